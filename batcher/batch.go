@@ -1,0 +1,168 @@
+package batcher
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+)
+
+// Schema names the values of a batch's rows. It never changes once a batch has it.
+type Schema struct {
+	Names []string
+	// Since is the line on which each name first appears in the batch or its header.
+	Since []int64
+	// File is the position of the rows' file among those being read.
+	File int
+}
+
+// Batch is a group of rows that one task works on. Whoever holds it owns it.
+type Batch struct {
+	Schema *Schema
+	Rows   []Row
+	// Encoded holds the rows in a database's own format, once a stage has made that.
+	Encoded []byte
+
+	buf     []byte // backs the rows that were built here
+	open    int    // where the row being built starts in buf
+	data    int    // and where its data starts
+	rejects *Batch
+}
+
+// maxPooled keeps one giant record from pinning its buffer for good.
+const maxPooled = 8 << 20
+
+var pool = sync.Pool{New: func() any { return new(Batch) }}
+
+// New returns an empty batch from the pool.
+func New(schema *Schema) *Batch {
+	b := pool.Get().(*Batch)
+	b.Schema = schema
+	return b
+}
+
+// Release returns the batch to the pool. Its rows must not be used again.
+func (b *Batch) Release() {
+	if cap(b.buf) > maxPooled || cap(b.Encoded) > maxPooled {
+		return
+	}
+	clear(b.Rows)
+	*b = Batch{Rows: b.Rows[:0], Encoded: b.Encoded[:0], buf: b.buf[:0]}
+	pool.Put(b)
+}
+
+// Size returns the bytes taken by the rows that were built in or copied to b.
+func (b *Batch) Size() int { return len(b.buf) }
+
+// Grow makes room for n more bytes of rows.
+func (b *Batch) Grow(n int) { b.buf = slices.Grow(b.buf, n) }
+
+// Copy adds a copy of row.
+func (b *Batch) Copy(row Row) {
+	b.open = len(b.buf)
+	b.buf = append(b.buf, row...)
+	b.End()
+}
+
+// Add adds a row, copying raw and the values.
+func (b *Batch) Add(line int64, raw []byte, values ...Value) {
+	b.Begin(line, raw, len(values))
+	for i := range values {
+		b.Set(i, values[i])
+	}
+	b.End()
+}
+
+// AddMoved adds a copy of row with this many values, in which value i has moved
+// to to[i], or is dropped if that is negative. If two values that are not Absent
+// move to one place, it adds nothing and returns that place; otherwise -1.
+func (b *Batch) AddMoved(row Row, width int, to []int) (clash int) {
+	b.Begin(row.Line(), row.data(), width)
+	moved := b.buf[b.open:]
+	copy(moved[12:headerSize], row[12:])
+	for i, place := range to[:row.Width()] {
+		slot := le.Uint64(row[headerSize+slotSize*i:])
+		if place < 0 || slot == 0 {
+			continue
+		}
+		if le.Uint64(moved[headerSize+slotSize*place:]) != 0 {
+			b.Abandon()
+			return place
+		}
+		le.PutUint64(moved[headerSize+slotSize*place:], slot)
+	}
+	b.End()
+	return -1
+}
+
+// Begin starts a row of Absent values. Span and Set fill it, and End or Abandon finishes it.
+func (b *Batch) Begin(line int64, raw []byte, width int) {
+	b.open = len(b.buf)
+	b.data = b.open + headerSize + slotSize*width
+	b.buf = slices.Grow(b.buf, b.data-b.open+len(raw))[:b.data+len(raw)]
+	row := b.buf[b.open:]
+	binary.BigEndian.PutUint64(row, uint64(line))
+	le.PutUint32(row[8:], uint32(width))
+	le.PutUint32(row[12:], uint32(len(raw)))
+	clear(b.buf[b.open+headerSize : b.data])
+	copy(b.buf[b.data:], raw)
+}
+
+// Span makes value i of the open row the bytes raw[start:end].
+func (b *Batch) Span(i int, kind Kind, start, end int) {
+	le.PutUint64(b.buf[b.open+headerSize+slotSize*i:], packSlot(kind, start, end-start))
+}
+
+// Set makes value i of the open row a copy of v.
+func (b *Batch) Set(i int, v Value) {
+	start := len(b.buf) - b.data
+	if v.Kind >= Integer {
+		b.buf = le.AppendUint64(b.buf, v.Bits)
+	} else {
+		b.buf = append(b.buf, v.Data...)
+	}
+	b.Span(i, v.Kind, start, len(b.buf)-b.data)
+}
+
+// End adds the open row to Rows.
+func (b *Batch) End() { b.Rows = append(b.Rows, b.buf[b.open:len(b.buf):len(b.buf)]) }
+
+// Abandon drops the open row.
+func (b *Batch) Abandon() { b.buf = b.buf[:b.open] }
+
+// Fill lets write pack rows straight into at least room spare bytes of the
+// batch's buffer, each behind its length in 4 little-endian bytes. It returns
+// how many bytes it used.
+func (b *Batch) Fill(room int, write func(spare []byte) int) {
+	b.Grow(room)
+	at := len(b.buf)
+	b.buf = b.buf[:at+write(b.buf[at:at+room])]
+	for at < len(b.buf) {
+		end := at + 4 + int(le.Uint32(b.buf[at:]))
+		b.Rows = append(b.Rows, b.buf[at+4:end:end])
+		at = end
+	}
+}
+
+// Reject sets a record aside as bad. It does not touch Rows.
+func (b *Batch) Reject(line int64, raw []byte, reason string) {
+	if b.rejects == nil {
+		b.rejects = New(nil)
+	}
+	b.rejects.Add(line, raw, TextValue(reason))
+}
+
+// Rejected returns the number of records set aside and not yet taken.
+func (b *Batch) Rejected() int {
+	if b.rejects == nil {
+		return 0
+	}
+	return len(b.rejects.Rows)
+}
+
+// TakeRejects hands over the records set aside, as rows whose one value is the
+// reason. It returns nil if there are none.
+func (b *Batch) TakeRejects() *Batch {
+	rejects := b.rejects
+	b.rejects = nil
+	return rejects
+}

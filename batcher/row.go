@@ -1,0 +1,69 @@
+package batcher
+
+import "encoding/binary"
+
+// Row is one record, packed so that moving it or spilling it is a single copy:
+//
+//	line   8 bytes, big-endian, so that rows compare in line order as bytes
+//	width  4 bytes, the number of values
+//	raw    4 bytes, the length of the source text
+//	slots  8 bytes a value: kind (4 bits), offset (30), length (30)
+//	data   the source text, then any value that is not a span of it
+//
+// Most values are spans of the source text, so keeping that text for a late
+// reject costs next to nothing.
+type Row []byte
+
+const (
+	headerSize = 16
+	slotSize   = 8
+	spanBits   = 30
+	spanMask   = 1<<spanBits - 1
+	kindShift  = 2 * spanBits
+)
+
+var le = binary.LittleEndian
+
+// Line returns the line on which the record started.
+func (r Row) Line() int64 { return int64(binary.BigEndian.Uint64(r)) }
+
+// Width returns the number of values.
+func (r Row) Width() int { return int(le.Uint32(r[8:])) }
+
+// Raw returns the record as the file spelt it, without its line end.
+func (r Row) Raw() []byte { return r.data()[:le.Uint32(r[12:])] }
+
+func (r Row) data() []byte { return r[headerSize+slotSize*r.Width():] }
+
+// Value returns value i, which is Absent if the row is not that wide.
+func (r Row) Value(i int) Value {
+	width := r.Width()
+	if uint(i) >= uint(width) {
+		return Value{}
+	}
+	slot := le.Uint64(r[headerSize+slotSize*i:])
+	kind := Kind(slot >> kindShift)
+	start := headerSize + slotSize*width + int(slot>>spanBits&spanMask)
+	if kind >= Integer {
+		return Value{Kind: kind, Bits: le.Uint64(r[start:])}
+	}
+	return Value{Kind: kind, Data: r[start : start+int(slot&spanMask)]}
+}
+
+// AppendValues appends values 0 to width-1.
+func (r Row) AppendValues(dst []Value, width int) []Value {
+	for i := range width {
+		dst = append(dst, r.Value(i))
+	}
+	return dst
+}
+
+// SetInt overwrites value i, which must already be an Integer.
+func (r Row) SetInt(i int, n int64) {
+	slot := le.Uint64(r[headerSize+slotSize*i:])
+	le.PutUint64(r.data()[slot>>spanBits&spanMask:], uint64(n))
+}
+
+func packSlot(kind Kind, offset, length int) uint64 {
+	return uint64(kind)<<kindShift | uint64(offset)<<spanBits | uint64(length)
+}

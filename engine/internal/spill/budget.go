@@ -1,0 +1,88 @@
+// Package spill sorts any number of keyed rows in bounded memory. Rows are held
+// in memory while a shared budget lasts, and otherwise written to disk as sorted
+// runs and merged.
+//
+// Rows are ordered by key, then by their own bytes, which start with the line
+// number. The first byte of the key picks one of 256 partitions, so partitions
+// are key ranges that can be sorted and read independently.
+package spill
+
+import "sync"
+
+// Budget is the memory that the sorters of one job share. It hands out equal
+// chunks and reuses them, so that spilling makes no garbage.
+type Budget struct {
+	limit     int
+	chunkSize int
+
+	mu        sync.Mutex
+	used      int
+	allocated int
+	free      [][]byte
+}
+
+// NewBudget returns a budget of limit bytes.
+func NewBudget(limit int) *Budget {
+	return &Budget{limit: limit, chunkSize: min(max(limit/32, 1<<10), 4<<20)}
+}
+
+// take returns at least n bytes. It never refuses: a sorter asks over afterwards, and spills.
+func (b *Budget) take(n int) []byte {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if n > b.chunkSize {
+		b.used += n
+		return make([]byte, n)
+	}
+	if len(b.free) == 0 {
+		b.allocate()
+	}
+	b.used += b.chunkSize
+	chunk := b.free[len(b.free)-1]
+	b.free = b.free[:len(b.free)-1]
+	return chunk
+}
+
+// allocate adds chunks to the free list. Past the first few it takes them in
+// slabs of huge pages, since page faults would cost more than parsing does.
+func (b *Budget) allocate() {
+	count := 1
+	if b.allocated >= 4 {
+		count = min(max(b.limit/b.chunkSize-b.allocated, 1), 8)
+	}
+	slab := make([]byte, count*b.chunkSize)
+	if count > 1 {
+		adviseHugePages(slab)
+	}
+	for end := len(slab); end > 0; end -= b.chunkSize {
+		b.free = append(b.free, slab[end-b.chunkSize:end:end])
+	}
+	b.allocated += count
+}
+
+func (b *Budget) giveBack(chunks [][]byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, chunk := range chunks {
+		b.used -= len(chunk)
+		if len(chunk) == b.chunkSize {
+			b.free = append(b.free, chunk)
+		}
+	}
+}
+
+// charge accounts for memory that is allocated elsewhere, and reports whether the budget is spent.
+func (b *Budget) charge(n int) (over bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used += n
+	return b.used > b.limit
+}
+
+// Trim lets go of the chunks that no sorter holds.
+func (b *Budget) Trim() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.allocated -= len(b.free)
+	b.free = nil
+}
