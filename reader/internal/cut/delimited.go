@@ -1,0 +1,128 @@
+package cut
+
+// Syntax is how a delimited text marks its fields. The zero Syntax has no
+// quotes, so that each line is a record.
+type Syntax struct {
+	Delimiter byte
+	Quote     byte // 0 for none
+	Escape    byte // 0 if a quote is escaped only by doubling it
+	Padded    bool // spaces follow each delimiter, and are no part of the field
+}
+
+// Escaped reports whether buf[at] follows an odd number of escape characters.
+func (s *Syntax) Escaped(buf []byte, at int) bool {
+	return s.Escape != 0 && escaped(buf, at, s.Escape)
+}
+
+func escaped(buf []byte, at int, escape byte) bool {
+	first := at
+	for first > 0 && buf[first-1] == escape {
+		first--
+	}
+	return (at-first)%2 == 1
+}
+
+// Delimited cuts CSV, or plain lines. It jumps from quote to line end and never
+// looks at the bytes between.
+type Delimited struct {
+	Syntax
+	limit int
+	line  int64
+
+	buf           []byte
+	atEOF         bool
+	quote, cr, lf finder
+	brokenUntil   int
+}
+
+// NewDelimited returns a cutter for records of at most limit bytes, the first on the given line.
+func NewDelimited(syntax Syntax, limit int, line int64) *Delimited {
+	return &Delimited{Syntax: syntax, limit: limit, line: line}
+}
+
+// Line implements Cutter.
+func (d *Delimited) Line() int64 { return d.line }
+
+// Cut implements Cutter.
+func (d *Delimited) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, error) {
+	// A final CR may be half of a CRLF.
+	if !atEOF && len(buf) > 0 && buf[len(buf)-1] == '\r' {
+		buf = buf[:len(buf)-1]
+	}
+	d.buf, d.atEOF, d.brokenUntil = buf, atEOF, 0
+	d.quote, d.cr, d.lf = newFinder(buf, d.Quote), newFinder(buf, '\r'), newFinder(buf, '\n')
+	start := 0
+	for start < len(buf) {
+		firstEnd := d.lineEnd(start)
+		end, lines, broken := firstEnd, int64(1), false
+		if d.quote.from(start) < end || d.Escape != 0 {
+			end, lines, broken = d.scan(start)
+		}
+		if end-start > d.limit {
+			return spans, start, ErrTooLong
+		}
+		if broken {
+			d.brokenUntil = max(d.brokenUntil, end)
+			end, lines = firstEnd, 1
+			d.quote.rewind(end)
+			d.cr.rewind(end)
+			d.lf.rewind(end)
+		}
+		if end == len(buf) && !atEOF {
+			break
+		}
+		if end-start > d.limit {
+			return spans, start, ErrTooLong
+		}
+		spans = append(spans, Span{start, end, d.line, broken})
+		d.line += lines
+		start = end + LineEnd(buf[end:])
+	}
+	return spans, start, nil
+}
+
+func (d *Delimited) lineEnd(from int) int { return min(d.lf.from(from), d.cr.from(from)) }
+
+// scan follows a record through its quotes. It returns where the record ends or
+// breaks, which is the buffer's end if more is needed to tell.
+func (d *Delimited) scan(start int) (end int, lines int64, broken bool) {
+	buf := d.buf
+	inside, lines := false, 1
+	for at := start; ; {
+		quote, end := d.quote.from(at), d.lineEnd(at)
+		switch {
+		case quote >= end && end == len(buf):
+			return end, lines, inside && d.atEOF
+		case quote > end && !inside && !d.Escaped(buf, end):
+			return end, lines, false
+		case quote > end && inside && end < d.brokenUntil && !d.Escaped(buf, end):
+			// An earlier record was also inside a quote here, so this one would break where it did.
+			return end, lines, true
+		case quote > end:
+			at = end + LineEnd(buf[end:])
+			lines++
+		case d.Escaped(buf, quote):
+			at = quote + 1
+		case !inside:
+			inside, at = d.opens(start, quote), quote+1
+		case quote+1 < len(buf) && buf[quote+1] == d.Quote:
+			at = quote + 2
+		case quote+1 == len(buf) || quote+1 == end || buf[quote+1] == d.Delimiter:
+			inside, at = false, quote+1
+		default:
+			return quote, lines, true
+		}
+	}
+}
+
+// opens reports whether a quote is at the start of a field. Anywhere else it is plain text.
+func (d *Delimited) opens(start, quote int) bool {
+	if quote == start {
+		return true
+	}
+	before := quote - 1
+	for d.Padded && before > start && d.buf[before] == ' ' {
+		before--
+	}
+	return d.buf[before] == d.Delimiter && !d.Escaped(d.buf, before)
+}

@@ -1,0 +1,168 @@
+// Package jsonl turns JSON objects into rows, with a value for each top-level
+// key. Numbers and nested values keep their spelling.
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/reader/internal/cut"
+)
+
+// Parser turns the records of one batch into rows, and builds the batch's schema.
+type Parser struct {
+	// Paths are dotted paths into nested objects, each of which becomes a field of that name.
+	Paths []string
+	// MaxKeys limits the number of different keys.
+	MaxKeys int
+
+	schema  *batcher.Schema
+	fields  map[string]int
+	members []member
+	slots   []int // the field of each member, which is also the guess for the next record
+	lastRow []int // by field, the number of the last record that had it
+	row     int
+	scratch []byte
+}
+
+// ErrTooManyKeys is returned when records have more than MaxKeys different keys.
+var ErrTooManyKeys = errors.New("too many keys")
+
+// Parse adds the records to out as rows or rejects, and their keys to its schema.
+// It returns how many were blank and skipped. An error comes with its line.
+func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank int, line int64, err error) {
+	p.schema, p.fields = out.Schema, map[string]int{}
+	for _, span := range spans {
+		raw := text[span.Start:span.End]
+		s := scanner{text: raw}
+		s.word("\ufeff") // files that were joined end to end each keep their mark
+		if s.peek(); s.at == len(raw) {
+			blank++
+			continue
+		}
+		err := p.scanRecord(&s)
+		if err == nil {
+			err = p.addRow(out, span.Line, raw)
+		}
+		if errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyKeys) {
+			return blank, span.Line, err
+		}
+		if err != nil {
+			out.Reject(span.Line, raw, err.Error())
+		}
+	}
+	return blank, 0, nil
+}
+
+func (p *Parser) scanRecord(s *scanner) error {
+	if s.peek() != '{' {
+		if s.value(0); s.err == nil {
+			return errors.New("is not a JSON object")
+		}
+		return s.err
+	}
+	p.members = s.object(p.members[:0], 1, true)
+	if s.peek(); s.at < len(s.text) {
+		s.fail("the end of the line")
+	}
+	return s.err
+}
+
+func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
+	known, width := len(p.schema.Names), 0
+	p.row++
+	guesses := p.slots
+	p.slots = p.slots[:0]
+	for i, m := range p.members {
+		key := p.text(raw, m.key)
+		var slot int
+		if i < len(guesses) && guesses[i] < known && p.schema.Names[guesses[i]] == string(key) {
+			slot = guesses[i]
+		} else {
+			slot = p.field(key, line)
+		}
+		if p.lastRow[slot] == p.row {
+			p.forgetFrom(known)
+			return fmt.Errorf("has the key %q twice", key)
+		}
+		if len(p.schema.Names) > p.MaxKeys {
+			return ErrTooManyKeys
+		}
+		p.lastRow[slot], p.slots, width = p.row, append(p.slots, slot), max(width, slot+1)
+	}
+	own := p.members
+	for _, path := range p.Paths {
+		if slot, ok := p.fields[path]; ok && p.lastRow[slot] == p.row {
+			continue // a key with a dot in it
+		}
+		if value, ok := p.descend(raw, own, path); ok {
+			slot := p.field([]byte(path), line)
+			p.members, p.slots, width = append(p.members, member{value: value}), append(p.slots, slot), max(width, slot+1)
+		}
+	}
+
+	out.Begin(line, raw, width)
+	for i, m := range p.members {
+		switch v := m.value; {
+		case v.escapes:
+			out.Set(p.slots[i], batcher.Value{Kind: batcher.Text, Data: p.text(raw, v)})
+		case v.kind == batcher.Boolean:
+			out.Set(p.slots[i], batcher.BooleanValue(raw[v.start] == 't'))
+		case v.kind == batcher.Null:
+			out.Span(p.slots[i], v.kind, 0, 0)
+		default:
+			out.Span(p.slots[i], v.kind, v.start, v.end)
+		}
+	}
+	out.End()
+	return nil
+}
+
+// text returns a string's text, valid until the next call.
+func (p *Parser) text(raw []byte, t token) []byte {
+	if !t.escapes {
+		return raw[t.start:t.end]
+	}
+	p.scratch = unescape(p.scratch[:0], raw[t.start:t.end])
+	return p.scratch
+}
+
+func (p *Parser) field(key []byte, line int64) int {
+	slot, ok := p.fields[string(key)]
+	if !ok {
+		slot = len(p.schema.Names)
+		p.schema.Names, p.schema.Since = append(p.schema.Names, string(key)), append(p.schema.Since, line)
+		p.fields[p.schema.Names[slot]], p.lastRow = slot, append(p.lastRow, 0)
+	}
+	return slot
+}
+
+// forgetFrom drops the fields that a rejected record brought.
+func (p *Parser) forgetFrom(known int) {
+	for _, name := range p.schema.Names[known:] {
+		delete(p.fields, name)
+	}
+	p.schema.Names, p.schema.Since, p.lastRow = p.schema.Names[:known], p.schema.Since[:known], p.lastRow[:known]
+}
+
+// descend follows a dotted path from an object's members.
+func (p *Parser) descend(raw []byte, members []member, path string) (token, bool) {
+	name, rest, deeper := strings.Cut(path, ".")
+	i := slices.IndexFunc(members, func(m member) bool { return string(p.text(raw, m.key)) == name })
+	if i < 0 {
+		return token{}, false
+	}
+	value := members[i].value
+	if !deeper {
+		return value, true
+	}
+	if value.kind != batcher.JSON || !bytes.HasPrefix(raw[value.start:], []byte("{")) {
+		return token{}, false
+	}
+	s := scanner{text: raw, at: value.start}
+	return p.descend(raw, s.object(nil, 1, true), rest)
+}
