@@ -1,0 +1,25 @@
+// Package quote writes names into SQL. Both databases quote them the standard way.
+package quote
+
+import (
+	"strings"
+
+	"github.com/loader/loader/sink"
+)
+
+// Name quotes an identifier.
+func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Columns joins what format makes of each column, given its place in the list and its quoted name.
+func Columns(t *sink.Table, positions []int, separator string, format func(i int, name string, c sink.Column) string) string {
+	parts := make([]string, len(positions))
+	for i, p := range positions {
+		parts[i] = format(i, Name(t.Columns[p].Name), t.Columns[p])
+	}
+	return strings.Join(parts, separator)
+}
+
+// List joins the columns' quoted names with commas.
+func List(t *sink.Table, positions []int) string {
+	return Columns(t, positions, ", ", func(_ int, name string, _ sink.Column) string { return name })
+}

@@ -1,0 +1,46 @@
+package sink
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sql"
+)
+
+// Rows runs a statement that returns few rows, and returns copies of them.
+func Rows(ctx context.Context, q Querier, statement string, args ...batcher.Value) (rows []batcher.Row, err error) {
+	err = q.Query(ctx, statement, args, func(b *batcher.Batch) error {
+		for _, row := range b.Rows {
+			rows = append(rows, bytes.Clone(row))
+		}
+		return nil
+	})
+	return rows, err
+}
+
+// Named is Rows for a statement of package sql.
+func Named(ctx context.Context, q Querier, name string, args ...batcher.Value) ([]batcher.Row, error) {
+	return Rows(ctx, q, sql.Query(string(q.Traits().Dialect), name), args...)
+}
+
+// Version returns the version of the loader's own tables, which is 0 if there
+// are none. It fails if they are newer than this program.
+func Version(ctx context.Context, q Querier) (int, error) {
+	rows, err := Named(ctx, q, "has records")
+	if err != nil || rows[0].Value(0).Int() == 0 {
+		return 0, err
+	}
+	if rows, err = Named(ctx, q, "version"); err != nil {
+		return 0, err
+	}
+	if len(rows) != 1 {
+		return 0, fmt.Errorf("_loader_version has %d rows, and must have one", len(rows))
+	}
+	version, known := int(rows[0].Value(0).Int()), len(sql.Migrations(string(q.Traits().Dialect)))
+	if version > known {
+		return 0, fmt.Errorf("the database was written by a newer loader: its records are version %d, and this loader knows up to %d (upgrade the loader)", version, known)
+	}
+	return version, nil
+}

@@ -1,0 +1,47 @@
+// The part of SQLite's stable C API that this package uses. go-sqlite3 compiles
+// the library into the program, but does not make its header available.
+#include <stdint.h>
+
+typedef struct sqlite3 sqlite3;
+typedef struct sqlite3_stmt sqlite3_stmt;
+typedef struct sqlite3_value sqlite3_value;
+
+enum { SQLITE_OK = 0, SQLITE_BUSY = 5, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_CONSTRAINT = 19, SQLITE_MISMATCH = 20, SQLITE_ROW = 100, SQLITE_DONE = 101 };
+enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
+enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10 };
+
+int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);
+int sqlite3_step(sqlite3_stmt *);
+int sqlite3_reset(sqlite3_stmt *);
+int sqlite3_finalize(sqlite3_stmt *);
+int sqlite3_stmt_readonly(sqlite3_stmt *);
+int sqlite3_clear_bindings(sqlite3_stmt *);
+int sqlite3_bind_null(sqlite3_stmt *, int);
+int sqlite3_bind_int64(sqlite3_stmt *, int, long long);
+int sqlite3_bind_double(sqlite3_stmt *, int, double);
+int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));
+int sqlite3_bind_blob(sqlite3_stmt *, int, const void *, int, void (*)(void *));
+int sqlite3_column_count(sqlite3_stmt *);
+const char *sqlite3_column_name(sqlite3_stmt *, int);
+sqlite3_value *sqlite3_column_value(sqlite3_stmt *, int);
+int sqlite3_value_type(sqlite3_value *);
+long long sqlite3_value_int64(sqlite3_value *);
+double sqlite3_value_double(sqlite3_value *);
+const unsigned char *sqlite3_value_text(sqlite3_value *);
+const void *sqlite3_value_blob(sqlite3_value *);
+int sqlite3_value_bytes(sqlite3_value *);
+int sqlite3_changes(sqlite3 *);
+long long sqlite3_last_insert_rowid(sqlite3 *);
+int sqlite3_db_status(sqlite3 *, int, int *, int *, int);
+const char *sqlite3_errmsg(sqlite3 *);
+void sqlite3_interrupt(sqlite3 *);
+
+typedef struct {
+	int status;  // SQLITE_ROW if the current row is still to be packed
+	int used;    // bytes of the buffer
+	int needed;  // by that row
+} fetched;
+
+int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count, int copy);
+int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
+fetched loader_fetch(sqlite3_stmt *stmt, int pending, int utf8, int64_t line, uint8_t *buf, int room);

@@ -1,0 +1,122 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
+	"github.com/loader/loader/sink/sqlite/internal/native"
+)
+
+func (tx *transaction) Exceeds(ctx context.Context, n int64) (bool, error) {
+	// Each row takes at least 6 bytes, so a small file needs no counting.
+	statement := fmt.Sprintf(`SELECT 1 FROM %s WHERE (SELECT page_count * page_size / 6 FROM pragma_page_count, pragma_page_size) > $1
+		LIMIT 1 OFFSET $1`, tx.quoted())
+	rows, err := sink.Rows(ctx, tx, statement, batcher.IntegerValue(n))
+	return len(rows) > 0, err
+}
+
+// Scan splits the table by rowid. The other connections see the same rows as this one, since it holds the write lock.
+func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
+	statement := fmt.Sprintf("SELECT %s FROM %s", quote.List(t, want), tx.quoted())
+	whole := []sink.Feed{tx.feed(statement, nil, tx.batchBytes)}
+	if parts == 1 || tx.withoutRowID {
+		return whole, nil
+	}
+	if large, err := tx.Exceeds(ctx, minSplitRows); err != nil || !large {
+		return whole, err
+	}
+	ends, err := sink.Rows(ctx, tx, fmt.Sprintf("SELECT (SELECT min(%s) FROM %s), (SELECT max(%[1]s) FROM %[2]s)", rowID, tx.quoted()))
+	if err != nil {
+		return nil, err
+	}
+	low := ends[0].Value(0).Int()
+	step := int64(uint64(ends[0].Value(1).Int()-low) / uint64(parts))
+	statement += fmt.Sprintf(" WHERE %s BETWEEN $1 AND $2", rowID)
+	feeds := make([]sink.Feed, parts)
+	for i := range feeds {
+		bounds := []batcher.Value{batcher.IntegerValue(low), batcher.IntegerValue(low + step - 1)}
+		if low += step; i == parts-1 {
+			bounds[1] = batcher.IntegerValue(math.MaxInt64)
+		}
+		feeds[i] = func(ctx context.Context, emit func(*batcher.Batch) error) error {
+			c, err := tx.db.connectReader()
+			if err != nil {
+				return err
+			}
+			defer c.close()
+			c.UTF8 = tx.UTF8
+			return c.feed(statement, bounds, tx.batchBytes)(ctx, emit)
+		}
+	}
+	return feeds, nil
+}
+
+// minSplitRows is where a scan starts to take longer than opening connections does.
+const minSplitRows = 10_000
+
+func matching(t *sink.Table, by []int) string {
+	return quote.Columns(t, by, " AND ", func(_ int, name string, _ sink.Column) string { return name + " = ?" })
+}
+
+func (tx *transaction) finder(t *sink.Table, by, want []int) (*native.Stmt, error) {
+	return tx.cached(fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(t, want), tx.quoted(), matching(t, by)))
+}
+
+// Find has no need to lock rows, since the transaction holds the whole database.
+func (tx *transaction) Find(ctx context.Context, t *sink.Table, by, want []int, keys []batcher.Row, _ bool) (*batcher.Batch, error) {
+	stmt, err := tx.finder(t, by, want)
+	out, values := batcher.New(nil), sequence(len(by))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if err = stmt.Bind(keys[i], values); err == nil {
+			err = fetchAll(stmt, out, int64(i))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return out, context.Cause(ctx)
+}
+
+func fetchAll(stmt *native.Stmt, out *batcher.Batch, line int64) (err error) {
+	for more := true; more && err == nil; {
+		more, err = stmt.Fetch(out, line, 4096)
+	}
+	return err
+}
+
+func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (string, error) {
+	parts, err := sink.Named(ctx, tx, "cascades", batcher.TextValue(tx.name))
+	for len(parts) > 0 && err == nil {
+		child, id, join := parts[0].Value(0).String(), parts[0].Value(1).Int(), "1"
+		for i := 0; len(parts) > 0 && parts[0].Value(0).String() == child && parts[0].Value(1).Int() == id; i, parts = i+1, parts[1:] {
+			parent := parts[0].Value(3).String()
+			if parent == "" && len(t.Keys) > 0 && i < len(t.Keys[0]) { // a foreign key that names no columns means the primary key
+				parent = t.Columns[t.Keys[0][i]].Name
+			}
+			join += fmt.Sprintf(" AND t.%s = child.%s", quote.Name(parent), quote.Name(parts[0].Value(2).String()))
+		}
+		var found bool
+		found, err = tx.anyRow(fmt.Sprintf("SELECT 1 FROM %s t WHERE %s AND EXISTS (SELECT 1 FROM %s child WHERE %s)",
+			tx.quoted(), matching(t, t.Locator), quote.Name(child), join), locators)
+		if found {
+			return child, nil
+		}
+	}
+	return "", err
+}
+
+func (tx *transaction) anyRow(statement string, args []batcher.Row) (bool, error) {
+	stmt, err := tx.cached(statement)
+	out := batcher.New(nil)
+	defer out.Release()
+	for i := 0; i < len(args) && err == nil && len(out.Rows) == 0; i++ {
+		if err = stmt.Bind(args[i], sequence(args[i].Width())); err == nil {
+			err = fetchAll(stmt, out, 0)
+		}
+	}
+	return len(out.Rows) > 0, err
+}

@@ -1,0 +1,71 @@
+-- name: version
+SELECT version FROM _loader_version;
+
+-- name: set version
+UPDATE _loader_version SET version = $1;
+
+-- name: recall table
+SELECT memory FROM _loader_tables WHERE name = $1;
+
+-- name: remember table
+INSERT INTO _loader_tables VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET memory = excluded.memory;
+
+-- name: add run
+INSERT INTO _loader_runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 0, 0, $16);
+
+-- name: run
+SELECT * FROM _loader_runs WHERE run = $1;
+
+-- name: runs
+SELECT * FROM _loader_runs ORDER BY run DESC LIMIT $1;
+
+-- name: runs of table
+SELECT * FROM _loader_runs WHERE table_name = $1 ORDER BY run DESC LIMIT $2;
+
+-- name: last standing run
+SELECT * FROM _loader_runs
+WHERE table_name = $1 AND run > $2 AND status = 'committed' AND mode <> 'undo' AND undone_by = 0
+  AND inserted + updated + deleted > 0
+ORDER BY run DESC LIMIT 1;
+
+-- name: mark undone
+UPDATE _loader_runs SET undone_by = $1 WHERE run = $2;
+
+-- name: add append
+INSERT INTO _loader_appends VALUES ($1, $2, $3) ON CONFLICT DO NOTHING;
+
+-- name: forget appends
+DELETE FROM _loader_appends WHERE table_name = $1;
+
+-- name: appended by
+SELECT a.run FROM _loader_appends a JOIN _loader_runs r ON r.run = a.run
+WHERE a.table_name = $1 AND a.digest = $2 AND r.undone_by = 0
+  AND NOT EXISTS (
+    SELECT 1 FROM _loader_runs later
+    WHERE later.table_name = $1 AND later.run > a.run AND later.mode = 'replace'
+      AND later.status = 'committed' AND later.undone_by = 0)
+ORDER BY a.run DESC LIMIT 1;
+
+-- name: expiring runs
+-- Runs that failed do not count, so a bad week cannot push out the undo data of the last good run.
+SELECT run FROM _loader_runs
+WHERE table_name = $1 AND expired = 0 AND run < (
+    SELECT run FROM _loader_runs WHERE table_name = $1 AND status = 'committed' ORDER BY run DESC LIMIT 1 OFFSET $2);
+
+-- name: expire changes
+DELETE FROM _loader_changes WHERE run = $1;
+
+-- name: expire rejects
+DELETE FROM _loader_rejects WHERE run = $1;
+
+-- name: expire run
+UPDATE _loader_runs SET expired = 1 WHERE run = $1;
+
+-- name: rejects
+SELECT file, line, reason, raw FROM _loader_rejects WHERE run = $1 ORDER BY position;
+
+-- name: changes
+SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run = $1 ORDER BY position;
+
+-- name: changes of kind
+SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run = $1 AND op = $2 ORDER BY position LIMIT $3;

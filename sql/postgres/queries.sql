@@ -1,0 +1,70 @@
+-- name: has records
+SELECT count(to_regclass('_loader_version'));
+
+-- name: next run
+-- A run that is recorded after its rollback keeps the number that it drew.
+SELECT coalesce(nullif($1::bigint, 0), nextval('_loader_run_numbers'));
+
+-- name: be durable
+SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+
+-- name: resolve
+-- A name as given, else folded to lower case, as PostgreSQL folds one without quotes.
+SELECT coalesce(n.nspname, $3::name, current_schema()), coalesce(c.relname, $4::name), current_schema()
+FROM (SELECT coalesce(to_regclass($1), to_regclass($2)) AS oid) found
+LEFT JOIN pg_class c ON c.oid = found.oid
+LEFT JOIN pg_namespace n ON n.oid = c.relnamespace;
+
+-- name: try lock
+SELECT pg_try_advisory_xact_lock($1::bigint);
+
+-- name: lock
+SELECT pg_advisory_xact_lock($1::bigint);
+
+-- name: has schema
+SELECT count(*) FROM pg_namespace WHERE nspname = $1;
+
+-- name: table
+SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1);
+
+-- name: columns
+WITH RECURSIVE resolved AS (
+    SELECT attnum, atttypid AS type, atttypmod AS modifier, NULL::text COLLATE "C" AS fallback
+    FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
+  UNION ALL -- look through domains
+    SELECT r.attnum, t.typbasetype, t.typtypmod, coalesce(r.fallback, pg_get_expr(t.typdefaultbin, 0))
+    FROM resolved r JOIN pg_type t ON t.oid = r.type AND t.typtype = 'd')
+SELECT a.attname, r.type::bigint, r.modifier, format_type(r.type, r.modifier), a.attnotnull, a.attgenerated <> '',
+    CASE WHEN a.attidentity <> '' THEN format('nextval(%L)', pg_get_serial_sequence($1, a.attname))
+         ELSE coalesce(pg_get_expr(d.adbin, d.adrelid), r.fallback) END,
+    format_type(r.type, -1)
+FROM resolved r
+JOIN pg_type t ON t.oid = r.type AND t.typtype <> 'd'
+JOIN pg_attribute a ON a.attrelid = $1::text::regclass AND a.attnum = r.attnum
+LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+ORDER BY a.attnum;
+
+-- name: keys
+SELECT i.indexrelid::bigint, a.attname
+FROM pg_index i, unnest(i.indkey) WITH ORDINALITY k (attnum, place), pg_attribute a
+WHERE i.indrelid = $1::text::regclass AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
+  AND k.place <= i.indnkeyatts AND a.attrelid = i.indrelid AND a.attnum = k.attnum
+ORDER BY i.indisprimary DESC, i.indexrelid, k.place;
+
+-- name: size
+-- Pages and rows, reckoned as the planner does.
+SELECT coalesce(max(pages), 0)::bigint, coalesce(sum(pages * density), 0)::bigint FROM (
+    SELECT pg_relation_size(oid) / current_setting('block_size')::int AS pages,
+        CASE WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages ELSE 50 END AS density
+    FROM pg_class
+    WHERE oid = $1::text::regclass OR oid IN (SELECT relid FROM pg_partition_tree($1::text::regclass))) sizes;
+
+-- name: cascades
+SELECT c.conrelid::regclass::text, (
+    SELECT string_agg(format('child.%I = t.%I', ca.attname, pa.attname), ' AND ')
+    FROM unnest(c.conkey, c.confkey) k (child, parent)
+    JOIN pg_attribute ca ON ca.attrelid = c.conrelid AND ca.attnum = k.child
+    JOIN pg_attribute pa ON pa.attrelid = c.confrelid AND pa.attnum = k.parent)
+FROM pg_constraint c
+WHERE c.contype = 'f' AND c.confdeltype IN ('c', 'n', 'd') AND (c.confrelid = $1::text::regclass
+    OR c.confrelid IN (SELECT relid FROM pg_partition_tree($1::text::regclass) UNION SELECT pg_partition_ancestors($1::text::regclass)));

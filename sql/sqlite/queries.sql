@@ -1,0 +1,29 @@
+-- name: has records
+SELECT count(*) FROM sqlite_schema WHERE name = '_loader_version';
+
+-- name: next run
+SELECT max(coalesce(max(run), 0) + 1, $1) FROM _loader_runs;
+
+-- name: table
+SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
+
+-- name: columns
+SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo($1) ORDER BY cid;
+
+-- name: keys
+SELECT l.name, i.cid, l.origin = 'pk'
+FROM pragma_index_list($1) l, pragma_index_info(l.name) i
+WHERE l."unique" AND NOT l.partial
+ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
+
+-- name: cascades
+SELECT t.name, f.id, f."from", f."to"
+FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
+WHERE t.type = 'table' AND f."table" = $1 COLLATE NOCASE AND f.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
+ORDER BY t.name, f.id, f.seq;
+
+-- name: definition
+SELECT sql, rootpage FROM sqlite_schema WHERE name = $1;
+
+-- name: set definition
+UPDATE sqlite_schema SET sql = $1 WHERE name = $2;
