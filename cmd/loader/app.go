@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/sink"
+)
+
+// app is what the commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	configPath, job string
+	json            bool
+	samples         int
+	to              string
+
+	// These are set when a command starts.
+	started  bool
+	settings config.Settings
+	shares   resources.Shares
+	pool     *engine.Pool
+	db       sink.DB
+}
+
+// heapSlack is what the program may use beyond --memory before the collector works harder.
+const heapSlack = 24 << 20
+
+// action wraps a command's work in its set-up.
+func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		a.started = true
+		a.settings, err = config.Load(cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB")), cmd.Flags())
+		if err != nil {
+			return fault.Usage("%w", err)
+		}
+		if a.samples < 0 {
+			return fault.Usage("--samples cannot be negative")
+		}
+		if a.shares, err = resources.Share(a.settings.Tuning); err != nil {
+			return err
+		}
+		if a.db, err = a.shares.OpenDB(a.settings.DB, func() { a.tell("note", "waiting for another writer to finish") }); err != nil {
+			return err
+		}
+		if os.Getenv("GOMEMLIMIT") == "" {
+			debug.SetMemoryLimit(int64(a.shares.Memory) + heapSlack)
+		}
+		a.pool = engine.NewPool(a.shares.Workers)
+		return work(cmd, args)
+	}
+}
+
+func (a *app) close() {
+	if a.pool != nil {
+		a.pool.Close()
+	}
+	if a.db != nil {
+		a.db.Close()
+	}
+}
+
+// useFiles lets the arguments overrule the job's files.
+func (a *app) useFiles(args []string) error {
+	if len(args) > 0 {
+		a.settings.Files = args
+	}
+	if err := cmp.Or(a.settings.RequireJob(), a.settings.Validate()); err != nil {
+		return fault.Usage("%w", err)
+	}
+	return nil
+}
+
+func printJSON[T any](out io.Writer, value T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func runNumber(arg string) (int64, error) {
+	number, err := strconv.ParseInt(arg, 10, 64)
+	if err != nil || number < 1 {
+		return 0, fault.Usage("%q is not a run number (see loader runs)", arg)
+	}
+	return number, nil
+}

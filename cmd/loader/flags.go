@@ -1,0 +1,75 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// Flags that are settings have no variable and no default here: package config
+// reads those that were given, by name, over the other sources.
+
+func (a *app) loadFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.String("table", "", "the table's `NAME`, or schema.table (default: from the first file's name)")
+	f.StringSlice("key", nil, "the `COLUMNS` that identify a row (default: the table's key, else sku)")
+	choice(cmd, "mode", "`MODE`: merge, sync, append or replace (default: merge with a key, else append)", "merge", "sync", "append", "replace")
+	f.Bool("dry-run", false, "do the run, show what it changes, and roll it back")
+	choice(cmd, "blank", "`WHAT` an empty cell means: null, or keep the stored value (default null)", "null", "keep")
+	f.String("max-rejects", "", "refuse a run that rejects more than `N` or N% of its rows")
+	f.String("max-deletes", "", "refuse a run that deletes more than `N` or N% of the table")
+	cascadeFlag(cmd)
+	f.Bool("force", false, "append content that was appended before")
+	f.Int("keep-runs", 0, "keep undo data and rejects for the table's last `N` runs (default 30)")
+	f.String("id-column", "", "a new table's `NAME` for _id")
+	f.String("line-column", "", "a new table's `NAME` for _line")
+	f.String("run-column", "", "a new table's `NAME` for _run")
+	a.reportFlags(cmd)
+	inputFlags(cmd)
+	tuningFlags(cmd)
+}
+
+func cascadeFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("cascade", false, "allow deletes that reach other tables, which undo cannot restore")
+}
+
+func (a *app) reportFlags(cmd *cobra.Command) {
+	a.jsonFlag(cmd)
+	cmd.Flags().IntVar(&a.samples, "samples", 5, "show up to `N` rejects, and changes of each kind")
+}
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+}
+
+func inputFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringArray("column", nil, "declare a column as `NAME:TYPE`: text, integer, decimal, boolean, date, timestamp, timestamptz or json")
+	f.StringSlice("drop", nil, "leave these `COLUMNS` out")
+	f.StringArray("null", nil, "read this `TEXT` as NULL too")
+	choice(cmd, "decimal", "the decimal `MARK`: . or , (default: what the file proves)", "point", "comma")
+	f.String("date-format", "", "the order of dates, as a `PATTERN` such as DD/MM/YYYY (default: what the file proves)")
+	choice(cmd, "format", "`FORMAT` of the files: csv, jsonl or json (default: detected)", "csv", "jsonl", "json")
+	f.String("encoding", "", "the text's `ENCODING`, such as windows-1252 (default UTF-8)")
+	f.String("delimiter", "", "the `CHAR` between cells, or tab (default: detected)")
+	f.String("quote", "", "the `CHAR` around cells, or none (default: detected)")
+	f.String("escape", "", "the `CHAR` that escapes a quote, or none (default: detected)")
+	f.Int("skip", 0, "skip `N` lines above the header (default: detected)")
+	f.Bool("no-header", false, "the first row is data: name the columns column_1, column_2...")
+	f.String("max-record", "", "the `SIZE` of the longest record (default 16MB)")
+}
+
+func tuningFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.String("memory", "", "hold this `SIZE` of rows, then spill to disk (default 1GB, less in a small container)")
+	f.String("temp-dir", "", "spill to this `FOLDER` (default: the system's)")
+	f.Int("workers", 0, "run `N` tasks at once (default: the CPUs available)")
+	f.Int("batch-size", 0, "put at most `N` rows in a batch (default 8192)")
+	f.Int("max-batches", 0, "keep at most `N` batches in flight (default: 4 a worker)")
+}
+
+// choice adds a flag whose values the shell can complete.
+func choice(cmd *cobra.Command, name, usage string, values ...string) {
+	cmd.Flags().String(name, "", usage)
+	complete(cmd, name, values...)
+}
+
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}

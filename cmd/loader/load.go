@@ -1,0 +1,90 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/undo"
+)
+
+func (a *app) loadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load FILE...",
+		Short: "Apply files to a table, as one run",
+		Long: `Apply CSV or JSON files, in order, to one table as one run. - is standard input.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows,
+4 stopped by a guard. After 1, 2 or 4 the table is unchanged.`,
+		Example: `  loader load catalogue.csv
+  loader load feed.csv.gz --table products --key ean --mode sync --dry-run
+  loader load events.jsonl --mode append --db postgres://me@localhost/shop`,
+		RunE: a.action(a.load),
+	}
+	a.loadFlags(cmd)
+	return cmd
+}
+
+func (a *app) load(cmd *cobra.Command, args []string) error {
+	if err := a.useFiles(args); err != nil {
+		return err
+	}
+	progress := new(load.Progress)
+	stop := showProgress(a.stderr, progress)
+	report, err := load.Run(cmd.Context(), load.Job{
+		DB: a.db, Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Target: a.settings.Target,
+		Stdin: a.stdin, Progress: progress, Samples: a.samples,
+	})
+	stop()
+	return a.conclude(report, err)
+}
+
+func (a *app) undoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "undo N",
+		Short: "Take a run back",
+		Long: `Restore a table's rows as they were before run N, as a new run. It is refused
+(exit code 4) while a later run stands, or if a row that N wrote has been edited.`,
+		Example: "  loader undo 7 --dry-run\n  loader undo 7",
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(cmd *cobra.Command, args []string) error {
+			number, err := runNumber(args[0])
+			if err != nil {
+				return err
+			}
+			return a.conclude(undo.Run(cmd.Context(), undo.Job{
+				DB: a.db, Pool: a.pool, Shares: a.shares, Number: number,
+				Cascade: a.settings.Cascade, DryRun: a.settings.DryRun, Samples: a.samples,
+			}))
+		}),
+	}
+	cmd.Flags().Bool("dry-run", false, "show what would be restored, and change nothing")
+	cascadeFlag(cmd)
+	a.reportFlags(cmd)
+	tuningFlags(cmd)
+	return cmd
+}
+
+// conclude reports a run that ended with this error, and returns what the command ends with.
+func (a *app) conclude(report *history.Report, ending error) (err error) {
+	if fault.IsUsage(ending) {
+		return ending
+	}
+	if a.json {
+		err = printJSON(a.stdout, report)
+	} else if ending == nil {
+		err = printSummary(a.stdout, report)
+	}
+	a.tellRemarks(report)
+	switch {
+	case ending != nil:
+		return ending
+	case err != nil: // the run stands, so the exit code must not say that it failed
+		a.tell("loader", "cannot print the summary: "+err.Error())
+	}
+	if report.Rejected > 0 {
+		return errRejected
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/render"
+)
+
+func (a *app) rejectsCommand() *cobra.Command {
+	var file string
+	cmd := &cobra.Command{
+		Use:   "rejects N",
+		Short: "List a run's bad rows, or write them out for mending",
+		Long: `List the rows that run N rejected, with file, line, reason and text.
+
+--to csv writes the file's header and the rows exactly as they were, so that
+they can be mended and loaded again. Rows from JSON come out as JSON.`,
+		Example: "  loader rejects 7\n  loader rejects 7 --to csv > mend.csv",
+		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(cmd *cobra.Command, args []string) error { return a.rejects(cmd.Context(), args[0], file) }),
+	}
+	a.formatFlags(cmd)
+	cmd.Flags().StringVar(&file, "file", "", "only the rejects from the file of this `NAME`")
+	return cmd
+}
+
+// eachReject visits the rejects that were asked for.
+type eachReject func(visit func(history.Reject) error) error
+
+func (a *app) rejects(ctx context.Context, arg, file string) error {
+	r, err := a.findRun(ctx, arg)
+	switch {
+	case err != nil:
+		return err
+	case r.Expired && r.Rejected > 0:
+		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", r.Number)
+	case file != "" && !slices.ContainsFunc(r.Files, func(f history.File) bool { return f.Name == file }):
+		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", r.Number, file)
+	}
+	var kept int64
+	each := func(visit func(history.Reject) error) error {
+		kept = 0
+		return history.EachReject(ctx, a.db, r.Number, func(reject history.Reject) error {
+			if kept++; file != "" && reject.File != file {
+				return nil
+			}
+			return visit(reject)
+		})
+	}
+	if a.format() == render.CSV {
+		err = a.writeForMending(r, each)
+	} else {
+		err = a.listRejects(each)
+	}
+	if err == nil && kept < r.Rejected {
+		a.tell("note", fmt.Sprintf("run %d was not committed, and kept %d of its %d rejects", r.Number, kept, r.Rejected))
+	}
+	return err
+}
+
+func (a *app) listRejects(each eachReject) error {
+	return a.printRows(func(write func(*batcher.Batch) error) error {
+		schema := &batcher.Schema{Names: []string{"file", "line", "reason", "raw"}}
+		if err := write(&batcher.Batch{Schema: schema}); err != nil {
+			return err
+		}
+		return each(func(r history.Reject) error {
+			b := batcher.New(schema)
+			defer b.Release()
+			b.Add(0, nil, batcher.TextValue(r.File), batcher.IntegerValue(r.Line), batcher.TextValue(r.Reason), batcher.TextValue(r.Raw))
+			return write(b)
+		})
+	})
+}
+
+func (a *app) writeForMending(r *history.Run, each eachReject) error {
+	source, err := soleLayout(r, each)
+	if err != nil {
+		return err
+	}
+	out, formulas := bufio.NewWriter(a.stdout), false
+	if source.Header != "" {
+		_, _ = fmt.Fprintln(out, source.Header) // an error sticks, and Flush returns it
+	}
+	err = each(func(reject history.Reject) error {
+		for cell := range strings.FieldsFuncSeq(reject.Raw, func(c rune) bool { return strings.ContainsRune(",;\t|\"", c) }) {
+			formulas = formulas || render.IsFormula([]byte(cell))
+		}
+		_, err := fmt.Fprintln(out, reject.Raw)
+		return err
+	})
+	if source.Format != "csv" && r.Rejected > 0 {
+		a.tell("note", "these rows are JSON, as their file was: save them as .jsonl")
+	} else if formulas {
+		a.tell("note", "a spreadsheet would run some of these cells as formulas: mend them in a text editor")
+	}
+	return cmp.Or(err, out.Flush())
+}
+
+// soleLayout returns a file whose header fits all the rejects.
+func soleLayout(r *history.Run, each eachReject) (source history.File, err error) {
+	if len(r.Files) > 0 {
+		source = r.Files[0]
+	}
+	first := true
+	err = each(func(reject history.Reject) error {
+		for _, f := range r.Files {
+			switch {
+			case f.Name != reject.File:
+			case first:
+				source, first = f, false
+			case f.Header != source.Header:
+				return fault.Usage("%s and %s have different headers (choose one with --file)", source.Name, f.Name)
+			}
+		}
+		return nil
+	})
+	return source, err
+}

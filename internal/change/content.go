@@ -1,0 +1,106 @@
+package change
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/sink"
+)
+
+// Content says which values make up a row's content. Rows with the same content
+// give the same bytes, even after a column is added or widened. Digests of
+// those bytes are stored, so they must not change.
+type Content []Part
+
+// Part is one value of a row's content.
+type Part struct {
+	Position int          // in the row
+	Number   int          // among the columns of the run that wrote the row
+	Type     batcher.Type // in that run
+}
+
+// ContentOf returns the content of rows that have these columns, in order.
+func ContentOf(columns []sink.Column, include func(sink.Column) bool) (content Content) {
+	for i, c := range columns {
+		if !c.Hidden && include(c) {
+			content = append(content, Part{i, i, c.Type})
+		}
+	}
+	return content
+}
+
+// Append appends each value that is not missing: its canonical text, then its number and length.
+func (c Content) Append(dst []byte, row batcher.Row) []byte {
+	for _, part := range c {
+		v, start := row.Value(part.Position), len(dst)
+		switch {
+		case v.Missing():
+			continue
+		case part.Type == batcher.TypeDecimal && v.Kind == batcher.Text:
+			v.Kind = batcher.Number
+		}
+		dst = types.AppendCanonical(dst, part.Type, v)
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
+	}
+	return dst
+}
+
+// Digest sums up rows in any order. It is safe for concurrent use.
+type Digest struct {
+	Content         Content
+	rows, high, low atomic.Uint64
+}
+
+// Add takes in a batch.
+func (d *Digest) Add(b *batcher.Batch) {
+	var high, low uint64
+	text := make([]byte, 0, 1024)
+	for _, row := range b.Rows {
+		text = d.Content.Append(text[:0], row)
+		hash := xxh3.Hash128(text)
+		high, low = high+hash.Hi, low+hash.Lo
+	}
+	d.rows.Add(uint64(len(b.Rows)))
+	d.high.Add(high)
+	d.low.Add(low)
+}
+
+// String gives the number of rows and the sums of their hashes.
+func (d *Digest) String() string {
+	return fmt.Sprintf("%d:%016x%016x", d.rows.Load(), d.high.Load(), d.low.Load())
+}
+
+// Scan returns a stream of a table's rows.
+func Scan(ctx context.Context, g *engine.Graph, tx sink.Tx, t *sink.Table, want []int, parts int) (engine.Stream, error) {
+	feeds, err := tx.Scan(ctx, t, want, parts)
+	sources := make([]engine.Source[*batcher.Batch], len(feeds))
+	for i, feed := range feeds {
+		sources[i] = feed
+	}
+	return engine.Gather(g, "scan", sources), err
+}
+
+// probeRatio is about how many rows a scan reads in the time of one lookup.
+const probeRatio = 20
+
+// ShouldProbe reports whether looking up this many rows by the given columns is faster than a scan, and as sure to find them.
+func ShouldProbe(ctx context.Context, tx sink.Tx, t *sink.Table, by []int, rows int64) (bool, error) {
+	for _, position := range by {
+		// Where values are stored as they were spelt, equal ones need not compare equal.
+		kind := t.Columns[position].Type
+		if tx.Traits().Loose && kind != batcher.TypeText && kind != batcher.TypeInteger && kind != batcher.TypeDate {
+			return false, nil
+		}
+	}
+	if t.KeyOn(by) == nil {
+		return false, nil
+	}
+	return tx.Exceeds(ctx, probeRatio*max(rows, 1))
+}

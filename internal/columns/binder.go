@@ -1,0 +1,220 @@
+package columns
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/reader"
+)
+
+// Field is a column that the files have. Rows hold its value at its position among the fields.
+type Field struct {
+	Name   string // of the column
+	Header string // as the first file that had it spelt it
+	Since  int64  // the line on which it first appeared
+}
+
+// Unnamed reports whether the field's header is blank, as a delimiter at the end of each line makes it.
+func (f Field) Unnamed() bool { return strings.TrimSpace(f.Header) == "" }
+
+// Renamed reports whether the field's name had to be numbered.
+func (f Field) Renamed() bool {
+	base := Normalise(f.Header)
+	return base != "" && Normalise(f.Name) != base
+}
+
+// Find returns the position of the field that a user means by name, or -1.
+func Find(fields []Field, name string) int {
+	for _, matches := range []func(Field) bool{
+		func(f Field) bool { return f.Name == name },
+		func(f Field) bool { return f.Header == name },
+		func(f Field) bool { return Normalise(f.Name) == Normalise(name) },
+	} {
+		if i := slices.IndexFunc(fields, matches); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// Options says what a Binder starts from.
+type Options struct {
+	Files    []*reader.File
+	Existing []string          // the table's columns
+	Headers  map[string]string // from earlier runs; the binder adds to it
+	Reserved []string
+	Drop     []string
+	// Grown, if set, is called with all the fields so far whenever a file shows
+	// one that it had not shown before, and with the line on which it did.
+	Grown func(fields []Field, file int, line int64) error
+}
+
+// Binder gives the rows of all files one layout. Fields are numbered as they
+// first appear, so the rows of a plain CSV file already have it.
+type Binder struct {
+	options Options
+	namer   namer
+	fields  []Field
+	files   []boundFile
+	dropped map[string]bool
+	moves   sync.Map // from a batch's schema to where its values go, if they must move
+}
+
+type boundFile struct {
+	used  map[string]string // column to header
+	slots map[string]int    // header to field, or -1 if it is dropped
+	last  *batcher.Schema
+	to    []int
+}
+
+// NewBinder returns a binder that has seen no fields.
+func NewBinder(options Options) *Binder {
+	b := &Binder{options: options, dropped: map[string]bool{}, files: make([]boundFile, len(options.Files))}
+	b.namer = namer{remembered: options.Headers, existing: map[string]string{}, reserved: options.Reserved}
+	for _, name := range slices.Backward(options.Existing) {
+		b.namer.existing[Normalise(name)] = name
+	}
+	for _, name := range options.Existing {
+		b.namer.existing[name] = name
+	}
+	maps.DeleteFunc(options.Headers, func(_, column string) bool { return !slices.Contains(options.Existing, column) })
+	for i := range b.files {
+		b.files[i] = boundFile{used: map[string]string{}, slots: map[string]int{}}
+	}
+	return b
+}
+
+// Fields returns the fields so far.
+func (b *Binder) Fields() []Field { return b.fields }
+
+// Has reports whether a file has shown the field.
+func (b *Binder) Has(file, field int) bool {
+	_, ok := b.files[file].used[b.fields[field].Name]
+	return ok
+}
+
+// Names returns the names of the fields that a file has shown.
+func (b *Binder) Names(file int) (names []string) {
+	for i, f := range b.fields {
+		if b.Has(file, i) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// CheckNamed makes sure that each column that is dropped or declared was in a file, or is among the others.
+func (b *Binder) CheckNamed(rules *Rules, others []string) error {
+	names := make([]string, len(b.fields))
+	for i, f := range b.fields {
+		names[i] = f.Name
+	}
+	for _, name := range b.options.Drop {
+		if !b.dropped[name] {
+			return fault.Usage("--drop: there is no column %q (the columns are %s)", name, Quoted(names))
+		}
+	}
+	for _, d := range rules.Declared {
+		if Find(b.fields, d.Name) < 0 && !slices.Contains(others, d.Name) {
+			return fault.Usage("--column: there is no column %q (the columns are %s)", d.Name, Quoted(names))
+		}
+	}
+	return nil
+}
+
+// Bind names a batch's fields. It must see the batches in order, and is cheap: Arrange moves the values.
+func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
+	schema := batch.Schema
+	file := &b.files[schema.File]
+	if schema != file.last {
+		if err := b.bindSchema(file, schema); err != nil {
+			return nil, err
+		}
+	}
+	for i, place := range file.to {
+		if place != i {
+			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names}
+			b.moves.Store(batch.Schema, file.to)
+			break
+		}
+	}
+	return batch, nil
+}
+
+// bindSchema names together the fields that first appear on one line, so that where batches end makes no difference.
+func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
+	positional := b.options.Files[schema.File].Format == reader.CSV
+	file.last, file.to = schema, make([]int, len(schema.Names))
+	for start, end := 0, 0; start < len(schema.Names); start = end {
+		var places []int
+		var texts []string
+		for ; end < len(schema.Names) && schema.Since[end] == schema.Since[start]; end++ {
+			if slot, ok := file.slots[schema.Names[end]]; ok {
+				file.to[end] = slot
+			} else {
+				places, texts = append(places, end), append(texts, schema.Names[end])
+			}
+		}
+		if len(texts) == 0 {
+			continue
+		}
+		for i, slot := range b.addHeaders(file, newHeaders(texts, positional), schema.Since[start]) {
+			file.to[places[i]], file.slots[texts[i]] = slot, slot
+		}
+		if len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns {
+			f := b.options.Files[schema.File]
+			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", f.Name, schema.Since[start]-f.Offset, humanize.Comma(reader.MaxColumns))
+		}
+		if b.options.Grown != nil {
+			if err := b.options.Grown(b.fields, schema.File, schema.Since[start]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Binder) addHeaders(file *boundFile, headers []header, line int64) []int {
+	b.namer.name(headers, file.used)
+	named := make([]Field, len(headers))
+	for i, h := range headers {
+		named[i] = Field{h.column, h.text, line}
+	}
+	slots := make([]int, len(headers))
+	for _, name := range b.options.Drop {
+		if i := Find(named, name); i >= 0 {
+			slots[i], b.dropped[name] = -1, true
+		}
+	}
+	for i, f := range named {
+		if slots[i] < 0 {
+			continue
+		}
+		if slots[i] = slices.IndexFunc(b.fields, func(known Field) bool { return known.Name == f.Name }); slots[i] < 0 {
+			slots[i], b.fields = len(b.fields), append(b.fields, f)
+		}
+	}
+	return slots
+}
+
+// Arrange moves the values of a bound batch to their fields' positions. It is safe for concurrent use.
+func (b *Binder) Arrange(batch *batcher.Batch) (*batcher.Batch, error) {
+	move, ok := b.moves.LoadAndDelete(batch.Schema)
+	if !ok {
+		return batch, nil
+	}
+	to, out := move.([]int), batcher.New(batch.Schema)
+	for _, row := range batch.Rows {
+		if clash := out.AddMoved(row, slices.Max(to)+1, to); clash >= 0 {
+			out.Reject(row.Line(), row.Raw(), fmt.Sprintf("has the key %q twice, in different spellings", batch.Schema.Names[slices.Index(to, clash)]))
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,101 @@
+package columns
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// namer gives each header a column name, the same one that it had in earlier files and runs.
+type namer struct {
+	// remembered maps headers to columns, and grows.
+	remembered map[string]string
+	// existing maps the names of the table's columns, as they are and normalised, to the names.
+	existing map[string]string
+	reserved []string
+}
+
+// header is one field of a file. Its id tells it from another of the same text in one CSV header.
+type header struct {
+	text, id, base string
+	column         string
+}
+
+// repeatMark sets a repeated header's number apart from its text.
+const repeatMark = "\x1f"
+
+// newHeaders describes fields that appear together. Positional is set if their places in the list mean something.
+func newHeaders(texts []string, positional bool) []header {
+	headers, seen := make([]header, len(texts)), map[string]int{}
+	for i, text := range texts {
+		h := header{text: text, id: text, base: cmp.Or(Normalise(text), "column")}
+		if seen[text]++; seen[text] > 1 {
+			h.id += repeatMark + strconv.Itoa(seen[text])
+		}
+		if positional && Normalise(text) == "" {
+			h.base = numbered("column", i+1)
+		}
+		if positional && strings.TrimSpace(text) == "" {
+			h.id = repeatMark + h.base
+		}
+		headers[i] = h
+	}
+	return headers
+}
+
+// name fills in the headers' columns. Used maps the columns that the file has so far to their headers, and grows.
+func (n *namer) name(headers []header, used map[string]string) {
+	folded := map[string]string{}
+	owners := map[string]int{} // by base, how many columns its headers have
+	counted := map[string]bool{}
+	for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
+		column := n.remembered[id]
+		folded[fold(id)] = cmp.Or(folded[fold(id)], column)
+		if text, _, repeat := strings.Cut(id, repeatMark); !repeat && !counted[column] {
+			counted[column] = true
+			owners[Normalise(text)]++
+		}
+	}
+	together := map[string]bool{}
+	// Each rule has its turn for all the headers, so a weak claim never takes the column of a strong one.
+	for _, rule := range []func(h *header) string{
+		func(h *header) string { return n.remembered[h.id] },
+		func(h *header) string { return folded[fold(h.id)] },
+		func(h *header) string {
+			if owners[h.base] > 1 {
+				return "" // it could be any of those that clashed
+			}
+			return cmp.Or(n.existing[h.text], n.existing[h.base], h.base)
+		},
+		func(h *header) string { return n.freeName(h.base, used) },
+	} {
+		for i := range headers {
+			h := &headers[i]
+			if h.column != "" {
+				continue
+			}
+			column := rule(h)
+			// JSON records may differ in the case of a key, and still mean one column.
+			other, taken := used[column]
+			if column != "" && !together[column] && (!taken || fold(other) == fold(h.id)) && !slices.Contains(n.reserved, column) {
+				h.column, together[column], used[column] = column, true, h.id
+			}
+		}
+	}
+	for _, h := range headers {
+		n.remembered[h.id] = h.column
+	}
+}
+
+// freeName returns the first numbered name that belongs to no other header.
+func (n *namer) freeName(base string, used map[string]string) string {
+	owned := slices.Collect(maps.Values(n.remembered))
+	for i := 2; ; i++ {
+		name := numbered(base, i)
+		if _, taken := used[name]; !taken && !slices.Contains(owned, name) && !slices.Contains(n.reserved, name) {
+			return name
+		}
+	}
+}

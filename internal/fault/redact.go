@@ -1,0 +1,14 @@
+package fault
+
+import "regexp"
+
+var (
+	urlPassword     = regexp.MustCompile(`(://[^:/@\s]*:)\S*@`)
+	keywordPassword = regexp.MustCompile(`(?i)(password=)[^&\s]+`)
+)
+
+// Redact hides passwords in a message. No code puts one there on purpose, but
+// a URL given in the wrong place is quoted like any other wrong argument.
+func Redact(message string) string {
+	return keywordPassword.ReplaceAllString(urlPassword.ReplaceAllString(message, "${1}xxxxx@"), "${1}xxxxx")
+}

@@ -1,0 +1,101 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/sink"
+)
+
+// Memory is what the loader knows about a table beyond its definition.
+type Memory struct {
+	// Stamps is set for a table that the loader created.
+	Stamps *Stamps  `json:"stamps,omitempty"`
+	Key    []string `json:"key,omitempty"`
+	// LastID is the highest id given out in a table with no key.
+	LastID int64 `json:"last_id,omitempty"`
+	// Headers maps each header that has been seen to its column.
+	Headers map[string]string       `json:"headers,omitempty"`
+	Columns map[string]ColumnMemory `json:"columns,omitempty"`
+	// Decimal is the decimal mark that a file last settled.
+	Decimal  string `json:"decimal,omitempty"`
+	KeepRuns int    `json:"keep_runs,omitempty"`
+}
+
+// Stamps names the three columns that the loader adds to its tables.
+type Stamps struct {
+	ID   string `json:"id"`
+	Line string `json:"line"`
+	Run  string `json:"run"`
+}
+
+// ColumnMemory is what is known about one column.
+type ColumnMemory struct {
+	Empty    bool             `json:"empty,omitempty"`    // it has had no value to take its type from
+	Declared bool             `json:"declared,omitempty"` // the user chose its type
+	Dates    types.DateFormat `json:"dates,omitzero"`
+	// Volatile is set for a column that a trigger was seen to overwrite. Undo does not count a change to it as an edit.
+	Volatile bool `json:"volatile,omitempty"`
+}
+
+// Reset forgets a table that no longer exists.
+func (m *Memory) Reset() {
+	*m = Memory{Headers: map[string]string{}, Columns: map[string]ColumnMemory{}}
+}
+
+func recall(ctx context.Context, tx sink.Tx) (*Memory, error) {
+	m := new(Memory)
+	m.Reset()
+	rows, err := sink.Named(ctx, tx, "recall table", text(tx.Name()))
+	if len(rows) > 0 {
+		if err = json.Unmarshal(rows[0].Value(0).Data, m); err != nil {
+			err = fmt.Errorf("the record of table %s is damaged: %w", tx.Name(), err)
+		}
+	}
+	return m, err
+}
+
+func (m *Memory) save(ctx context.Context, tx sink.Tx) error {
+	encoded, err := json.Marshal(m)
+	if err == nil {
+		_, err = sink.Named(ctx, tx, "remember table", text(tx.Name()), text(string(encoded)))
+	}
+	return err
+}
+
+// expire drops the undo data and rejects of the table's older runs.
+func (m *Memory) expire(ctx context.Context, tx sink.Tx) error {
+	runs, err := sink.Named(ctx, tx, "expiring runs", text(tx.Name()), integer(int64(cmp.Or(m.KeepRuns, defaultKeepRuns)-1)))
+	for _, run := range runs {
+		for _, name := range []string{"expire changes", "expire rejects", "expire run"} {
+			if _, err := sink.Named(ctx, tx, name, run.Value(0)); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+// AppendedBy returns the standing run that appended this content to the table, or 0.
+func AppendedBy(ctx context.Context, tx sink.Tx, digest string) (int64, error) {
+	rows, err := sink.Named(ctx, tx, "appended by", text(tx.Name()), text(digest))
+	if len(rows) == 0 {
+		return 0, err
+	}
+	return rows[0].Value(0).Int(), nil
+}
+
+// NoteAppend records that a run appended this content to the table.
+func NoteAppend(ctx context.Context, tx sink.Tx, digest string, run int64) error {
+	_, err := sink.Named(ctx, tx, "add append", text(tx.Name()), text(digest), integer(run))
+	return err
+}
+
+// ForgetAppends forgets all that was appended to the table.
+func ForgetAppends(ctx context.Context, tx sink.Tx) error {
+	_, err := sink.Named(ctx, tx, "forget appends", text(tx.Name()))
+	return err
+}

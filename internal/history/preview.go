@@ -1,0 +1,93 @@
+package history
+
+import (
+	"context"
+	"slices"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/sink"
+)
+
+// Diff is a change as a person reads it.
+type Diff struct {
+	Op     string  `json:"op"`
+	File   string  `json:"file,omitempty"`
+	Line   int64   `json:"line,omitempty"`
+	Key    []Field `json:"key,omitempty"`
+	Fields []Field `json:"fields"`
+}
+
+// Field is a column's value before and after, each nil for NULL. A key's value is in New.
+type Field struct {
+	Column string  `json:"column"`
+	Old    *string `json:"old"`
+	New    *string `json:"new"`
+}
+
+// Preview keeps the first few changes of each kind.
+type Preview struct {
+	Run   *Run
+	Limit int
+	Diffs []Diff
+	seen  [sink.Delete + 1]int
+}
+
+var opNames = [...]string{sink.Insert: "insert", sink.Update: "update", sink.Delete: "delete"}
+
+// Wants reports whether a change of this kind would be kept.
+func (p *Preview) Wants(op sink.Op) bool { return p.seen[op] < p.Limit }
+
+// Add keeps a change if it is among the first of its kind.
+func (p *Preview) Add(c Change) {
+	if !p.Wants(c.Op) {
+		return
+	}
+	p.seen[c.Op]++
+	d := Diff{Op: opNames[c.Op], Fields: []Field{}}
+	for _, f := range p.Run.Files {
+		if c.Line > f.Offset {
+			d.File, d.Line = f.Name, c.Line-f.Offset
+		}
+	}
+	for i, column := range p.Run.Undo.Columns {
+		field := Field{Column: column.Name, Old: shown(column, c.Old, i), New: shown(column, c.New, i)}
+		switch {
+		case column.Hidden || slices.Contains(p.Run.Undo.Stamps, column.Name):
+		case slices.Contains(p.Run.Key, column.Name):
+			if c.Op == sink.Delete {
+				field.New = field.Old
+			}
+			d.Key = append(d.Key, Field{Column: column.Name, New: field.New})
+		case c.Op == sink.Update && c.Old[i].Kind != batcher.Absent, c.Op != sink.Update && field.Old != field.New:
+			d.Fields = append(d.Fields, field)
+		}
+	}
+	p.Diffs = append(p.Diffs, d)
+}
+
+func shown(column sink.Column, image []batcher.Value, i int) *string {
+	switch {
+	case len(image) == 0 || image[i].Missing():
+		return nil
+	case column.Type == batcher.TypeBoolean:
+		return new(string(types.AppendCanonical(nil, column.Type, image[i])))
+	default:
+		return new(image[i].String())
+	}
+}
+
+// diffs returns up to limit of a recorded run's changes of each kind.
+func (r *Run) diffs(ctx context.Context, q sink.Querier, limit int) ([]Diff, error) {
+	p := Preview{Run: r, Limit: limit, Diffs: []Diff{}}
+	for _, op := range []sink.Op{sink.Update, sink.Insert, sink.Delete} {
+		err := r.eachChange(ctx, q, "changes of kind", func(c Change) error {
+			p.Add(c)
+			return nil
+		}, integer(int64(op)), integer(int64(limit)))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return p.Diffs, nil
+}

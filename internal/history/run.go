@@ -1,0 +1,195 @@
+// Package history keeps the loader's own records in the _loader_ tables: runs,
+// rejects, undo data, and what is remembered about each table.
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/sink"
+)
+
+// Status is how a run ended.
+type Status string
+
+// The statuses.
+const (
+	Committed Status = "committed"
+	DryRun    Status = "dry-run"
+	Skipped   Status = "skipped"
+	Failed    Status = "failed"
+	Refused   Status = "refused"
+)
+
+// ModeUndo is the mode of a run that takes another back.
+const ModeUndo = "undo"
+
+// Counts says what became of the rows. Read is the sum of all the others but Deleted.
+type Counts struct {
+	Read       int64 `json:"read"`
+	Inserted   int64 `json:"inserted"`
+	Updated    int64 `json:"updated"`
+	Unchanged  int64 `json:"unchanged"`
+	Duplicates int64 `json:"duplicates"`
+	Filtered   int64 `json:"filtered"`
+	Rejected   int64 `json:"rejected"`
+	Deleted    int64 `json:"deleted"`
+}
+
+// Changed returns the number of rows written.
+func (c *Counts) Changed() int64 { return c.Inserted + c.Updated + c.Deleted }
+
+// fields lists the counts in the order of their columns.
+func (c *Counts) fields() []*int64 {
+	return []*int64{&c.Read, &c.Inserted, &c.Updated, &c.Unchanged, &c.Duplicates, &c.Filtered, &c.Rejected, &c.Deleted}
+}
+
+// Run is the record of one run. Its JSON is what commands print.
+type Run struct {
+	Number int64  `json:"run"` // 0 if it was not recorded, as a dry run is not
+	Table  string `json:"table"`
+	Status Status `json:"status"`
+	Mode   string `json:"mode"`
+	Counts
+	StartedAt  time.Time `json:"started_at"`
+	DurationMS int64     `json:"duration_ms"`
+	Error      string    `json:"error,omitempty"`
+	UndoneBy   int64     `json:"undone_by,omitempty"`
+	Expired    bool      `json:"expired,omitempty"`
+	Detail
+	Undo Undo `json:"-"`
+}
+
+// Detail is the part of a run that is stored as JSON.
+type Detail struct {
+	Key []string `json:"key,omitempty"`
+	// KeyFrom says where the key came from: "given", "table" or "default".
+	KeyFrom string   `json:"key_from,omitempty"`
+	Created bool     `json:"created,omitempty"`
+	Undoes  int64    `json:"undoes,omitempty"`
+	Files   []File   `json:"files,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// File is one of a run's files. A row whose _line is Offset+n came from its line n.
+type File struct {
+	Name   string `json:"name"`
+	Format string `json:"format,omitempty"`
+	Offset int64  `json:"line_offset"`
+	Lines  int64  `json:"lines"`
+	Header string `json:"header,omitempty"`
+}
+
+// Undo is what it takes to read a run's changes, or to take back a first load, which has none.
+type Undo struct {
+	// Columns are those of the images.
+	Columns []sink.Column `json:"columns,omitempty"`
+	// Stamps are the loader's own among them.
+	Stamps []string   `json:"stamps,omitempty"`
+	First  *FirstLoad `json:"first,omitempty"`
+}
+
+// FirstLoad sums up the rows that a run put into an empty table.
+type FirstLoad struct {
+	Digest string `json:"digest"`
+	// Loaded and LoadedDigest cover only the columns that the files had, for tables whose triggers write others.
+	Loaded       []string `json:"loaded,omitempty"`
+	LoadedDigest string   `json:"loaded_digest,omitempty"`
+}
+
+type storedDetail struct {
+	*Detail
+	Undo *Undo `json:"undo"`
+}
+
+func text(s string) batcher.Value { return batcher.TextValue(storable(s)) }
+
+// storable makes a message or a file's name fit a text column in any database.
+func storable(s string) string { return strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", `\0`) }
+
+var integer = batcher.IntegerValue
+
+func (r *Run) save(ctx context.Context, tx sink.Tx) error {
+	r.DurationMS = time.Since(r.StartedAt).Milliseconds()
+	detail, err := json.Marshal(storedDetail{&r.Detail, &r.Undo})
+	if err != nil {
+		return err
+	}
+	args := []batcher.Value{
+		integer(r.Number), text(r.Table), text(r.Mode), text(string(r.Status)),
+		text(r.StartedAt.Format("2006-01-02T15:04:05.000Z07:00")), integer(r.DurationMS),
+	}
+	for _, count := range r.fields() {
+		args = append(args, integer(*count))
+	}
+	_, err = sink.Named(ctx, tx, "add run", append(args, text(r.Error), text(string(detail)))...)
+	return err
+}
+
+func queryRuns(ctx context.Context, q sink.Querier, name string, args ...batcher.Value) ([]*Run, error) {
+	rows, err := sink.Named(ctx, q, name, args...)
+	runs := make([]*Run, len(rows))
+	for i, row := range rows {
+		r := &Run{
+			Number: row.Value(0).Int(), Table: row.Value(1).String(), Mode: row.Value(2).String(), Status: Status(row.Value(3).String()),
+			DurationMS: row.Value(5).Int(), Error: row.Value(14).String(), UndoneBy: row.Value(15).Int(), Expired: row.Value(16).Int() != 0,
+		}
+		for n, count := range r.fields() {
+			*count = row.Value(6 + n).Int()
+		}
+		for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z07:00"} {
+			if at, err := time.Parse(layout, row.Value(4).String()); err == nil {
+				r.StartedAt = at.UTC()
+			}
+		}
+		if err := json.Unmarshal(row.Value(17).Data, &storedDetail{&r.Detail, &r.Undo}); err != nil {
+			return nil, fmt.Errorf("the record of run %d is damaged: %w", r.Number, err)
+		}
+		runs[i] = r
+	}
+	return runs, err
+}
+
+// Runs returns the latest runs, newest first: of one table or, with no name, of all.
+func Runs(ctx context.Context, q sink.Querier, table string, limit int64) ([]*Run, error) {
+	if version, err := sink.Version(ctx, q); version == 0 {
+		return []*Run{}, err
+	}
+	if table == "" {
+		return queryRuns(ctx, q, "runs", integer(limit))
+	}
+	return queryRuns(ctx, q, "runs of table", text(table), integer(limit))
+}
+
+var errNoRun = errors.New("there is no run")
+
+// Get returns one run.
+func Get(ctx context.Context, q sink.Querier, number int64) (*Run, error) {
+	version, err := sink.Version(ctx, q)
+	var runs []*Run
+	if version > 0 {
+		runs, err = queryRuns(ctx, q, "run", integer(number))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) == 0 {
+		return nil, fault.Usage("%w %d (see loader runs)", errNoRun, number)
+	}
+	return runs[0], nil
+}
+
+// LastStanding returns the latest run after r that changed its table and has not been undone, or nil.
+func (r *Run) LastStanding(ctx context.Context, q sink.Querier) (*Run, error) {
+	runs, err := queryRuns(ctx, q, "last standing run", text(r.Table), integer(r.Number))
+	if len(runs) == 0 {
+		return nil, err
+	}
+	return runs[0], nil
+}

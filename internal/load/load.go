@@ -1,0 +1,110 @@
+// Package load applies files to a table as one run.
+package load
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// Job is a load to be run.
+type Job struct {
+	DB     sink.DB
+	Pool   *engine.Pool
+	Shares resources.Shares
+	config.Input
+	config.Target
+	Stdin io.Reader
+	// Progress, if set, is kept up to date.
+	Progress *Progress
+	// Samples is how many rejects, and in a dry run changes of each kind, the result shows.
+	Samples int
+
+	hash func([]byte) uint64 // of a key; tests use a weak one
+}
+
+// run is the state of one load.
+type run struct {
+	*Job
+	result *history.Report
+	rules  *columns.Rules
+	graph  *engine.Graph
+	tx     sink.Tx
+	memory *history.Memory
+	stored *sink.Table // as it was found, or nil
+	empty  bool        // it has no rows
+
+	reader   *reader.Reader
+	binder   *columns.Binder
+	profiler *columns.Profiler
+	layout   atomic.Pointer[layout]
+	tallies  []tally // by file
+	// partialKeys is set once a key has an empty part, which only a scan is sure to match.
+	partialKeys atomic.Bool
+}
+
+// Run runs the job. There is a report however it ends.
+func Run(ctx context.Context, job Job) (*history.Report, error) {
+	r := &run{Job: &job, result: history.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
+	if job.hash == nil {
+		job.hash = xxh3.Hash
+	}
+	job.Progress = cmp.Or(job.Progress, new(Progress))
+	if err := r.checkJob(); err != nil {
+		return r.result, r.result.Stop(err)
+	}
+	r.graph = job.Shares.NewGraph(job.Pool)
+	defer r.graph.Close()
+	attempt := history.Attempt{
+		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns, Work: r.work, Refused: r.saveFirstRejects,
+	}
+	return r.result, attempt.Do(ctx)
+}
+
+// work is the whole load. Every row is seen before the first is written, so
+// types come from all the values and the guards judge the whole run.
+func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
+	if err := r.prepare(ctx, tx, memory); err != nil {
+		return err
+	}
+	rows := engine.Read(r.graph, "parse", r.reader.Chunks, r.parse).
+		InOrder("name columns", r.binder.Bind).
+		Map("arrange", r.arrange)
+	if r.hasNativeTypes() {
+		rows = rows.InOrder("respell", r.newRespeller(ctx))
+	}
+	byKey := rows.
+		Map("profile", r.profile).
+		PartitionBy("partition by key", r.fileHasher)
+	err := byKey.Wait(ctx)
+	if r.describeFiles(); err != nil {
+		return err
+	}
+
+	p, err := r.settle(ctx)
+	switch {
+	case err != nil:
+		return err
+	case r.result.Status == history.Skipped:
+		return nil
+	case r.stored == nil:
+		err = p.create(ctx, byKey)
+	default:
+		err = p.update(ctx, byKey)
+	}
+	if err != nil {
+		return r.withSampleRejects(ctx, err)
+	}
+	return p.finish(ctx)
+}

@@ -1,0 +1,232 @@
+package load
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// plan is a run once every row has been seen: its key, its mode and the table as it will be.
+type plan struct {
+	*run
+	mode    config.Mode
+	table   *sink.Table
+	altered []int // the columns to add or retype
+	key     []int
+	// id, line and number are the positions of the loader's own columns, or -1.
+	id, line, number int
+
+	targets []target
+	// converters has one for each target, for each file.
+	converters [][]types.Converter
+	// skipped marks the files whose content the table has already.
+	skipped []bool
+}
+
+// target is a field that goes into a column.
+type target struct {
+	field, position int
+	isKey           bool
+}
+
+func (r *run) note(format string, args ...any) {
+	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r *run) settle(ctx context.Context) (*plan, error) {
+	p := &plan{run: r, table: &sink.Table{}, id: -1, line: -1, number: -1, skipped: make([]bool, len(r.tallies))}
+	if r.stored != nil {
+		p.table = &sink.Table{Columns: slices.Clone(r.stored.Columns), Keys: r.stored.Keys, Locator: r.stored.Locator}
+	}
+	l := r.layout.Load()
+	if err := p.checkNames(l); err != nil {
+		return nil, err
+	}
+	if err := p.settleMode(l); err != nil {
+		return nil, err
+	}
+	if err := p.findAppended(ctx); err != nil || r.result.Status == history.Skipped {
+		return p, err
+	}
+	if err := p.checkRejects(); err != nil {
+		return nil, r.withSampleRejects(ctx, err)
+	}
+	if err := p.settleColumns(ctx, l); err != nil {
+		return nil, err
+	}
+	return p, p.settleTable(l)
+}
+
+// checkNames makes sure that each column that the job names was there.
+func (p *plan) checkNames(l *layout) error {
+	if len(l.fields) == 0 && p.result.Read == p.rejected() {
+		return nil // no record has shown any
+	}
+	if err := p.binder.CheckNamed(p.rules, p.userColumns()); err != nil {
+		return err
+	}
+	for file, f := range p.reader.Files() {
+		if f.Format == reader.CSV || len(p.binder.Names(file)) > 0 {
+			if err := p.checkKeyIn(l, file); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *plan) settleMode(l *layout) error {
+	keyed := l.keyNames != nil
+	for i, part := range l.key {
+		name := l.keyNames[i]
+		if part.field >= 0 {
+			name = l.fields[part.field].Name
+		}
+		if slices.Contains(p.result.Key, name) {
+			return fault.Usage("--key names column %s twice", name)
+		}
+		p.result.Key, p.result.KeyFrom = append(p.result.Key, name), l.keyFrom
+	}
+	if len(p.Key) > 0 {
+		p.result.KeyFrom = "given"
+	}
+	switch p.mode = p.Mode; {
+	case keyed && p.mode == "":
+		p.mode = config.Merge
+	case keyed:
+	case p.mode == config.Merge || p.mode == config.Sync:
+		return fault.Usage("--mode %s needs a key, and table %s has none that the file has (name it with --key)", p.mode, p.result.Table)
+	case p.mode == "" && len(l.fields) > 0 && p.needsKey():
+		return fault.Usage("the file lacks the key of table %s, which is %s (name another with --key, or use --mode append)",
+			p.result.Table, columns.Quoted(p.stored.Names(p.stored.Keys[0])))
+	case p.mode == "":
+		p.mode = config.Append
+	}
+	p.result.Mode = string(p.mode)
+	return nil
+}
+
+// needsKey reports whether the user's table has a main key that the database would not fill in.
+func (p *plan) needsKey() bool {
+	return !p.ours() && len(p.stored.Keys) > 0 &&
+		!slices.ContainsFunc(p.stored.Keys[0], func(i int) bool { return p.stored.Columns[i].Default != "" })
+}
+
+func (p *plan) digests() (digests []string) {
+	if p.result.Key == nil {
+		for _, f := range p.reader.Files() {
+			digests = append(digests, hex.EncodeToString(f.Digest[:]))
+		}
+	}
+	return digests
+}
+
+// findAppended marks the files whose content was appended before, or is earlier in this run.
+func (p *plan) findAppended(ctx context.Context) error {
+	if p.stored == nil || p.empty && p.mode == config.Append {
+		if err := history.ForgetAppends(ctx, p.tx); err != nil {
+			return err
+		}
+	}
+	if p.mode != config.Append || p.Force {
+		return nil
+	}
+	digests := p.digests()
+	for i, digest := range digests {
+		name := p.result.Files[i].Name
+		earlier, err := history.AppendedBy(ctx, p.tx, digest)
+		switch first := slices.Index(digests, digest); {
+		case err != nil:
+			return err
+		case earlier > 0:
+			p.note("%s: skipped, because run %d appended the same content (use --force to append it again)", name, earlier)
+		case first < i:
+			p.note("%s: skipped, because it has the same content as %s (use --force to append both)", name, p.result.Files[first].Name)
+		default:
+			continue
+		}
+		p.skipped[i] = true
+	}
+	if !slices.Contains(p.skipped, false) {
+		p.result.Status, p.result.Duplicates = history.Skipped, p.result.Read
+	}
+	return nil
+}
+
+// settleTable finds the key and the loader's own columns, and gives a new table those columns.
+func (p *plan) settleTable(l *layout) error {
+	t := p.table
+	if p.stored == nil {
+		if len(t.Columns) == 0 {
+			return fmt.Errorf("%s has no columns to make a table from", p.result.Files[0].Name)
+		}
+		for _, name := range p.stampNames() {
+			t.Columns = append(t.Columns, sink.Column{Name: name, Type: batcher.TypeInteger})
+		}
+	}
+	for i, name := range p.result.Key {
+		position := t.Index(name)
+		if position < 0 {
+			return fault.Usage("table %s has no column %q for the key", p.result.Table, l.keyNames[i])
+		}
+		p.key = append(p.key, position)
+	}
+	if s := p.memory.Stamps; s != nil {
+		p.id, p.line, p.number = t.Index(s.ID), t.Index(s.Line), t.Index(s.Run)
+	}
+	if p.stored == nil {
+		if t.Locator = []int{p.id}; p.key != nil {
+			t.Keys = [][]int{p.key}
+		}
+		p.memory.Key = p.result.Key
+	} else if len(t.Columns) > reader.MaxColumns+len(p.stampNames()) && len(p.altered) > 0 {
+		return fmt.Errorf("table %s would have more than %d columns, which is the limit", p.result.Table, reader.MaxColumns)
+	}
+	p.result.Undo.Columns, p.result.Undo.Stamps = t.Columns, p.stampNames()
+	return nil
+}
+
+// finish checks the run as a whole and stores what goes with its record.
+func (p *plan) finish(ctx context.Context) error {
+	if err := p.checkRejects(); err != nil {
+		return p.withSampleRejects(ctx, err)
+	}
+	c := &p.result.Counts
+	if sum := c.Inserted + c.Updated + c.Unchanged + c.Duplicates + c.Filtered + c.Rejected; sum != c.Read {
+		return fmt.Errorf("internal error: read %d rows but accounted for %d", c.Read, sum)
+	}
+	if c.Duplicates > 0 && p.key != nil && p.result.KeyFrom != "given" {
+		p.noteDuplicates()
+	}
+	for i, digest := range p.digests() {
+		if !p.skipped[i] && p.tallies[i].read.Load() > p.tallies[i].rejected.Load() {
+			if err := history.NoteAppend(ctx, p.tx, digest, p.result.Number); err != nil {
+				return err
+			}
+		}
+	}
+	if p.DryRun {
+		return p.withSampleRejects(ctx, nil)
+	}
+	return p.saveRejects(ctx, p.tx, c.Rejected)
+}
+
+func (p *plan) noteDuplicates() {
+	where := ""
+	if p.stored != nil {
+		where = " in a new table"
+	}
+	p.note("the last line of each %s won over %s; --mode append%s keeps every row",
+		strings.Join(p.result.Key, ", "), plural(p.result.Duplicates, "earlier line"), where)
+}

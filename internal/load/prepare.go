@@ -1,0 +1,146 @@
+package load
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// checkJob finds what is wrong with the job before it waits for the database, or creates one.
+func (r *run) checkJob() (err error) {
+	if r.rules, err = columns.NewRules(r.Input); err != nil {
+		return err
+	}
+	if _, err = r.Shares.NewReader(r.Input, r.Stdin, reader.Options{}); err != nil {
+		return err
+	}
+	r.result.Table, err = tableName(r.Table, r.Files[0])
+	return err
+}
+
+func tableName(given, firstFile string) (string, error) {
+	name := given
+	if given == "" {
+		stem := filepath.Base(firstFile)
+		if ext := strings.ToLower(filepath.Ext(stem)); ext == ".gz" || ext == ".zst" {
+			stem = stem[:len(stem)-len(ext)]
+		}
+		if name = columns.Normalise(strings.TrimSuffix(stem, filepath.Ext(stem))); name == "" {
+			return "", fault.Usage("name the table with --table")
+		}
+	}
+	for _, part := range strings.SplitN(strings.ToLower(name), ".", 2) {
+		switch {
+		case part == "" || len(part) > columns.MaxName || strings.ContainsRune(part, 0):
+			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", columns.MaxName)
+		case strings.HasPrefix(part, "_loader_") || strings.HasPrefix(part, "sqlite_"):
+			return "", fault.Usage("the table name %s is reserved (choose another with --table)", name)
+		}
+	}
+	return name, nil
+}
+
+// prepare reads the table's definition, now that nobody else can load it, and sets up the stages.
+func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (err error) {
+	r.tx, r.memory, r.empty = tx, memory, true
+	if r.stored, err = tx.Describe(ctx); err != nil {
+		return err
+	}
+	if r.stored != nil {
+		hasRows, err := tx.Exceeds(ctx, 0)
+		if r.empty = !hasRows; err != nil {
+			return err
+		}
+	}
+	if err := r.recognise(); err != nil {
+		return err
+	}
+	first, err := r.firstLayout()
+	if err != nil {
+		return err
+	}
+	r.layout.Store(first)
+
+	// Only a run that may have no key needs its files' digests, to append each content once.
+	options := reader.Options{Paths: r.keyPaths(), Digest: first.keyNames == nil && r.Mode != config.Merge && r.Mode != config.Sync}
+	if r.reader, err = r.Shares.NewReader(r.Input, r.Stdin, options); err != nil {
+		return err
+	}
+	r.Progress.reader.Store(r.reader)
+	files := r.reader.Files()
+	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.rules, len(files))
+	r.binder = columns.NewBinder(columns.Options{
+		Files: files, Existing: r.userColumns(), Headers: memory.Headers, Drop: r.Drop, Grown: r.growLayout,
+		Reserved: slices.Concat(tx.Traits().Reserved, r.stampNames()),
+	})
+	return nil
+}
+
+// recognise decides whether the table is the loader's own. What is remembered of one that was dropped does not apply.
+func (r *run) recognise() error {
+	t, m := r.stored, r.memory
+	if t != nil && m.Stamps != nil {
+		missing := func(name string) bool { return t.Index(name) < 0 }
+		if slices.ContainsFunc(slices.Concat(r.stampNames(), m.Key), missing) || !slices.Equal(t.Names(t.Locator), []string{m.Stamps.ID}) {
+			m.Reset()
+		}
+	}
+	if t != nil {
+		return nil
+	}
+	m.Reset()
+	m.Stamps = &history.Stamps{ID: "_id", Line: "_line", Run: "_run"}
+	for name, given := range map[*string]string{&m.Stamps.ID: r.IDColumn, &m.Stamps.Line: r.LineColumn, &m.Stamps.Run: r.RunColumn} {
+		if given != "" {
+			*name = given
+		}
+	}
+	names := r.stampNames()
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) ||
+		slices.ContainsFunc(names, func(name string) bool { return len(name) > columns.MaxName || name != strings.ToLower(name) }) {
+		return fault.Usage("--id-column, --line-column and --run-column must be three different names, in lower case and of at most %d bytes", columns.MaxName)
+	}
+	return nil
+}
+
+// ours reports whether the loader created the table, or is about to. Any other table is never altered.
+func (r *run) ours() bool { return r.memory.Stamps != nil }
+
+func (r *run) stampNames() []string {
+	if s := r.memory.Stamps; s != nil {
+		return []string{s.ID, s.Line, s.Run}
+	}
+	return nil
+}
+
+// userColumns lists the columns that a file may fill.
+func (r *run) userColumns() (names []string) {
+	if r.stored != nil {
+		for _, c := range r.stored.Columns {
+			if !c.Hidden && !slices.Contains(r.stampNames(), c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}
+
+// keyPaths lists the dotted paths into nested JSON that the key may use.
+func (r *run) keyPaths() (paths []string) {
+	for header, column := range r.memory.Headers {
+		if slices.Contains(r.memory.Key, column) {
+			paths = append(paths, header)
+		}
+	}
+	paths = slices.DeleteFunc(append(paths, r.Key...), func(name string) bool { return !strings.Contains(name, ".") })
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

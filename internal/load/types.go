@@ -1,0 +1,169 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/sink"
+)
+
+// settleColumns gives each field its column and type, and each file its way of spelling the field's values.
+func (p *plan) settleColumns(ctx context.Context, l *layout) error {
+	files := p.reader.Files()
+	marks := make([]*types.Marks, len(files))
+	for i, f := range files {
+		marks[i] = p.profiler.Marks(i, f, p.rememberedMark(), func(field int) batcher.Type { return l.known[field].converter.Column.Type })
+		if mark := marks[i].Settled(); mark != 0 {
+			p.memory.Decimal = string(rune(mark))
+		}
+	}
+	p.converters = make([][]types.Converter, len(files))
+	var added []string
+	for field, f := range l.fields {
+		c := &candidate{Field: f, knownField: l.known[field]}
+		c.isKey = slices.ContainsFunc(l.key, func(part keyPart) bool { return part.field == field })
+		for i := range files {
+			c.addFile(p.profiler.Profile(i, field), marks[i], p.rules.Dates)
+		}
+		if c.position < 0 && f.Unnamed() && c.converter.Column.Type == "" && c.all.Values() == 0 && !c.isKey {
+			continue
+		}
+		if c.position < 0 && !p.ours() {
+			return p.lacksColumn(f)
+		}
+		if err := p.settleType(ctx, c); err != nil {
+			return err
+		}
+		if c.position < 0 {
+			added = append(added, f.Name)
+		}
+		p.place(c, field)
+	}
+	if p.stored != nil && len(added) > 0 {
+		p.note("added %s: %s", plural(int64(len(added)), "column"), strings.Join(added, ", "))
+	}
+	return nil
+}
+
+// candidate is a field on its way to a column.
+type candidate struct {
+	columns.Field
+	knownField
+	isKey     bool
+	profiles  []*types.Profile // by file
+	spellings []types.Spelling
+	all       types.Profile
+}
+
+func (c *candidate) addFile(profile *types.Profile, marks *types.Marks, given types.DateFormat) {
+	spelling := c.converter.Spelling // a key was hashed with this one
+	if !c.isKey {
+		spelling = marks.Spelling(profile)
+		spelling.Dates = cmp.Or(given, profile.DateFormat(c.converter.Dates))
+	}
+	c.profiles, c.spellings = append(c.profiles, profile), append(c.spellings, spelling)
+	c.all.Merge(profile)
+}
+
+func (p *plan) settleType(ctx context.Context, c *candidate) error {
+	column := &c.converter.Column
+	switch {
+	case column.Type == "":
+		*column = p.newColumn(c.Name, p.infer(c))
+	case column.Type == batcher.TypeTimestamp && column.Native == "" && c.all.HasZones():
+		column.Type = batcher.TypeTimestampTZ
+	case column.Type == batcher.TypeInteger && !c.converter.Declared && !c.isKey:
+		for i, profile := range c.profiles {
+			if profile.Fractional(c.spellings[i]) {
+				*column = p.newColumn(c.Name, batcher.TypeDecimal)
+			}
+		}
+	}
+	if c.position < 0 || !p.memory.Columns[c.Name].Empty || column.Type == batcher.TypeText || column.Type == batcher.TypeUnknown {
+		return nil
+	}
+	// Someone else may have put text in a column that the loader left empty.
+	filled, err := p.hasValues(ctx, c.position)
+	if filled {
+		*column = p.stored.Columns[c.position]
+	}
+	return err
+}
+
+func (p *plan) infer(c *candidate) batcher.Type {
+	if c.isKey {
+		return c.all.InferKey()
+	}
+	floats, joined := p.tx.Traits().Loose, batcher.TypeUnknown
+	for i, profile := range c.profiles {
+		verdict := profile.Infer(c.spellings[i], floats)
+		if note := columns.VerdictNote(p.reader.Files()[i], c.Name, verdict); note != "" {
+			p.note("%s", note)
+		}
+		joined = types.Join(joined, verdict.Type)
+	}
+	if joined == batcher.TypeDecimal && floats && c.all.Inexact() {
+		return batcher.TypeText
+	}
+	return joined
+}
+
+func (p *plan) hasValues(ctx context.Context, position int) (found bool, err error) {
+	feeds, err := p.tx.Scan(ctx, p.stored, []int{position}, 1)
+	if err != nil {
+		return false, err
+	}
+	// The scan runs to its end, since leaving one early costs PostgreSQL its connection.
+	err = feeds[0](ctx, func(b *batcher.Batch) error {
+		defer b.Release()
+		found = found || slices.ContainsFunc(b.Rows, func(row batcher.Row) bool { return !row.Value(0).Missing() })
+		return nil
+	})
+	return found, err
+}
+
+// place puts a settled field in the table, and remembers what was settled about it.
+func (p *plan) place(c *candidate, field int) {
+	column, remembered := c.converter.Column, p.memory.Columns[c.Name]
+	if c.position < 0 {
+		c.position, p.table.Columns = len(p.table.Columns), append(p.table.Columns, sink.Column{})
+		if p.altered = append(p.altered, c.position); c.Renamed() {
+			p.note("%q is column %s, because the plain name is taken", c.Header, c.Name)
+		}
+	} else if was := p.stored.Columns[c.position].Type; column.Type != was && column.Type != batcher.TypeUnknown {
+		if p.altered = append(p.altered, c.position); !remembered.Empty {
+			p.note("widened column %s from %s to %s", c.Name, was, column.Type)
+		}
+	}
+	if p.table.Columns[c.position] = column; column.Type == batcher.TypeUnknown {
+		p.table.Columns[c.position].Type = batcher.TypeText
+	}
+	remembered.Empty, remembered.Declared = column.Type == batcher.TypeUnknown, c.converter.Declared && p.ours()
+
+	p.targets = append(p.targets, target{field, c.position, c.isKey})
+	for i, f := range p.reader.Files() {
+		converter := c.converter
+		converter.Column, converter.Spelling = p.table.Columns[c.position], c.spellings[i]
+		p.converters[i] = append(p.converters[i], converter)
+		switch column.Type {
+		case batcher.TypeInteger, batcher.TypeDecimal:
+			if c.profiles[i].Grouped(converter.Spelling) && p.rules.Decimal == 0 {
+				p.note("%s", columns.GroupsNote(f, c.Name, converter.Spelling))
+			}
+		case batcher.TypeDate, batcher.TypeTimestamp, batcher.TypeTimestampTZ:
+			remembered.Dates = cmp.Or(converter.Dates, remembered.Dates)
+			if column.Type == batcher.TypeTimestampTZ && converter.Declared && c.profiles[i].HasLocalTimes() {
+				p.note("%s: column %s: times with no offset were read as UTC", f.Name, c.Name)
+			}
+		}
+	}
+	if p.memory.Columns[c.Name] = remembered; remembered == (history.ColumnMemory{}) {
+		delete(p.memory.Columns, c.Name)
+	}
+}

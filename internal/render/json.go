@@ -1,0 +1,104 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/loader/loader/batcher"
+)
+
+// jsonWriter keeps the columns' order and every digit of a number, which maps and floats would not.
+type jsonWriter struct {
+	out    io.Writer
+	array  bool
+	rows   int64
+	schema *batcher.Schema
+	keys   [][]byte
+	buf    bytes.Buffer
+	text   *json.Encoder
+}
+
+func (w *jsonWriter) Write(b *batcher.Batch) error {
+	if b.Schema != w.schema {
+		w.setKeys(b.Schema)
+	}
+	w.buf.Reset()
+	for _, row := range b.Rows {
+		switch w.rows++; {
+		case w.array && w.rows == 1:
+			w.buf.WriteString("[\n")
+		case w.array:
+			w.buf.WriteString(",\n")
+		}
+		if w.object(row); !w.array {
+			w.buf.WriteByte('\n')
+		}
+	}
+	_, err := w.out.Write(w.buf.Bytes())
+	return err
+}
+
+// setKeys numbers a repeated name, since a parser would keep only one of its values.
+func (w *jsonWriter) setKeys(schema *batcher.Schema) {
+	w.schema, w.keys, w.text = schema, nil, json.NewEncoder(&w.buf)
+	w.text.SetEscapeHTML(false)
+	var used []string
+	for _, name := range schema.Names {
+		key := name
+		for n := 2; slices.Contains(used, key) || key != name && slices.Contains(schema.Names, key); n++ {
+			key = name + "_" + strconv.Itoa(n)
+		}
+		w.buf.Reset()
+		w.quote(key)
+		used, w.keys = append(used, key), append(w.keys, append(bytes.Clone(w.buf.Bytes()), ':'))
+	}
+}
+
+func (w *jsonWriter) object(row batcher.Row) {
+	w.buf.WriteByte('{')
+	first := true
+	for i, key := range w.keys {
+		v := row.Value(i)
+		if v.Kind == batcher.Absent {
+			continue
+		}
+		if !first {
+			w.buf.WriteByte(',')
+		}
+		first = false
+		w.buf.Write(key)
+		w.value(v)
+	}
+	w.buf.WriteByte('}')
+}
+
+func (w *jsonWriter) value(v batcher.Value) {
+	switch {
+	case v.Kind == batcher.Null:
+		w.buf.WriteString("null")
+	case v.Kind == batcher.JSON && json.Compact(&w.buf, v.Data) == nil:
+	case v.Kind == batcher.Number, v.Kind >= batcher.Integer && (v.Kind != batcher.Float || !math.IsInf(v.Float(), 0)):
+		w.buf.Write(v.AppendText(w.buf.AvailableBuffer()))
+	default:
+		w.quote(v.String())
+	}
+}
+
+func (w *jsonWriter) quote(text string) {
+	_ = w.text.Encode(text) // neither a string nor a buffer can fail
+	w.buf.Truncate(w.buf.Len() - 1)
+}
+
+func (w *jsonWriter) Close() (_ string, err error) {
+	switch {
+	case w.array && w.rows == 0:
+		_, err = io.WriteString(w.out, "[]\n")
+	case w.array:
+		_, err = io.WriteString(w.out, "\n]\n")
+	}
+	return "", err
+}

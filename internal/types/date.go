@@ -1,0 +1,248 @@
+package types
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// DateFormat says how to read dates that do not start with a four-digit year or name their month.
+type DateFormat struct {
+	Order      DateOrder `json:"order,omitempty"`
+	ShortYears bool      `json:"short_years,omitempty"` // 69 to 99 are 19xx, and the rest 20xx
+}
+
+// DateOrder is the order of day, month and year. The zero DateOrder is not known.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+	YearFirst  DateOrder = "ymd"
+)
+
+// ParseDateFormat reads a pattern such as DD/MM/YYYY, %m/%d/%y or dmy. Only the
+// order and the length of the year matter.
+func ParseDateFormat(pattern string) (DateFormat, error) {
+	if pattern == "" {
+		return DateFormat{}, nil
+	}
+	lower := strings.ToLower(pattern)
+	d, m, y := strings.Index(lower, "d"), strings.Index(lower, "m"), strings.Index(lower, "y")
+	format := DateFormat{ShortYears: strings.Contains(pattern, "%y") || strings.Count(lower, "y") == 2}
+	switch {
+	case min(d, m, y) < 0:
+	case d < m && m < y:
+		format.Order = DayFirst
+	case m < d && d < y:
+		format.Order = MonthFirst
+	case y < m && m < d:
+		format.Order = YearFirst
+	}
+	if format.Order == "" {
+		return format, fmt.Errorf("%q is not a date format (try DD/MM/YYYY, MM/DD/YYYY or DD.MM.YY)", pattern)
+	}
+	return format, nil
+}
+
+// moment is a date, perhaps with a time and an offset.
+type moment struct {
+	year, month, day int
+	micros           int64 // since midnight
+	offset           int   // seconds east of UTC
+	timed, zoned     bool
+	iso              bool // it was spelt as ISO 8601 or RFC 3339 has it
+	ordered          bool // its reading depends on the DateOrder
+}
+
+func (m moment) time() time.Time {
+	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, 0, 0, time.UTC).Add(time.Duration(m.micros-1e6*int64(m.offset)) * time.Microsecond)
+}
+
+// appendISO writes the moment with the parts that it has, and its own offset.
+func (m moment) appendISO(dst []byte) []byte {
+	switch t := m.time(); {
+	case m.zoned:
+		return t.In(time.FixedZone("", m.offset)).AppendFormat(dst, time.RFC3339Nano)
+	case m.timed:
+		dst = t.AppendFormat(dst, time.RFC3339Nano)
+		return dst[:len(dst)-1]
+	default:
+		return t.AppendFormat(dst, time.DateOnly)
+	}
+}
+
+type dateScanner struct{ rest []byte }
+
+func (s *dateScanner) accept(chars string) bool {
+	if len(s.rest) == 0 || strings.IndexByte(chars, s.rest[0]) < 0 {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
+}
+
+func (s *dateScanner) word(word string) bool {
+	if len(s.rest) < len(word) || !bytes.EqualFold(s.rest[:len(word)], []byte(word)) {
+		return false
+	}
+	s.rest = s.rest[len(word):]
+	return true
+}
+
+// number reads up to limit digits.
+func (s *dateScanner) number(limit int) (n, digits int) {
+	for ; digits < limit && digits < len(s.rest) && isDigit(s.rest[digits]); digits++ {
+		n = n*10 + int(s.rest[digits]-'0')
+	}
+	s.rest = s.rest[digits:]
+	return n, digits
+}
+
+// datePart is a number, or the name of a month if it has no digits.
+type datePart struct{ n, digits int }
+
+func (s *dateScanner) part() (datePart, bool) {
+	if n, digits := s.number(4); digits > 0 {
+		return datePart{n, digits}, digits != 3
+	}
+	for month := time.January; month <= time.December; month++ {
+		if name := month.String(); s.word(name[:3]) {
+			s.word(name[3:])
+			return datePart{n: int(month)}, true
+		}
+	}
+	return datePart{}, false
+}
+
+func readMoment(text []byte, format DateFormat) (m moment, ok bool) {
+	s := dateScanner{text}
+	if !s.date(&m, format) {
+		return m, false
+	}
+	if len(s.rest) > 0 && !s.clock(&m) {
+		return m, false
+	}
+	days := 31 - (m.month-1)%7%2
+	if m.month == 2 {
+		if days = 28; m.year%4 == 0 && (m.year%100 != 0 || m.year%400 == 0) {
+			days = 29
+		}
+	}
+	return m, len(s.rest) == 0 && m.year >= 1 && m.month >= 1 && m.month <= 12 && m.day >= 1 && m.day <= days
+}
+
+func (s *dateScanner) date(m *moment, format DateFormat) bool {
+	var parts [3]datePart
+	var marks [2]byte
+	for i := range parts {
+		var ok bool
+		if parts[i], ok = s.part(); !ok || i < 2 && len(s.rest) == 0 {
+			return false
+		}
+		if i < 2 {
+			if marks[i] = s.rest[0]; !s.word(", ") && !s.accept("-/. ") {
+				return false
+			}
+		}
+	}
+	named := parts[0].digits == 0 || parts[1].digits == 0
+	if !named && (marks[0] != marks[1] || marks[0] == ' ' || marks[0] == ',') {
+		return false
+	}
+	order := format.Order
+	switch {
+	case parts[0].digits == 4:
+		order = YearFirst
+	case parts[0].digits == 0:
+		order = MonthFirst
+	case parts[1].digits == 0 && (order != YearFirst || parts[2].digits == 4):
+		order = DayFirst
+	default:
+		m.ordered = true
+	}
+	var year, month, day datePart
+	switch order {
+	case YearFirst:
+		year, month, day = parts[0], parts[1], parts[2]
+	case MonthFirst:
+		month, day, year = parts[0], parts[1], parts[2]
+	case DayFirst:
+		day, month, year = parts[0], parts[1], parts[2]
+	}
+	m.year, m.month, m.day = year.n, month.n, day.n
+	m.iso = parts[0].digits == 4 && marks[0] == '-' && month.digits == 2 && day.digits == 2
+	if year.digits == 2 && format.ShortYears {
+		m.year = 1969 + (year.n+31)%100
+	} else if year.digits != 4 {
+		return false
+	}
+	return day.digits >= 1 && day.digits <= 2 && month.digits <= 2
+}
+
+func (s *dateScanner) clock(m *moment) bool {
+	if !s.accept("T ") {
+		return false
+	}
+	hour, hourDigits := s.number(2)
+	colon := s.accept(":")
+	minute, digits := s.number(2)
+	second, micros := 0, 0
+	if digits == 2 && s.accept(":") {
+		if second, digits = s.number(2); digits == 2 && s.accept(".") {
+			var places int
+			if micros, places = s.number(6); places == 0 {
+				return false
+			}
+			for ; places < 6; places++ {
+				micros *= 10
+			}
+			s.rest = bytes.TrimLeft(s.rest, "0") // any other digit would be rounded away
+		}
+	}
+	spaced := s.accept(" ")
+	if am := s.word("am"); am || s.word("pm") {
+		if hour < 1 || hour > 12 {
+			return false
+		}
+		if hour %= 12; !am {
+			hour += 12
+		}
+		spaced = true
+		s.accept(" ")
+	}
+	m.timed, m.iso = true, m.iso && hourDigits == 2 && !spaced
+	m.micros = int64(hour*3600+minute*60+second)*1e6 + int64(micros)
+	return hourDigits > 0 && colon && digits == 2 && hour < 24 && minute < 60 && second < 60 && s.zone(m)
+}
+
+func (s *dateScanner) zone(m *moment) bool {
+	if m.zoned = len(s.rest) > 0; !m.zoned || s.accept("Z") {
+		return true
+	}
+	if s.word("UTC") {
+		m.iso = false
+		return true
+	}
+	west := s.rest[0] == '-'
+	if !s.accept("+-") {
+		return false
+	}
+	// PostgreSQL gives offsets to the second for old dates.
+	for _, unit := range []int{3600, 60, 1} {
+		n, digits := s.number(2)
+		if digits != 2 || n > 59 {
+			return false
+		}
+		if m.offset += n * unit; !s.accept(":") && len(s.rest) == 0 {
+			break
+		}
+	}
+	inRange := m.offset < 16*3600
+	if west {
+		m.offset = -m.offset
+	}
+	return inRange
+}

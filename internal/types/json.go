@@ -1,0 +1,69 @@
+package types
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// appendJSONForm appends a form of valid JSON that is the same whatever its
+// spacing, key order and spelling. The error says what jsonb would drop or refuse.
+func appendJSONForm(dst []byte, value gjson.Result) ([]byte, error) {
+	switch {
+	case value.IsObject():
+		return appendObjectForm(dst, value)
+	case value.IsArray():
+		var err error
+		dst = append(dst, '[')
+		value.ForEach(func(_, element gjson.Result) bool {
+			dst, err = appendJSONForm(dst, element)
+			return err == nil
+		})
+		return append(dst, ']'), err
+	case value.Type == gjson.String:
+		dst = binary.AppendUvarint(append(dst, '"'), uint64(len(value.Str)))
+		if strings.IndexByte(value.Str, 0) >= 0 {
+			return dst, errNUL
+		}
+		if strings.Contains(value.Str, "\ufffd") && !strings.Contains(value.Raw, "\ufffd") && !strings.Contains(strings.ToLower(value.Raw), `\ufffd`) {
+			return dst, errors.New("has half of a surrogate pair")
+		}
+		return append(dst, value.Str...), nil
+	case value.Type == gjson.Number:
+		start := len(dst)
+		dst, _, ok := readNumber(dst, []byte(value.Raw), '.')
+		if !ok {
+			return dst, errors.New("has a number that is out of range")
+		}
+		return append(append(dst[:start], trimZeros(dst[start:])...), ';'), nil
+	default:
+		return append(dst, value.Raw...), nil
+	}
+}
+
+func appendObjectForm(dst []byte, object gjson.Result) (_ []byte, err error) {
+	type member struct{ key, value gjson.Result }
+	var members []member
+	object.ForEach(func(key, value gjson.Result) bool {
+		members = append(members, member{key, value})
+		return true
+	})
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key.Str, b.key.Str) })
+	dst = append(dst, '{')
+	for i, m := range members {
+		if i > 0 && members[i-1].key.Str == m.key.Str {
+			return dst, fmt.Errorf("has the key %q twice", m.key.Str)
+		}
+		if dst, err = appendJSONForm(dst, m.key); err != nil {
+			return dst, err
+		}
+		if dst, err = appendJSONForm(dst, m.value); err != nil {
+			return dst, err
+		}
+	}
+	return append(dst, '}'), nil
+}
