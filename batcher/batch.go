@@ -66,9 +66,13 @@ func (b *Batch) Copy(row Row) {
 // Add adds a row, copying raw and the values.
 func (b *Batch) Add(line int64, raw []byte, values ...Value) {
 	b.Begin(line, raw, len(values))
-	for i := range values {
-		b.Set(i, values[i])
+	buf, slots, data := b.buf, b.open+headerSize, b.data
+	for i, v := range values {
+		start := len(buf)
+		buf = v.appendPacked(buf)
+		le.PutUint64(buf[slots+slotSize*i:], packSlot(v.Kind, start-data, len(buf)-start))
 	}
+	b.buf = buf
 	b.End()
 }
 
@@ -115,12 +119,15 @@ func (b *Batch) Span(i int, kind Kind, start, end int) {
 // Set makes value i of the open row a copy of v.
 func (b *Batch) Set(i int, v Value) {
 	start := len(b.buf) - b.data
-	if v.Kind >= Integer {
-		b.buf = le.AppendUint64(b.buf, v.Bits)
-	} else {
-		b.buf = append(b.buf, v.Data...)
-	}
+	b.buf = v.appendPacked(b.buf)
 	b.Span(i, v.Kind, start, len(b.buf)-b.data)
+}
+
+func (v Value) appendPacked(dst []byte) []byte {
+	if v.Kind >= Integer {
+		return le.AppendUint64(dst, v.Bits)
+	}
+	return append(dst, v.Data()...)
 }
 
 // End adds the open row to Rows.

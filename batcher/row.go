@@ -1,6 +1,9 @@
 package batcher
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Row is one record, packed so that moving it or spilling it is a single copy:
 //
@@ -41,21 +44,29 @@ func (r Row) Value(i int) Value {
 	if uint(i) >= uint(width) {
 		return Value{}
 	}
-	slot := le.Uint64(r[headerSize+slotSize*i:])
-	kind := Kind(slot >> kindShift)
-	start := headerSize + slotSize*width + int(slot>>spanBits&spanMask)
-	if kind >= Integer {
-		return Value{Kind: kind, Bits: le.Uint64(r[start:])}
-	}
-	return Value{Kind: kind, Data: r[start : start+int(slot&spanMask)]}
+	return unpack(le.Uint64(r[headerSize+slotSize*i:]), r[headerSize+slotSize*width:])
 }
 
-// AppendValues appends values 0 to width-1.
+// AppendValues appends values 0 to width-1. It costs much less than calling Value for each.
 func (r Row) AppendValues(dst []Value, width int) []Value {
-	for i := range width {
-		dst = append(dst, r.Value(i))
+	start := len(dst)
+	dst = slices.Grow(dst, width)[:start+width]
+	data, present := r.data(), dst[start:start+min(width, r.Width())]
+	for i := range present {
+		present[i] = unpack(le.Uint64(r[headerSize+slotSize*i:]), data)
+	}
+	if len(present) < width {
+		clear(dst[start+len(present):])
 	}
 	return dst
+}
+
+func unpack(slot uint64, data []byte) Value {
+	kind, data := Kind(slot>>kindShift), data[slot>>spanBits&spanMask:][:slot&spanMask]
+	if kind >= Integer {
+		return Value{Kind: kind, Bits: le.Uint64(data)}
+	}
+	return DataValue(kind, data)
 }
 
 // SetInt overwrites value i, which must already be an Integer.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"math"
 	"strconv"
+	"unsafe"
 )
 
 // Kind says what a Value holds.
@@ -25,15 +26,31 @@ const (
 	Boolean             // held in Bits
 )
 
-// Value is one field of a row. Data points into the row that it came from.
+// Value is one field of a row. Its data points into the row that it came from.
+//
+// It holds a pointer and a length in place of a slice because the compiler keeps
+// a struct in registers only up to 32 bytes. With a slice, every copy goes
+// through memory.
 type Value struct {
 	Kind Kind
+	size uint32
 	Bits uint64
-	Data []byte
+	data *byte
 }
 
+// DataValue returns a value of a kind below Integer. It keeps data, which must be under 4 GiB.
+func DataValue(kind Kind, data []byte) Value {
+	return Value{Kind: kind, size: uint32(len(data)), data: unsafe.SliceData(data)}
+}
+
+// Data returns the bytes of a value of a kind below Integer.
+func (v Value) Data() []byte { return unsafe.Slice(v.data, v.size) }
+
+// Len returns the length of Data.
+func (v Value) Len() int { return int(v.size) }
+
 // TextValue returns s as a Value.
-func TextValue(s string) Value { return Value{Kind: Text, Data: []byte(s)} }
+func TextValue(s string) Value { return DataValue(Text, []byte(s)) }
 
 // IntegerValue returns n as a Value.
 func IntegerValue(n int64) Value { return Value{Kind: Integer, Bits: uint64(n)} }
@@ -60,7 +77,7 @@ func (v Value) Missing() bool { return v.Kind <= Null }
 
 // Same reports whether the values are of one kind and spelt alike.
 func (v Value) Same(other Value) bool {
-	return v.Kind == other.Kind && v.Bits == other.Bits && string(v.Data) == string(other.Data)
+	return v.Kind == other.Kind && v.Bits == other.Bits && string(v.Data()) == string(other.Data())
 }
 
 // AppendText appends v as a person would write it. Nothing is appended for a missing value.
@@ -73,9 +90,9 @@ func (v Value) AppendText(dst []byte) []byte {
 	case Boolean:
 		return strconv.AppendBool(dst, v.Bits != 0)
 	case Bytes:
-		return hex.AppendEncode(append(dst, `\x`...), v.Data)
+		return hex.AppendEncode(append(dst, `\x`...), v.Data())
 	default:
-		return append(dst, v.Data...)
+		return append(dst, v.Data()...)
 	}
 }
 

@@ -79,7 +79,7 @@ type Tx interface {
 	// Exceeds reports whether the table has more than n rows: exactly for 0, and otherwise roughly.
 	Exceeds(ctx context.Context, n int64) (bool, error)
 	// Scan reads the wanted columns of every row, in up to parts feeds that can
-	// run at once. Only a scan in one part sees the transaction's own writes.
+	// run at once. Once the transaction has written to the table, parts must be OwnWrites.
 	Scan(ctx context.Context, t *Table, want []int, parts int) ([]Feed, error)
 	// Find reads the wanted columns of the rows whose by columns hold the values
 	// of one of the keys. A row's line is that key's position. With lock, nobody
@@ -102,6 +102,9 @@ type Tx interface {
 	// Close rolls back unless Commit succeeded.
 	Close()
 }
+
+// OwnWrites asks Scan for one feed, on the transaction's own connection.
+const OwnWrites = 0
 
 // ErrCommitUnknown marks a commit whose answer was lost.
 var ErrCommitUnknown = errors.New("the connection was lost during the commit")

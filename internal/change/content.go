@@ -36,20 +36,33 @@ func ContentOf(columns []sink.Column, include func(sink.Column) bool) (content C
 	return content
 }
 
-// Append appends each value that is not missing: its canonical text, then its number and length.
+// Append appends each of a row's values that is not missing: its form, then its number and the form's length.
 func (c Content) Append(dst []byte, row batcher.Row) []byte {
+	var few [16]batcher.Value
+	values := row.AppendValues(few[:0], row.Width())
 	for _, part := range c {
-		v, start := row.Value(part.Position), len(dst)
-		switch {
-		case v.Missing():
-			continue
-		case part.Type == batcher.TypeDecimal && v.Kind == batcher.Text:
-			v.Kind = batcher.Number
+		if v, start := values[part.Position], len(dst); !v.Missing() {
+			dst = appendForm(dst, part.Type, v)
+			dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
 		}
-		dst = types.AppendCanonical(dst, part.Type, v)
-		dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
 	}
 	return dst
+}
+
+// appendForm appends a value's canonical text, except that a number goes as a
+// tag and its bits if it is an int64, or else is what a float64 prints as.
+// Printing numbers would take a tenth of a first load.
+func appendForm(dst []byte, t batcher.Type, v batcher.Value) []byte {
+	switch {
+	case t == batcher.TypeText && v.Kind == batcher.Text:
+		return append(dst, v.Data()...)
+	case !types.IsNumeric(t):
+		return types.AppendCanonical(dst, t, v)
+	}
+	if v = types.Narrowest(v); v.Kind < batcher.Integer {
+		return append(append(dst, byte(batcher.Text)), v.Data()...)
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, byte(v.Kind)), v.Bits)
 }
 
 // Digest sums up rows in any order. It is safe for concurrent use.

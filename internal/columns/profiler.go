@@ -62,9 +62,11 @@ func (r *Rules) TypeOf(fields []Field, field int) batcher.Type {
 }
 
 // IsNull reports whether v is one of the user's spellings of NULL.
-func (r *Rules) IsNull(v batcher.Value) bool {
+func (r *Rules) IsNull(v batcher.Value) bool { return len(r.Nulls) > 0 && r.spellsNull(v) }
+
+func (r *Rules) spellsNull(v batcher.Value) bool {
 	for _, spelling := range r.Nulls {
-		if v.Kind < batcher.JSON && string(types.Trim(v.Data)) == spelling {
+		if v.Kind < batcher.JSON && string(types.Trim(v.Data())) == spelling {
 			return true
 		}
 	}
@@ -73,7 +75,7 @@ func (r *Rules) IsNull(v batcher.Value) bool {
 
 // HasValue reports whether v is neither missing, an empty cell nor a spelling of NULL.
 func (r *Rules) HasValue(v batcher.Value) bool {
-	return !v.Missing() && (v.Kind != batcher.Cell || len(v.Data) > 0) && !r.IsNull(v)
+	return !v.Missing() && (v.Kind != batcher.Cell || v.Len() > 0) && !r.IsNull(v)
 }
 
 // Profiler sums up the values of each field in each file. It is safe for concurrent use.
@@ -94,13 +96,15 @@ func (p *Profiler) Add(b *batcher.Batch, fields []int, counts func(batcher.Row) 
 		return
 	}
 	profiles := make([]types.Profile, fields[len(fields)-1]+1)
+	values := make([]batcher.Value, 0, len(profiles))
 	for _, row := range b.Rows {
 		if !counts(row) {
 			continue
 		}
+		values = row.AppendValues(values[:0], len(profiles))
 		for _, i := range fields {
-			if v := row.Value(i); p.rules.HasValue(v) {
-				profiles[i].Add(v, row.Line(), p.rules.Dates)
+			if v := values[i]; p.rules.HasValue(v) {
+				profiles[i].Add(v, row.Line(), &p.rules.Dates)
 			}
 		}
 	}

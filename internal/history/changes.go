@@ -36,7 +36,7 @@ func (j *Journal) Add(c Change) {
 	split := len(j.scratch)
 	j.scratch = appendImage(j.scratch, c.New)
 	j.rows.Add(0, nil, integer(j.run), integer(c.Position), integer(int64(c.Op)), integer(c.Line),
-		batcher.Value{Kind: batcher.Bytes, Data: j.scratch[:split]}, batcher.Value{Kind: batcher.Bytes, Data: j.scratch[split:]})
+		batcher.DataValue(batcher.Bytes, j.scratch[:split]), batcher.DataValue(batcher.Bytes, j.scratch[split:]))
 }
 
 // Flush stores the changes added since the last call.
@@ -56,7 +56,7 @@ func (r *Run) eachChange(ctx context.Context, q sink.Querier, query string, visi
 	var c Change
 	return eachRow(ctx, q, query, append([]batcher.Value{integer(r.Number)}, args...), func(row batcher.Row) error {
 		c.Position, c.Op, c.Line = row.Value(0).Int(), sink.Op(row.Value(1).Int()), row.Value(2).Int()
-		c.Old, c.New = readImage(c.Old[:0], row.Value(3).Data), readImage(c.New[:0], row.Value(4).Data)
+		c.Old, c.New = readImage(c.Old[:0], row.Value(3).Data()), readImage(c.New[:0], row.Value(4).Data())
 		if width := len(r.Undo.Columns); c.Op != sink.Insert && len(c.Old) != width || c.Op != sink.Delete && len(c.New) != width {
 			return fmt.Errorf("change %d of run %d is damaged", c.Position, r.Number)
 		}
@@ -72,7 +72,7 @@ func appendImage(dst []byte, values []batcher.Value) []byte {
 		case v.Kind >= batcher.Integer:
 			dst = binary.AppendUvarint(dst, v.Bits)
 		case !v.Missing():
-			dst = append(binary.AppendUvarint(dst, uint64(len(v.Data))), v.Data...)
+			dst = append(binary.AppendUvarint(dst, uint64(len(v.Data()))), v.Data()...)
 		}
 	}
 	return dst
@@ -90,7 +90,7 @@ func readImage(values []batcher.Value, image []byte) []batcher.Value {
 			if image = image[size:]; v.Kind >= batcher.Integer {
 				v.Bits = n
 			} else {
-				v.Data, image = image[:n], image[n:]
+				v, image = batcher.DataValue(v.Kind, image[:n]), image[n:]
 			}
 		}
 		values = append(values, v)

@@ -51,7 +51,7 @@ func recall(ctx context.Context, tx sink.Tx) (*Memory, error) {
 	m.Reset()
 	rows, err := sink.Named(ctx, tx, "recall table", text(tx.Name()))
 	if len(rows) > 0 {
-		if err = json.Unmarshal(rows[0].Value(0).Data, m); err != nil {
+		if err = json.Unmarshal(rows[0].Value(0).Data(), m); err != nil {
 			err = fmt.Errorf("the record of table %s is damaged: %w", tx.Name(), err)
 		}
 	}

@@ -148,7 +148,7 @@ func queryRuns(ctx context.Context, q sink.Querier, name string, args ...batcher
 				r.StartedAt = at.UTC()
 			}
 		}
-		if err := json.Unmarshal(row.Value(17).Data, &storedDetail{&r.Detail, &r.Undo}); err != nil {
+		if err := json.Unmarshal(row.Value(17).Data(), &storedDetail{&r.Detail, &r.Undo}); err != nil {
 			return nil, fmt.Errorf("the record of run %d is damaged: %w", r.Number, err)
 		}
 		runs[i] = r

@@ -120,9 +120,8 @@ func (x *inspection) try(ctx context.Context, key []*Column, percent int64) erro
 			for _, row := range b.Rows {
 				text = text[:0]
 				for _, c := range key {
-					v, start := row.Value(c.field), len(text)
-					v.Data = types.Trim(v.Data)
-					text = v.AppendText(text)
+					start := len(text)
+					text = types.Trimmed(row.Value(c.field)).AppendText(text)
 					text = binary.LittleEndian.AppendUint32(text, uint32(len(text)-start))
 				}
 				out.Add(row.Line(), text)
@@ -130,7 +129,9 @@ func (x *inspection) try(ctx context.Context, key []*Column, percent int64) erro
 			return out, nil
 		}).
 		PartitionBy("partition by key", func(*batcher.Schema) engine.HashFunc {
-			return func(dst []byte, row batcher.Row) ([]byte, uint64) { return append(dst, row.Raw()...), xxh3.Hash(row.Raw()) }
+			return func(dst []byte, row batcher.Row) ([]byte, uint64) {
+				return append(dst, row.Raw()...), xxh3.Hash(row.Raw())
+			}
 		})
 	defer byKey.Close()
 	var groups atomic.Int64

@@ -72,6 +72,8 @@ func (x *inspection) tallyColumn(t *tally, c *Column, rows []batcher.Row) {
 }
 
 func kept(v batcher.Value) batcher.Value {
-	v.Data = bytes.Clone(v.Data)
-	return v
+	if v.Kind >= batcher.Integer {
+		return v
+	}
+	return batcher.DataValue(v.Kind, bytes.Clone(v.Data()))
 }

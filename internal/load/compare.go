@@ -111,7 +111,7 @@ func (c *comparison) storedRows(ctx context.Context, rows *engine.Sorted, curren
 		stored = rows.Reduce("list keys", func() engine.Combiner { return &keyLister{plan: c.plan} }).
 			InOrder("probe", func(keys *batcher.Batch) (*batcher.Batch, error) { return c.probe(ctx, current, keys) })
 	case c.retry != nil:
-		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, 1)
+		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, sink.OwnWrites)
 	default:
 		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, min(c.Shares.Workers, c.Shares.MaxBatches, maxScanParts))
 	}
@@ -138,7 +138,7 @@ func (k *keyLister) Combine(out *batcher.Batch, group *engine.Group, _ batcher.R
 	out.Begin(0, nil, len(parts))
 	for i := range parts {
 		k.scratch = k.scratch[:0]
-		v, err := convert(&parts[i].converter, k.keyValue(group.Rows[0], parts[i].field), &k.scratch)
+		v, err := convert(&parts[i].converter, k.keyValue(group.Rows[0].Value(parts[i].field)), &k.scratch)
 		if err != nil {
 			return err
 		}
@@ -177,7 +177,7 @@ func (c *comparison) writeOrder(*batcher.Schema) engine.KeyFunc {
 			dst = append(dst, 0)
 			for i := range t.Locator {
 				v := row.Value(t.LocatorAt(i))
-				dst = appendTerminated(binary.BigEndian.AppendUint64(dst, v.Bits), v.Data)
+				dst = appendTerminated(binary.BigEndian.AppendUint64(dst, v.Bits), v.Data())
 			}
 			return dst
 		case byID && op == sink.Insert:
@@ -195,6 +195,7 @@ type comparer struct {
 	shared *comparison
 	counts compareCounts
 	right  batcher.Row
+	stored []batcher.Value // the values of right
 }
 
 func (c *comparison) newComparer() *comparer {
@@ -231,9 +232,13 @@ func (c *comparer) locate(i int) batcher.Value { return c.right.Value(c.shared.l
 
 // matches reports whether the stored row has all of these values.
 func (c *comparer) matches(values []batcher.Value) bool {
+	c.stored = c.right.AppendValues(c.stored[:0], len(c.shared.want))
 	for _, column := range c.shared.compared {
-		v, stored := values[column.position], c.right.Value(column.at)
-		if !v.Same(stored) && v.Kind != batcher.Absent && (column.at >= 0 || v.Kind != batcher.Null) && !types.Equal(column.kind, v, stored) {
+		v, stored := values[column.position], batcher.Value{Kind: batcher.Null}
+		if column.at >= 0 {
+			stored = c.stored[column.at]
+		}
+		if !v.Same(stored) && v.Kind != batcher.Absent && !types.Equal(column.kind, v, stored) {
 			return false
 		}
 	}

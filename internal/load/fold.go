@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,9 +25,11 @@ type folder struct {
 	last   batcher.Row
 
 	next      []batcher.Value
+	fields    []batcher.Value // of the line in hand
 	scratch   []byte
 	continues bool // the group has more pieces
 	keepBlank bool
+	loose     bool
 	maxKey    int
 
 	seen, duplicates int64
@@ -35,7 +38,11 @@ type folder struct {
 func (p *plan) newFolder() folder {
 	width := len(p.table.Columns)
 	both := make([]batcher.Value, 2*width)
-	return folder{plan: p, values: both[:width], next: both[width:], keepBlank: p.Blank == "keep", maxKey: p.tx.Traits().MaxKey}
+	traits := p.tx.Traits()
+	return folder{
+		plan: p, values: both[:width], next: both[width:], fields: make([]batcher.Value, len(p.layout.Load().fields)),
+		keepBlank: p.Blank == "keep", loose: traits.Loose, maxKey: traits.MaxKey,
+	}
 }
 
 var errKeyTaken = errors.New("its key is in the table already, and --mode append only adds rows")
@@ -97,12 +104,19 @@ func (f *folder) convertLine(row batcher.Row, converters []types.Converter, grou
 	} else {
 		clear(f.next)
 	}
+	hasNUL := !f.loose && bytes.IndexByte(row.Raw(), 0) >= 0
+	f.fields = row.AppendValues(f.fields[:0], cap(f.fields))
 	for i, t := range f.targets {
-		c, v := &converters[i], row.Value(t.field)
+		c, v := &converters[i], f.fields[t.field]
 		if t.isKey {
-			v = f.keyValue(row, t.field)
+			v = f.keyValue(v)
 		}
-		blank := v.Kind == batcher.Cell && len(v.Data) == 0 || t.isKey && v.Missing()
+		if t.verbatim && v.Kind == batcher.Cell && v.Len() > 0 && !hasNUL {
+			v.Kind = batcher.Text
+			f.next[t.position] = v
+			continue
+		}
+		blank := v.Kind == batcher.Cell && v.Len() == 0 || t.isKey && v.Missing()
 		switch {
 		case v.Kind == batcher.Absent:
 			continue

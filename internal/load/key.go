@@ -22,7 +22,7 @@ type keyPart struct {
 func appendPart(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	start := len(dst)
 	if dst = append(dst, 0); v.Kind == batcher.Text && t == batcher.TypeText {
-		dst = append(dst, v.Data...)
+		dst = append(dst, v.Data()...)
 	} else {
 		dst = types.AppendCanonical(dst, t, v)
 	}
@@ -41,9 +41,8 @@ func idOf(group *engine.Group) int64 { return int64(binary.BigEndian.Uint64(grou
 func keyless(group *engine.Group) bool { return len(group.Key) == 8 }
 
 // keyValue returns a key's field without the spaces around it, or Null if nothing is left.
-func (r *run) keyValue(row batcher.Row, field int) batcher.Value {
-	v := row.Value(field)
-	if v.Data = types.Trim(v.Data); v.Kind < batcher.Integer && len(v.Data) == 0 || r.rules.IsNull(v) {
+func (r *run) keyValue(v batcher.Value) batcher.Value {
+	if v = types.Trimmed(v); v.Kind < batcher.Integer && v.Len() == 0 || r.rules.IsNull(v) {
 		return batcher.Value{Kind: batcher.Null}
 	}
 	return v
@@ -52,7 +51,7 @@ func (r *run) keyValue(row batcher.Row, field int) batcher.Value {
 // hasKey reports whether any part of a row's key has a value.
 func (r *run) hasKey(l *layout, row batcher.Row) bool {
 	for i := range l.key {
-		if !r.keyValue(row, l.key[i].field).Missing() {
+		if !r.keyValue(row.Value(l.key[i].field)).Missing() {
 			return row.Line() >= l.keyLine
 		}
 	}
@@ -68,7 +67,7 @@ func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 		key, parts := dst, 0
 		for i := range l.key {
 			part := &l.key[i]
-			v := r.keyValue(row, part.field)
+			v := r.keyValue(row.Value(part.field))
 			if !v.Missing() {
 				var err error
 				scratch = scratch[:0]
@@ -125,9 +124,9 @@ func indexOrder(*batcher.Schema) engine.KeyFunc {
 			case v.Kind >= batcher.Integer:
 				dst = binary.BigEndian.AppendUint64(dst, v.Bits^1<<63)
 			case width == 1:
-				dst = append(dst, v.Data...)
+				dst = append(dst, v.Data()...)
 			default:
-				dst = appendTerminated(dst, v.Data)
+				dst = appendTerminated(dst, v.Data())
 			}
 		}
 		return dst

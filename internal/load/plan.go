@@ -38,6 +38,8 @@ type plan struct {
 type target struct {
 	field, position int
 	isKey           bool
+	// verbatim is set if a cell that is not empty goes in as it is, which spares most cells their conversion.
+	verbatim bool
 }
 
 func (r *run) note(format string, args ...any) {

@@ -54,7 +54,7 @@ func (r *run) respell(ctx context.Context, l *layout, field int, rows []batcher.
 	var texts []string
 	for i, row := range rows {
 		if values[i] = row.Value(field); isKey {
-			values[i] = r.keyValue(row, field)
+			values[i] = r.keyValue(values[i])
 		}
 		if !r.rules.HasValue(values[i]) {
 			continue
@@ -74,7 +74,7 @@ func (r *run) respell(ctx context.Context, l *layout, field int, rows []batcher.
 		}
 		answer := answers[places[v.String()]]
 		if values[i] = answer.Value; answer.Refusal != "" {
-			values[i] = batcher.Value{Kind: batcher.Bytes, Data: fmt.Appendf(nil, "%q %s", types.Excerpt(v), answer.Refusal)}
+			values[i] = batcher.DataValue(batcher.Bytes, fmt.Appendf(nil, "%q %s", types.Excerpt(v), answer.Refusal))
 		}
 	}
 	return values, err
@@ -83,7 +83,7 @@ func (r *run) respell(ctx context.Context, l *layout, field int, rows []batcher.
 // convert converts a value, or says what is wrong with it in a phrase that starts with the value.
 func convert(c *types.Converter, v batcher.Value, scratch *[]byte) (batcher.Value, error) {
 	if v.Kind == batcher.Bytes {
-		return v, errors.New(string(v.Data))
+		return v, errors.New(string(v.Data()))
 	}
 	converted, err := c.Convert(v, scratch)
 	if err != nil {

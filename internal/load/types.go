@@ -115,7 +115,7 @@ func (p *plan) infer(c *candidate) batcher.Type {
 }
 
 func (p *plan) hasValues(ctx context.Context, position int) (found bool, err error) {
-	feeds, err := p.tx.Scan(ctx, p.stored, []int{position}, 1)
+	feeds, err := p.tx.Scan(ctx, p.stored, []int{position}, sink.OwnWrites)
 	if err != nil {
 		return false, err
 	}
@@ -146,7 +146,8 @@ func (p *plan) place(c *candidate, field int) {
 	}
 	remembered.Empty, remembered.Declared = column.Type == batcher.TypeUnknown, c.converter.Declared && p.ours()
 
-	p.targets = append(p.targets, target{field, c.position, c.isKey})
+	verbatim := column.Type == batcher.TypeText && column.Length == 0 && !column.Padded && len(p.rules.Nulls) == 0
+	p.targets = append(p.targets, target{field, c.position, c.isKey, verbatim})
 	for i, f := range p.reader.Files() {
 		converter := c.converter
 		converter.Column, converter.Spelling = p.table.Columns[c.position], c.spellings[i]

@@ -149,7 +149,7 @@ func (p *plan) digestTable(ctx context.Context) error {
 	}
 	all := &change.Digest{Content: change.ContentOf(p.table.Columns, func(sink.Column) bool { return true })}
 	loaded := &change.Digest{Content: change.ContentOf(p.table.Columns, func(c sink.Column) bool { return slices.Contains(first.Loaded, c.Name) })}
-	rows, err := change.Scan(ctx, p.graph, p.tx, p.table, p.table.All(), 1)
+	rows, err := change.Scan(ctx, p.graph, p.tx, p.table, p.table.All(), sink.OwnWrites)
 	if err != nil {
 		return err
 	}

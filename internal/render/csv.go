@@ -37,7 +37,7 @@ func (w *csvWriter) record(width int, value func(int) batcher.Value) {
 			w.buf = append(w.buf, ',')
 		}
 		v := value(i)
-		if w.cell = w.cell[:0]; IsFormula(v.Data) {
+		if w.cell = w.cell[:0]; IsFormula(v.Data()) {
 			if w.formulas = true; w.excel {
 				w.cell = append(w.cell, '\'')
 			}

@@ -80,7 +80,7 @@ func (w *jsonWriter) value(v batcher.Value) {
 	switch {
 	case v.Kind == batcher.Null:
 		w.buf.WriteString("null")
-	case v.Kind == batcher.JSON && json.Compact(&w.buf, v.Data) == nil:
+	case v.Kind == batcher.JSON && json.Compact(&w.buf, v.Data()) == nil:
 	case v.Kind == batcher.Number, v.Kind >= batcher.Integer && (v.Kind != batcher.Float || !math.IsInf(v.Float(), 0)):
 		w.buf.Write(v.AppendText(w.buf.AvailableBuffer()))
 	default:

@@ -15,13 +15,13 @@ func Compare(t batcher.Type, a, b batcher.Value) int {
 	case a.Kind >= batcher.Integer:
 		return cmp.Compare(a.Int(), b.Int())
 	case t == batcher.TypeDecimal:
-		return comparePlain(trimZeros(a.Data), trimZeros(b.Data))
+		return comparePlain(trimZeros(a.Data()), trimZeros(b.Data()))
 	case t == batcher.TypeTimestamp || t == batcher.TypeTimestampTZ:
-		first, _ := readMoment(a.Data, DateFormat{})
-		second, _ := readMoment(b.Data, DateFormat{})
+		first, _ := readMoment(a.Data(), DateFormat{})
+		second, _ := readMoment(b.Data(), DateFormat{})
 		return first.time().Compare(second.time())
 	default:
-		return bytes.Compare(a.Data, b.Data)
+		return bytes.Compare(a.Data(), b.Data())
 	}
 }
 

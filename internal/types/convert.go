@@ -44,7 +44,7 @@ var (
 // says, as a phrase to follow the value, why that would change it. Any new text
 // is appended to scratch.
 func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, error) {
-	text := v.Data
+	text := v.Data()
 	if v.Kind >= batcher.Integer {
 		text = grow(scratch, v.AppendText)
 	}
@@ -104,7 +104,7 @@ func (c *Converter) text(text []byte) (batcher.Value, error) {
 	if c.Column.Padded {
 		text = bytes.TrimRight(text, " ")
 	}
-	v := batcher.Value{Kind: batcher.Text, Data: text}
+	v := batcher.DataValue(batcher.Text, text)
 	if !c.Loose && bytes.IndexByte(text, 0) >= 0 {
 		return v, errNUL
 	}
@@ -133,7 +133,7 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 		form, err = appendJSONForm(*scratch, gjson.ParseBytes(text))
 		*scratch = form[:len(*scratch)]
 	}
-	return batcher.Value{Kind: batcher.JSON, Data: text}, err
+	return batcher.DataValue(batcher.JSON, text), err
 }
 
 func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (batcher.Value, error) {
@@ -170,7 +170,7 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 			return batcher.FloatValue(f), nil
 		}
 	}
-	return batcher.Value{Kind: batcher.Number, Data: text}, nil
+	return batcher.DataValue(batcher.Number, text), nil
 }
 
 // respell turns any spelling of a number that the column accepts into a plain one.
@@ -210,7 +210,7 @@ func fitsNumeric(text []byte, precision, scale int) bool {
 }
 
 func readBoolean(text []byte) (value, ok bool) {
-	value = bytes.EqualFold(text, []byte("true"))
+	value = len(text) == 4 && bytes.EqualFold(text, []byte("true"))
 	return value, value || len(text) == 5 && bytes.EqualFold(text, []byte("false"))
 }
 
@@ -253,7 +253,7 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	if !m.iso || m != spelt || m.timed && !c.Loose {
 		text = grow(scratch, m.appendISO)
 	}
-	return batcher.Value{Kind: batcher.Text, Data: text}, nil
+	return batcher.DataValue(batcher.Text, text), nil
 }
 
 func (c *Converter) uuid(text []byte, scratch *[]byte) (batcher.Value, error) {
@@ -262,7 +262,7 @@ func (c *Converter) uuid(text []byte, scratch *[]byte) (batcher.Value, error) {
 	if *scratch, ok = appendUUID(*scratch, text); !ok {
 		return batcher.Value{}, c.misfit()
 	}
-	return batcher.Value{Kind: batcher.Text, Data: (*scratch)[start:]}, nil
+	return batcher.DataValue(batcher.Text, (*scratch)[start:]), nil
 }
 
 func appendUUID(dst, text []byte) ([]byte, bool) {

@@ -3,6 +3,7 @@ package types
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -108,14 +109,33 @@ func (s *dateScanner) part() (datePart, bool) {
 	if n, digits := s.number(4); digits > 0 {
 		return datePart{n, digits}, digits != 3
 	}
-	for month := time.January; month <= time.December; month++ {
-		if name := month.String(); s.word(name[:3]) {
-			s.word(name[3:])
-			return datePart{n: int(month)}, true
-		}
+	month := monthAt(s.rest)
+	if month == 0 {
+		return datePart{}, false
 	}
-	return datePart{}, false
+	s.rest = s.rest[3:]
+	s.word(month.String()[3:])
+	return datePart{n: int(month)}, true
 }
+
+// monthAt returns the month whose first three letters start text, or 0.
+func monthAt(text []byte) time.Month {
+	if len(text) < 3 {
+		return 0
+	}
+	return time.Month(slices.Index(monthKeys[:], monthKey(text)) + 1)
+}
+
+func monthKey(text []byte) uint32 {
+	return uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]) | 0x202020
+}
+
+var monthKeys = func() (keys [12]uint32) {
+	for i := range keys {
+		keys[i] = monthKey([]byte(time.Month(i + 1).String()))
+	}
+	return keys
+}()
 
 func readMoment(text []byte, format DateFormat) (m moment, ok bool) {
 	s := dateScanner{text}

@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"math"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -27,10 +28,10 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	switch t {
 	case batcher.TypeDecimal:
 		if v.Kind == batcher.Number {
-			if _, ok := readPlain(v.Data); ok {
-				return append(dst, trimZeros(v.Data)...)
+			if _, ok := readPlain(v.Data()); ok {
+				return append(dst, trimZeros(v.Data())...)
 			}
-			if text, _, ok := readNumber(nil, v.Data, '.'); ok {
+			if text, _, ok := readNumber(nil, v.Data(), '.'); ok {
 				return append(dst, trimZeros(text)...)
 			}
 		}
@@ -39,14 +40,14 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 			v.Kind = batcher.Boolean
 		}
 	case batcher.TypeTimestamp, batcher.TypeTimestampTZ:
-		if m, ok := readMoment(v.Data, DateFormat{}); ok {
+		if m, ok := readMoment(v.Data(), DateFormat{}); ok {
 			if dst = m.time().AppendFormat(dst, time.RFC3339Nano); !m.zoned {
 				dst = dst[:len(dst)-1]
 			}
 			return dst
 		}
 	case batcher.TypeUUID:
-		if text, ok := appendUUID(dst, v.Data); ok {
+		if text, ok := appendUUID(dst, v.Data()); ok {
 			return text
 		}
 	case batcher.TypeJSON:
@@ -57,4 +58,33 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 		}
 	}
 	return v.AppendText(dst)
+}
+
+// Narrowest returns a number as an Integer if one holds it, or else as a Float
+// if one gives it back, or else as its canonical text. Other values stay as they are.
+func Narrowest(v batcher.Value) batcher.Value {
+	switch f := v.Float(); {
+	case v.Kind == batcher.Float && f == math.Trunc(f) && math.Abs(f) < 1<<53:
+		return batcher.IntegerValue(int64(f))
+	case v.Kind == batcher.Float && f == math.Trunc(f):
+		v = batcher.TextValue(v.String())
+	case v.Kind >= batcher.Integer:
+		return v
+	}
+	p, ok := readPlain(v.Data())
+	if !ok {
+		return v
+	}
+	text := v.Data()
+	if p.fraction > 0 && text[len(text)-1] == '0' {
+		text = trimZeros(text)
+		p, _ = readPlain(text)
+	}
+	if n, ok := p.integer(); ok {
+		return batcher.IntegerValue(n)
+	}
+	if f, ok := p.float(text, 64); ok && p.fraction > 0 {
+		return batcher.FloatValue(f)
+	}
+	return batcher.DataValue(batcher.Number, text)
 }

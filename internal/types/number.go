@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/loader/loader/batcher"
 )
 
 const (
@@ -209,4 +211,12 @@ func Trim(text []byte) []byte {
 		text = text[:len(text)-1]
 	}
 	return text
+}
+
+// Trimmed returns v without the spaces around it.
+func Trimmed(v batcher.Value) batcher.Value {
+	if v.Kind >= batcher.Integer {
+		return v
+	}
+	return batcher.DataValue(v.Kind, Trim(v.Data()))
 }

@@ -60,9 +60,9 @@ type Profile struct {
 }
 
 // Add counts a value that is not missing or empty.
-func (p *Profile) Add(v batcher.Value, line int64, dates DateFormat) {
+func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
 	c := classWord
-	switch text := Trim(v.Data); {
+	switch text := Trim(v.Data()); {
 	case v.Kind == batcher.Boolean:
 		c = classBoolean
 	case v.Kind == batcher.JSON:
@@ -164,12 +164,12 @@ func (p *Profile) classifySpelt(kind batcher.Kind, text []byte) class {
 	}
 }
 
-func (p *Profile) classifyDate(text []byte, format DateFormat) class {
-	// Most text is ruled out by its length or its first letter. The shortest date is 1.1.21.
-	if len(text) < 6 || len(text) > 48 || text[0] > '9' && !startsMonth[text[0]|0x20] {
+func (p *Profile) classifyDate(text []byte, format *DateFormat) class {
+	// Most text is ruled out by its length or its first letters. The shortest date is 1.1.21.
+	if len(text) < 6 || len(text) > 48 || text[0] > '9' && monthAt(text) == 0 {
 		return classWord
 	}
-	c, m := readAnyDate(text, format)
+	c, m := readAnyDate(text, *format)
 	switch {
 	case c == classWord:
 		return c
@@ -185,8 +185,6 @@ func (p *Profile) classifyDate(text []byte, format DateFormat) class {
 	}
 	return c
 }
-
-var startsMonth = [256]bool{'j': true, 'f': true, 'm': true, 'a': true, 's': true, 'o': true, 'n': true, 'd': true}
 
 func classOfDate(text []byte, format DateFormat) class {
 	c, _ := readAnyDate(text, format)
@@ -256,8 +254,8 @@ func (p *Profile) has(list ...class) bool {
 // Excerpt returns the start of a value, for a message.
 func Excerpt(v batcher.Value) string {
 	const most = 60
-	if len(v.Data) <= most {
+	if len(v.Data()) <= most {
 		return v.String()
 	}
-	return string(bytes.ToValidUTF8(v.Data[:most], nil)) + "…"
+	return string(bytes.ToValidUTF8(v.Data()[:most], nil)) + "…"
 }

@@ -34,7 +34,7 @@ func (u *undo) invertFirstLoad(ctx context.Context, inverses *engine.Sorted) err
 	if first.Loaded != nil && slices.ContainsFunc(u.table.Columns, func(c sink.Column) bool { return !u.isSteady(c) }) {
 		digest.Content, want = u.contentNow(func(c sink.Column) bool { return slices.Contains(first.Loaded, c.Name) }, false), first.LoadedDigest
 	}
-	rows, err := change.Scan(ctx, u.graph, u.tx, u.table, u.table.All(), 1)
+	rows, err := change.Scan(ctx, u.graph, u.tx, u.table, u.table.All(), sink.OwnWrites)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (u *undo) restore(values, old []batcher.Value) {
 		}
 		if was := u.target.Undo.Columns[number].Type; !v.Missing() && u.retyped(number) && u.table.Columns[position].Type == batcher.TypeText {
 			if was == batcher.TypeBoolean {
-				v = batcher.Value{Data: types.AppendCanonical(nil, was, v)}
+				v = batcher.DataValue(batcher.Text, types.AppendCanonical(nil, was, v))
 			}
 			v = batcher.TextValue(v.String())
 		}
@@ -191,7 +191,7 @@ func (u *undo) storedRows(ctx context.Context, keys *engine.Sorted, by []int, co
 		}
 	}
 	if !complete {
-		return change.Scan(ctx, u.graph, u.tx, u.table, u.table.All(), 1)
+		return change.Scan(ctx, u.graph, u.tx, u.table, u.table.All(), sink.OwnWrites)
 	}
 	return keys.Rows().InOrder("probe", func(b *batcher.Batch) (*batcher.Batch, error) {
 		return u.tx.Find(ctx, u.table, by, u.table.All(), b.Rows, true)

@@ -28,16 +28,16 @@ func decodeText(oid uint32, text []byte) batcher.Value {
 		return batcher.BooleanValue(text[0] == 't')
 	case pgtype.NumericOID, pgtype.Float4OID, pgtype.Float8OID:
 		if last := text[len(text)-1]; last >= '0' && last <= '9' { // not NaN or Infinity
-			return batcher.Value{Kind: batcher.Number, Data: text}
+			return batcher.DataValue(batcher.Number, text)
 		}
 	case pgtype.ByteaOID:
 		if data, err := hex.AppendDecode(nil, bytes.TrimPrefix(text, []byte(`\x`))); err == nil {
-			return batcher.Value{Kind: batcher.Bytes, Data: data}
+			return batcher.DataValue(batcher.Bytes, data)
 		}
 	case pgtype.JSONOID, pgtype.JSONBOID:
-		return batcher.Value{Kind: batcher.JSON, Data: text}
+		return batcher.DataValue(batcher.JSON, text)
 	}
-	return batcher.Value{Kind: batcher.Text, Data: text}
+	return batcher.DataValue(batcher.Text, text)
 }
 
 // selection lists columns of the table, which is called t, so that decodeBinary can read them:
@@ -75,7 +75,7 @@ func decodeBinary(kind batcher.Kind, field []byte) batcher.Value {
 	case field == nil:
 		return batcher.Value{Kind: batcher.Null}
 	case kind < batcher.Integer:
-		return batcher.Value{Kind: kind, Data: field}
+		return batcher.DataValue(kind, field)
 	case len(field) == 8:
 		return batcher.Value{Kind: kind, Bits: be.Uint64(field)}
 	case len(field) == 4:

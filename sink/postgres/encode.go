@@ -29,14 +29,14 @@ func appendRow(dst []byte, row batcher.Row, types []batcher.Type) []byte {
 		case v.Kind == batcher.Boolean:
 			dst = append(be.AppendUint32(dst, 1), byte(v.Bits))
 		case t == batcher.TypeDecimal:
-			dst = appendNumeric(dst, v.Data)
+			dst = appendNumeric(dst, v.Data())
 		case t == batcher.TypeJSON:
 			const version = 1
-			dst = append(append(be.AppendUint32(dst, uint32(1+len(v.Data))), version), v.Data...)
+			dst = append(append(be.AppendUint32(dst, uint32(1+len(v.Data()))), version), v.Data()...)
 		case t == batcher.TypeDate || t == batcher.TypeTimestamp || t == batcher.TypeTimestampTZ:
-			dst = appendMoment(dst, t, v.Data)
+			dst = appendMoment(dst, t, v.Data())
 		default:
-			dst = append(be.AppendUint32(dst, uint32(len(v.Data))), v.Data...)
+			dst = append(be.AppendUint32(dst, uint32(len(v.Data()))), v.Data()...)
 		}
 	}
 	return dst

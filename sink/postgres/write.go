@@ -134,7 +134,7 @@ func (w *writer) assignments(op sink.Op) (set []int, values []string) {
 					flags[n] = '1'
 				}
 			}
-			return batcher.Value{Kind: batcher.Text, Data: flags}
+			return batcher.DataValue(batcher.Text, flags)
 		})
 	}
 	return set, values

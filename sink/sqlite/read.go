@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -18,45 +17,6 @@ func (tx *transaction) Exceeds(ctx context.Context, n int64) (bool, error) {
 	rows, err := sink.Rows(ctx, tx, statement, batcher.IntegerValue(n))
 	return len(rows) > 0, err
 }
-
-// Scan splits the table by rowid. The other connections see the same rows as this one, since it holds the write lock.
-func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
-	statement := fmt.Sprintf("SELECT %s FROM %s", quote.List(t, want), tx.quoted())
-	whole := []sink.Feed{tx.feed(statement, nil, tx.batchBytes)}
-	if parts == 1 || tx.withoutRowID {
-		return whole, nil
-	}
-	if large, err := tx.Exceeds(ctx, minSplitRows); err != nil || !large {
-		return whole, err
-	}
-	ends, err := sink.Rows(ctx, tx, fmt.Sprintf("SELECT (SELECT min(%s) FROM %s), (SELECT max(%[1]s) FROM %[2]s)", rowID, tx.quoted()))
-	if err != nil {
-		return nil, err
-	}
-	low := ends[0].Value(0).Int()
-	step := int64(uint64(ends[0].Value(1).Int()-low) / uint64(parts))
-	statement += fmt.Sprintf(" WHERE %s BETWEEN $1 AND $2", rowID)
-	feeds := make([]sink.Feed, parts)
-	for i := range feeds {
-		bounds := []batcher.Value{batcher.IntegerValue(low), batcher.IntegerValue(low + step - 1)}
-		if low += step; i == parts-1 {
-			bounds[1] = batcher.IntegerValue(math.MaxInt64)
-		}
-		feeds[i] = func(ctx context.Context, emit func(*batcher.Batch) error) error {
-			c, err := tx.db.connectReader()
-			if err != nil {
-				return err
-			}
-			defer c.close()
-			c.UTF8 = tx.UTF8
-			return c.feed(statement, bounds, tx.batchBytes)(ctx, emit)
-		}
-	}
-	return feeds, nil
-}
-
-// minSplitRows is where a scan starts to take longer than opening connections does.
-const minSplitRows = 10_000
 
 func matching(t *sink.Table, by []int) string {
 	return quote.Columns(t, by, " AND ", func(_ int, name string, _ sink.Column) string { return name + " = ?" })

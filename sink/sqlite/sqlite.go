@@ -59,12 +59,15 @@ func (d *database) connect(path, parameters string, timeout time.Duration) (*con
 	return &connection{Conn: conn, batchBytes: d.options.BatchBytes}, nil
 }
 
+// readTimeout bounds a reader's wait, which under WAL is only for recovery or a change of journal mode.
+const readTimeout = 30 * time.Second
+
 // connectReader asks for write access all the same, since a read-only connection cannot remove the WAL when it closes.
 func (d *database) connectReader() (*connection, error) {
 	if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", d.path, sink.ErrNoDatabase)
 	}
-	c, err := d.connect(d.path, "mode=rw&_query_only=1", 30*time.Second)
+	c, err := d.connect(d.path, "mode=rw&_query_only=1", readTimeout)
 	if err == nil {
 		c.readOnly = true
 		c.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)

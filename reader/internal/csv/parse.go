@@ -35,7 +35,7 @@ func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank
 			case count >= p.Width:
 			case escapes:
 				scratch = unescape(&p.Syntax, scratch[:0], raw[start:end], next-end > 1)
-				out.Set(count, batcher.Value{Kind: batcher.Cell, Data: scratch})
+				out.Set(count, batcher.DataValue(batcher.Cell, scratch))
 			default:
 				out.Span(count, batcher.Cell, start, end)
 			}

@@ -109,7 +109,7 @@ func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
 	for i, m := range p.members {
 		switch v := m.value; {
 		case v.escapes:
-			out.Set(p.slots[i], batcher.Value{Kind: batcher.Text, Data: p.text(raw, v)})
+			out.Set(p.slots[i], batcher.DataValue(batcher.Text, p.text(raw, v)))
 		case v.kind == batcher.Boolean:
 			out.Set(p.slots[i], batcher.BooleanValue(raw[v.start] == 't'))
 		case v.kind == batcher.Null:

@@ -1,9 +1,9 @@
-// Package btree writes the pages of a new table or index straight into a SQLite
-// file that nobody else has open, from entries that are already in order. It
-// follows https://www.sqlite.org/fileformat2.html.
+// Package btree reads and writes the pages of a SQLite file where going through
+// SQL would take several times as long. It follows https://www.sqlite.org/fileformat2.html.
 //
-// SQLite creates the file and the empty trees. This package appends their
-// pages, overwrites their roots and updates the file's header.
+// It writes only to a new file that nobody else has open, from entries that are
+// already in order. SQLite creates the file and the empty trees. File appends
+// their pages, overwrites their roots and updates the file's header.
 package btree
 
 import (
@@ -102,14 +102,11 @@ func (f *File) Finish() error {
 
 // appendPayload appends what a cell holds of a payload, and puts the rest in a chain of overflow pages.
 func (f *File) appendPayload(cell, payload []byte, maxLocal int) []byte {
-	const minLocal, perPage = (PageSize-12)*32/255 - 23, PageSize - 4
+	const perPage = PageSize - 4
 	if len(payload) <= maxLocal {
 		return append(cell, payload...)
 	}
-	local := minLocal + (len(payload)-minLocal)%perPage
-	if local > maxLocal {
-		local = minLocal
-	}
+	local := localSize(len(payload), PageSize, maxLocal)
 	cell = be.AppendUint32(append(cell, payload[:local]...), f.next())
 	for rest := payload[local:]; len(rest) > 0; {
 		var link [4]byte
@@ -123,4 +120,13 @@ func (f *File) appendPayload(cell, payload []byte, maxLocal int) []byte {
 		rest = rest[n:]
 	}
 	return cell
+}
+
+// localSize returns how much of a payload that overflows stays in its cell.
+func localSize(payload, usable, maxLocal int) int {
+	minLocal := (usable-12)*32/255 - 23
+	if local := minLocal + (payload-minLocal)%(usable-4); local <= maxLocal {
+		return local
+	}
+	return minLocal
 }

@@ -13,7 +13,11 @@ func AppendRecord(dst []byte, values []batcher.Value) []byte {
 	start := len(dst)
 	dst = append(dst, 0)
 	for i := range values {
-		dst = appendVarint(dst, serialType(&values[i]))
+		if t := serialType(values[i]); t < 0x80 {
+			dst = append(dst, byte(t))
+		} else {
+			dst = appendVarint(dst, t)
+		}
 	}
 	if size := len(dst) - start; size < 0x80 {
 		dst[start] = byte(size)
@@ -24,26 +28,26 @@ func AppendRecord(dst []byte, values []batcher.Value) []byte {
 		appendVarint(dst[:start], uint64(size+1))
 	}
 	for i := range values {
-		switch v := &values[i]; v.Kind {
+		switch v := values[i]; v.Kind {
 		case batcher.Float:
 			dst = binary.BigEndian.AppendUint64(dst, v.Bits)
 		case batcher.Integer, batcher.Boolean:
-			width := integerWidths[serialType(v)]
+			width := numberWidths[serialType(v)]
 			dst = binary.BigEndian.AppendUint64(dst, v.Bits<<(64-8*width))[:len(dst)+width]
 		default:
-			dst = append(dst, v.Data...)
+			dst = append(dst, v.Data()...)
 		}
 	}
 	return dst
 }
 
 var (
-	integerWidths = [10]int{1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
+	numberWidths = [10]int{1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8, 7: 8} // by serial type
 	// By the bytes that an integer needs, less one.
 	integerTypes = [8]uint64{1, 2, 3, 4, 5, 5, 6, 6}
 )
 
-func serialType(v *batcher.Value) uint64 {
+func serialType(v batcher.Value) uint64 {
 	switch v.Kind {
 	case batcher.Absent, batcher.Null:
 		return 0
@@ -55,9 +59,9 @@ func serialType(v *batcher.Value) uint64 {
 	case batcher.Float:
 		return 7
 	case batcher.Bytes:
-		return 12 + 2*uint64(len(v.Data))
+		return 12 + 2*uint64(len(v.Data()))
 	default:
-		return 13 + 2*uint64(len(v.Data))
+		return 13 + 2*uint64(len(v.Data()))
 	}
 }
 

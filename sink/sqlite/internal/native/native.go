@@ -2,7 +2,7 @@
 // a time. Going through database/sql crosses into C for every value, which is
 // several times slower, and reads DATE columns as times, which changes odd ones.
 //
-// All of the project's C and unsafe code is here. C never keeps Go's memory past a call.
+// All of the project's C is here. C never keeps Go's memory past a call.
 package native
 
 // #include <stdlib.h>
@@ -82,6 +82,15 @@ func (c *Conn) Watch(ctx context.Context) (stop func()) {
 			<-done // the connection must outlive the interrupt
 		}
 	}
+}
+
+// ReadAt reads up to 64 KiB of the main file. Opening that file a second time would
+// be a trap: closing any descriptor drops all of the process's locks on it.
+func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
+	if status := C.loader_read(c.db, unsafe.Pointer(&buf[0]), C.int(len(buf)), C.longlong(offset)); status != C.SQLITE_OK {
+		return 0, &Error{status & 0xff, C.GoString(C.sqlite3_errstr(status))}
+	}
+	return len(buf), nil
 }
 
 // Changes returns how many rows the last statement itself changed.

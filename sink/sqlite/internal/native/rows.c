@@ -119,3 +119,10 @@ fetched loader_fetch(sqlite3_stmt *stmt, int pending, int utf8, int64_t line, ui
 	}
 	return result;
 }
+
+// loader_read reads the main file through the connection's own descriptor.
+int loader_read(sqlite3 *db, void *buf, int size, long long offset) {
+	sqlite3_file *file;
+	int status = sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+	return status == SQLITE_OK ? file->pMethods->xRead(file, buf, size, offset) : status;
+}

@@ -8,7 +8,15 @@ typedef struct sqlite3_value sqlite3_value;
 
 enum { SQLITE_OK = 0, SQLITE_BUSY = 5, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_CONSTRAINT = 19, SQLITE_MISMATCH = 20, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
-enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10 };
+enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10, SQLITE_FCNTL_FILE_POINTER = 7 };
+
+typedef struct sqlite3_file {
+	const struct { // the start of sqlite3_io_methods
+		int iVersion;
+		int (*xClose)(struct sqlite3_file *);
+		int (*xRead)(struct sqlite3_file *, void *, int, long long);
+	} *pMethods;
+} sqlite3_file;
 
 int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);
 int sqlite3_step(sqlite3_stmt *);
@@ -33,7 +41,9 @@ int sqlite3_value_bytes(sqlite3_value *);
 int sqlite3_changes(sqlite3 *);
 long long sqlite3_last_insert_rowid(sqlite3 *);
 int sqlite3_db_status(sqlite3 *, int, int *, int *, int);
+int sqlite3_file_control(sqlite3 *, const char *, int, void *);
 const char *sqlite3_errmsg(sqlite3 *);
+const char *sqlite3_errstr(int);
 void sqlite3_interrupt(sqlite3 *);
 
 typedef struct {
@@ -42,6 +52,7 @@ typedef struct {
 	int needed;  // by that row
 } fetched;
 
+int loader_read(sqlite3 *db, void *buf, int size, long long offset);
 int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count, int copy);
 int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
 fetched loader_fetch(sqlite3_stmt *stmt, int pending, int utf8, int64_t line, uint8_t *buf, int room);
