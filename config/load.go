@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
-	"github.com/knadh/koanf/parsers/yaml"
 	"github.com/knadh/koanf/providers/env/v2"
 	"github.com/knadh/koanf/providers/file"
 	"github.com/knadh/koanf/providers/posflag"
@@ -68,7 +68,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 
 func (s *Settings) loadFile(path, name string) error {
 	top := koanf.New(delimiter)
-	if err := top.Load(file.Provider(path), yaml.Parser()); err != nil {
+	if err := top.Load(file.Provider(path), textYAML{}); err != nil {
 		return err
 	}
 	names := top.MapKeys("jobs")
@@ -127,8 +127,8 @@ func (s *Settings) apply(layer *koanf.Koanf, spell func(key string) string) (unk
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		var seen mapstructure.Metadata
 		decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
-			Result: s, TagName: "koanf", Metadata: &seen, WeaklyTypedInput: true, ZeroFields: true, DecodeHook: fromText,
-			IgnoreUntaggedFields: true,
+			Result: s, TagName: "koanf", Metadata: &seen, ZeroFields: true, DecodeHook: fromText,
+			IgnoreUntaggedFields: true, MatchName: func(key, name string) bool { return key == name },
 		})
 		if err == nil {
 			err = decoder.Decode(map[string]any{key: values[key]})
@@ -144,13 +144,26 @@ func (s *Settings) apply(layer *koanf.Koanf, spell func(key string) string) (unk
 	return unknown, nil
 }
 
-// fromText lets any YAML scalar stand for a type that parses text, and "a,b" for a list.
+// fromText parses a setting. "a,b" stands for a list.
 func fromText(_, to reflect.Type, data any) (any, error) {
-	if text, ok := data.(string); ok && to.Kind() == reflect.Slice {
+	text, isText := data.(string)
+	parsed, parses := reflect.New(to).Interface().(encoding.TextUnmarshaler)
+	switch {
+	case !isText:
+	case parses:
+		return parsed, parsed.UnmarshalText([]byte(text))
+	case to.Kind() == reflect.Slice:
 		return strings.Split(text, ","), nil
-	}
-	if parsed, ok := reflect.New(to).Interface().(encoding.TextUnmarshaler); ok {
-		return parsed, parsed.UnmarshalText(fmt.Append(nil, data))
+	case to.Kind() == reflect.Int:
+		if n, err := strconv.Atoi(text); err == nil {
+			return n, nil
+		}
+		return nil, fmt.Errorf("%q is not a whole number", text)
+	case to.Kind() == reflect.Bool:
+		if b, err := strconv.ParseBool(text); err == nil {
+			return b, nil
+		}
+		return nil, fmt.Errorf("%q is not true or false", text)
 	}
 	return data, nil
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,6 +17,8 @@ type Diff struct {
 	Line   int64   `json:"line,omitempty"`
 	Key    []Field `json:"key,omitempty"`
 	Fields []Field `json:"fields"`
+
+	position int64 // its line, counted through the run
 }
 
 // Field is a column's value before and after, each nil for NULL. A key's value is in New.
@@ -25,7 +28,7 @@ type Field struct {
 	New    *string `json:"new"`
 }
 
-// Preview keeps the first few changes of each kind.
+// Preview keeps the first few changes of each kind, by kind and then by line.
 type Preview struct {
 	Run   *Run
 	Limit int
@@ -44,7 +47,7 @@ func (p *Preview) Add(c Change) {
 		return
 	}
 	p.seen[c.Op]++
-	d := Diff{Op: opNames[c.Op], Fields: []Field{}}
+	d := Diff{Op: opNames[c.Op], Fields: []Field{}, position: c.Line}
 	for _, f := range p.Run.Files {
 		if c.Line > f.Offset {
 			d.File, d.Line = f.Name, c.Line-f.Offset
@@ -63,7 +66,11 @@ func (p *Preview) Add(c Change) {
 			d.Fields = append(d.Fields, field)
 		}
 	}
-	p.Diffs = append(p.Diffs, d)
+	at, _ := slices.BinarySearchFunc(p.Diffs, d, func(kept, d Diff) int {
+		// The names of the kinds happen to sort backwards: update, insert, delete.
+		return cmp.Or(cmp.Compare(d.Op, kept.Op), cmp.Compare(kept.position, d.position), -1)
+	})
+	p.Diffs = slices.Insert(p.Diffs, at, d)
 }
 
 func shown(column sink.Column, image []batcher.Value, i int) *string {

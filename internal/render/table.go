@@ -35,7 +35,7 @@ type Grid struct {
 }
 
 // maxPadding keeps one long value from pushing every other row off the screen. It is never cut.
-const maxPadding = 60
+const maxPadding = 100
 
 // Add adds a row.
 func (g *Grid) Add(cells ...string) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
@@ -91,7 +92,7 @@ func (u *undo) invertChanges(ctx context.Context, inverses *engine.Sorted) error
 	edits := new(edits)
 	err = byContent.Reduce("pair rows", func() engine.Combiner { return &pairer{undo: u, edits: edits} }).Each(ctx, "reverse", inverses.Add)
 	if err == nil && edits.count > 0 {
-		err = fault.Refused("%d of the rows that run %d wrote have since been edited or deleted%s", edits.count, u.target.Number, edits.example)
+		err = fault.Refused("someone has since edited or deleted %s that run %d wrote%s", english.Plural(edits.count, "row", ""), u.target.Number, edits.example)
 	}
 	return err
 }

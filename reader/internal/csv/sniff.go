@@ -141,12 +141,15 @@ func (t *trial) compare(other *trial) int {
 		if t.width() < 2 {
 			return nil
 		}
-		mostFit := 0
+		mostFit, quotes := 0, 0
 		if t.fitting >= t.misfits() {
 			mostFit = 1
 		}
+		if t.hasQuotes() { // they line up with this delimiter
+			quotes = 1
+		}
 		// A percentage, since a wrong delimiter also cuts quoted line breaks into more records.
-		return []int{mostFit, -t.header * mostFit, 100 * (t.fitting + 1) / (t.fitting + t.misfits() + 1), t.width()}
+		return []int{mostFit, -t.header * mostFit, 100 * (t.fitting + 1) / (t.fitting + t.misfits() + 1), quotes, t.width()}
 	}
 	return slices.Compare(merits(t), merits(other))
 }

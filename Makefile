@@ -1,0 +1,25 @@
+.PHONY: help build test race lint fuzz bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s%s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/loader
+	go build -o bin/loader ./cmd/loader
+
+test: ## Run every test
+	scripts/test
+
+race: ## Run every test under the race detector
+	scripts/test -race
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	golangci-lint run
+
+FUZZTIME ?= 1m
+fuzz: ## Fuzz each parser for FUZZTIME
+	go test ./reader -run '^$$' -fuzz FuzzCSV -fuzztime $(FUZZTIME)
+	go test ./reader -run '^$$' -fuzz FuzzJSONL -fuzztime $(FUZZTIME)
+
+bench: build ## Time the loader beside hand-tuned SQL; see docs/performance.md for BENCH
+	go run ./bench $(BENCH)

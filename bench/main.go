@@ -1,0 +1,49 @@
+// Bench times the loader beside hand-tuned SQL, and prints the figures in docs/performance.md.
+// Run it with "make bench". It needs the sqlite3 and psql programs, and a quiet machine.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+)
+
+var (
+	loader = flag.String("loader", "bin/loader", "the program to time")
+	rows   = flag.Int("rows", 2_000_000, "rows in the feed")
+	rounds = flag.Int("rounds", 3, "rounds, of which the median counts")
+	kinds  = flag.String("db", "sqlite,postgres", "the databases")
+	parts  = flag.String("run", "race", "what to measure: race, memory, limits")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	folder, err := os.MkdirTemp("", "loader-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	b := &bench{folder: folder}
+	for kind := range strings.SplitSeq(*kinds, ",") {
+		stop := b.open(kind)
+		for name := range strings.SplitSeq(*parts, ",") {
+			part, ok := map[string]func(){"race": b.race, "memory": b.memory, "limits": b.limits}[name]
+			if !ok {
+				b.fail(fmt.Errorf("there is no part %q", name))
+				break
+			}
+			fmt.Printf("\n%s on %s\n", name, kind)
+			part()
+		}
+		stop()
+	}
+	return b.err
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/loader/loader/internal/testdb"
+)
+
+// cutter is a proxy that drops one connection, a number of bytes after the client has sent a certain text.
+type cutter struct {
+	after []byte
+	bytes int64 // in either direction
+	done  atomic.Bool
+}
+
+// start returns the URL of the database through the proxy.
+func (c *cutter) start(t *testing.T, db testdb.DB) string {
+	address, _ := url.Parse(db.URL)
+	server := address.Host
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var serving sync.WaitGroup
+	t.Cleanup(func() {
+		_ = listener.Close()
+		serving.Wait()
+	})
+	serving.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			serving.Go(func() { c.relay(client, server) })
+		}
+	})
+	query := address.Query()
+	query.Set("sslmode", "disable")
+	address.Host, address.RawQuery = listener.Addr().String(), query.Encode()
+	return address.String()
+}
+
+func (c *cutter) relay(client net.Conn, address string) {
+	defer func() { _ = client.Close() }()
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	var armed atomic.Bool
+	var passed atomic.Int64
+	forward := func(to io.WriteCloser, from io.Reader) {
+		defer func() { _ = to.Close() }()
+		for buf := make([]byte, 4096); ; {
+			n, err := from.Read(buf)
+			if err != nil || armed.Load() && passed.Add(int64(n)) > c.bytes && c.done.CompareAndSwap(false, true) {
+				_, _ = client.Close(), server.Close()
+				return
+			}
+			if from == client && bytes.Contains(buf[:n], c.after) {
+				armed.Store(true)
+			}
+			if _, err := to.Write(buf[:n]); err != nil {
+				return
+			}
+		}
+	}
+	go forward(server, client)
+	forward(client, server)
+}
+
+func TestACutConnectionLeavesTheTableOldOrSaysThatItIsNew(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 9))
+	s := newSubject(t, testdb.New(t, testdb.Postgres))
+	cut := func(after string, bytes int64, wantFailure bool) {
+		t.Helper()
+		c := &cutter{after: []byte(after), bytes: bytes}
+		if failed := s.attempt("", "--db '"+c.start(t, s.db)+"'", "lost the connection"); failed != wantFailure || !c.done.Load() {
+			t.Fatalf("%d bytes after %q: cut is %t, and failed is %t", bytes, after, c.done.Load(), failed)
+		}
+	}
+	for range 4 {
+		cut("FREEZE", r.Int64N(100*faultRows), true)
+	}
+	cut("ADD PRIMARY KEY", 0, true)
+	s.succeed()
+	for _, after := range []string{"TO STDOUT", `COPY "_loader_changes"`, "UPDATE"} {
+		cut(after, r.Int64N(100*faultRows), true)
+	}
+	// The server has the commit and only its answer is lost, so the loader must find out that it happened.
+	cut("COMMIT", 0, false)
+	s.succeed()
+}

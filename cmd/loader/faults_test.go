@@ -1,0 +1,238 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/loader/loader/internal/testdb"
+)
+
+const faultRows = 12_000
+
+// subject is a table in which every row holds the version of the feed that wrote it.
+type subject struct {
+	*testing.T
+	db      testdb.DB
+	folder  string
+	version int // 0 while there is no table
+}
+
+func newSubject(t *testing.T, db testdb.DB) *subject {
+	return &subject{T: t, db: db, folder: t.TempDir()}
+}
+
+func (s *subject) nextFeed() string {
+	var text strings.Builder
+	text.WriteString("sku,version,padding\n")
+	for i := range faultRows {
+		fmt.Fprintf(&text, "k%d,%d,%0100d\n", i+s.version, s.version+1, i)
+	}
+	return text.String()
+}
+
+// load returns the command that syncs the table with its next version, spilling as it goes.
+func (s *subject) load(before, flags string) (*exec.Cmd, *bytes.Buffer) {
+	writeFile(s.T, filepath.Join(s.folder, "t.csv"), s.nextFeed())
+	cmd, stderr := shell(s.folder, s.db.URL, before+" exec loader t.csv --mode sync --memory 2MB "+flags), new(bytes.Buffer)
+	cmd.Stderr = stderr
+	return cmd, stderr
+}
+
+// check fails unless the table is wholly old or wholly new, with a record to match, and reports which.
+func (s *subject) check() (isNew bool) {
+	s.Helper()
+	got := []string{"no table"}
+	if _, err := os.Stat(s.db.URL); err == nil || s.db.Kind == testdb.Postgres {
+		rows, err := testdb.Run(s.db.URL, "SELECT count(*), min(version), max(version), (SELECT count(*) FROM _loader_runs WHERE status = 'committed') FROM t")
+		if err == nil {
+			got = rows
+		}
+	}
+	switch next := s.version + 1; {
+	case got[0] == fmt.Sprint(faultRows, next, next, next):
+		s.version++
+		return true
+	case s.version == 0 && got[0] == "no table", got[0] == fmt.Sprint(faultRows, s.version, s.version, s.version):
+		return false
+	}
+	s.Fatalf("at version %d, the table's rows, versions and runs are %s", s.version, got[0])
+	return false
+}
+
+// succeed checks that a run works, and that nothing is left over afterwards.
+func (s *subject) succeed() {
+	s.Helper()
+	if cmd, stderr := s.load("", "--temp-dir ."); cmd.Run() != nil || !s.check() {
+		s.Fatalf("the next run failed: %s", stderr)
+	}
+	s.wantTidy()
+}
+
+func (s *subject) wantTidy() {
+	s.Helper()
+	left, _ := filepath.Glob(filepath.Join(s.folder, "loader-*"))
+	beside, _ := filepath.Glob(s.db.URL + "-*")
+	if len(left)+len(beside) > 0 {
+		s.Fatalf("left behind: %v %v", left, beside)
+	}
+}
+
+// attempt runs a load that may fail, and checks that its exit code tells the truth.
+func (s *subject) attempt(before, flags, wantMessage string) (failed bool) {
+	s.Helper()
+	cmd, stderr := s.load(before, flags)
+	failed = cmd.Run() != nil
+	if s.check() == failed || failed && (cmd.ProcessState.ExitCode() != exitFailed || !containsAny(stderr.String(), wantMessage)) {
+		s.Fatalf("%s %s: %v, at version %d: %s", before, flags, cmd.ProcessState, s.version, stderr)
+	}
+	return failed
+}
+
+func containsAny(text, alternatives string) bool {
+	for want := range strings.SplitSeq(alternatives, "|") {
+		if strings.Contains(strings.ToLower(text), want) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestAKilledRunLeavesTheTableOldOrNew(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		r, pace := rand.New(rand.NewPCG(1, 8)), newSubject(t, db)
+		var lengths [2]time.Duration // of a first load and a reload, to spread the kills over
+		for i := range lengths {
+			start := time.Now()
+			pace.succeed()
+			lengths[i] = time.Since(start)
+		}
+		for range 3 {
+			s := newSubject(t, testdb.New(t, db.Kind))
+			for round := range 8 {
+				cmd, _ := s.load("", "--temp-dir .")
+				if err := cmd.Start(); err != nil {
+					t.Fatal(err)
+				}
+				time.Sleep(time.Duration(r.Int64N(int64(lengths[min(s.version, 1)]))))
+				_ = cmd.Process.Kill()
+				_ = cmd.Wait()
+				// A commit that was sent may still be landing. A dry run waits for it.
+				_ = shell(s.folder, s.db.URL, "echo sku | loader - --table t --dry-run").Run()
+				if s.check(); round%4 == 3 {
+					s.succeed()
+				}
+			}
+		}
+	})
+}
+
+func TestAnInterruptRollsBackAndCleansUp(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		s := newSubject(t, db)
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+			cmd, stderr := shell(s.folder, db.URL, "exec loader - --table t --memory 1MB --temp-dir ."), new(bytes.Buffer)
+			cmd.Stderr = stderr
+			input, _ := cmd.StdinPipe()
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			// The pipe holds much less than this, so the run is under way when the write returns.
+			if _, err := fmt.Fprint(input, s.nextFeed()); err != nil {
+				t.Fatal(err)
+			}
+			_ = cmd.Process.Signal(signal)
+			_ = cmd.Wait()
+			if s.wantTidy(); cmd.ProcessState.ExitCode() != exitFailed || s.check() || !strings.Contains(stderr.String(), signal.String()) {
+				t.Fatalf("%v: %s", cmd.ProcessState, stderr)
+			}
+			s.succeed()
+		}
+		if got := db.Rows(t, "SELECT count(*) FROM _loader_runs WHERE status = 'failed'"); got[0] != "2" {
+			t.Errorf("%s interrupted runs were recorded", got[0])
+		}
+	})
+}
+
+// A limit on the size of files stops each write in turn, with no need to be root.
+func TestWritesThatFailLeaveTheTableOld(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		s := newSubject(t, db)
+		for _, flags := range []string{"--memory 1GB", "--memory 1GB", "--temp-dir ."} {
+			kilobytes := 40
+			for s.attempt(fmt.Sprintf("ulimit -f %d;", kilobytes), flags, "file too large|disk i/o error") {
+				kilobytes *= 2
+			}
+			if kilobytes == 40 && (db.Kind == testdb.SQLite || flags == "--temp-dir .") {
+				t.Fatal("no write failed")
+			}
+		}
+		s.succeed()
+	})
+}
+
+func TestAFullDiskLeavesTheTableOld(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		disk, resize := smallDisk(t)
+		if db.Kind == testdb.SQLite {
+			db.URL = filepath.Join(disk, "test.db")
+		} else {
+			db.URL += "&default_tablespace=" + tablespace(t, db, disk)
+		}
+		s := newSubject(t, db)
+		for range 2 {
+			failures := 0
+			for room := 200; resize(room) && s.attempt("", "", "no space left|disk is full"); room *= 2 {
+				failures++
+			}
+			if failures == 0 {
+				t.Fatal("the disk was never full")
+			}
+		}
+		resize(100_000)
+		s.succeed()
+	})
+}
+
+// smallDisk mounts a file system. Resize leaves it this many kilobytes free.
+func smallDisk(t *testing.T) (folder string, resize func(kilobytes int) bool) {
+	folder, err := os.MkdirTemp("/tmp", "loader-disk-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = exec.Command("umount", "-l", folder).Run()
+		_ = os.Remove(folder)
+	})
+	if exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder).Run() != nil {
+		t.Skip("mounting a small disk needs root on Linux")
+	}
+	return folder, func(kilobytes int) bool {
+		script := fmt.Sprintf("mount -o remount,size=$(($(df -k --output=used . | tail -1) + %d))k %s", kilobytes, folder)
+		if out, err := shell(folder, "", script).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return true
+	}
+}
+
+func tablespace(t *testing.T, db testdb.DB, disk string) string {
+	name := strings.ReplaceAll(filepath.Base(disk), "-", "_")
+	// The server must own the folder, so it makes it.
+	if _, err := testdb.Run(db.URL, fmt.Sprintf("COPY (SELECT WHERE false) TO PROGRAM 'mkdir %s/space'", disk)); err != nil {
+		t.Skip("the server cannot use this machine's disks: ", err)
+	}
+	db.Exec(t, fmt.Sprintf("CREATE TABLESPACE %s LOCATION '%s/space'", name, disk))
+	t.Cleanup(func() {
+		db.Exec(t, "DROP TABLE IF EXISTS t, _loader_version, _loader_tables, _loader_runs, _loader_appends, _loader_rejects, _loader_changes")
+		db.Exec(t, "DROP TABLESPACE "+name)
+	})
+	return name
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/loader/loader/internal/testdb"
+)
+
+// programs is a folder in which the test binary goes by the names loader and sql.
+var programs string
+
+func TestMain(m *testing.M) {
+	switch filepath.Base(os.Args[0]) {
+	case "loader":
+		main()
+	case "sql":
+		sqlMain()
+	default:
+		os.Exit(withPrograms(m))
+	}
+}
+
+// sqlMain runs its argument on the case's database, as its owner would.
+func sqlMain() {
+	rows, err := testdb.Run(os.Getenv("LOADER_DB"), os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, row := range rows {
+		fmt.Println(row)
+	}
+}
+
+func withPrograms(m *testing.M) int {
+	self, err := os.Executable()
+	if err == nil {
+		programs, err = os.MkdirTemp("", "loader-programs-")
+	}
+	for _, name := range []string{"loader", "sql"} {
+		if err == nil {
+			err = os.Symlink(self, filepath.Join(programs, name))
+		}
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(programs) }()
+	return testdb.Main(m)
+}
+
+// shell returns a bash command that runs in the folder, with url as its database.
+func shell(folder, url, script string) *exec.Cmd {
+	cmd := exec.Command("bash", "-o", "pipefail", "-c", script)
+	cmd.Dir = folder
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "LOADER_") {
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	cmd.Env = append(cmd.Env, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}

@@ -1,0 +1,26 @@
+# Every case's commands can use these, and sql, which runs its argument on the database.
+
+# brief runs a command, and prints its counts that are not 0 on one line, then its messages.
+brief() {
+	local out code
+	out=$(loader "$@" 2>messages)
+	code=$?
+	[ -z "$out" ] || awk '/^ +[0-9,]+ [a-z]+$/ && $1 != "0" { printf "%s%s %s", comma, $1, $2; comma = ", " } END { print comma ? "" : "no rows" }' <<<"$out"
+	grep -v '^note: loader rejects' messages >&2
+	return $code
+}
+load() { brief load --table t "$@"; }
+undo() { brief undo "$@"; }
+
+# csv and jsonl load their first argument, in which printf's escapes work.
+csv() { printf '%b' "$1" >t.csv && load t.csv "${@:2}"; }
+jsonl() { printf '%b' "$1" >t.jsonl && load t.jsonl "${@:2}"; }
+
+# show prints these columns of the table, or the rows of a query's other parts.
+show() { sql "SELECT $1 FROM t ORDER BY ${2:-1}"; }
+
+# numbered prints a file of N rows.
+numbered() { awk -v n="$1" -v v="${2:-x}" 'BEGIN { print "sku,v"; for (i = 1; i <= n; i++) print "k" i "," v }'; }
+
+# lines prints the line numbers of a run's rejects.
+lines() { sql "SELECT line FROM _loader_rejects WHERE run = $1 ORDER BY position" | xargs; }

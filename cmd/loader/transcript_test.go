@@ -1,0 +1,107 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/loader/loader/internal/testdb"
+)
+
+var update = flag.Bool("update", false, "rewrite transcripts and generated docs with the present output, for review")
+
+// A transcript is shell commands and what they print. A command starts with
+// "$ " and goes on in lines that start with "> ". A line of "# " is a comment.
+// An exit code other than 0 follows the output, as in "[exit 3]".
+var command = regexp.MustCompile(`(?m)^(?:# .*\n)*\$ (.*\n(?:> .*\n)*)`)
+
+// replay runs a transcript's commands, and returns it with their real output.
+func replay(t *testing.T, folder, url, prelude, transcript string) string {
+	t.Helper()
+	var out strings.Builder
+	for _, match := range command.FindAllStringSubmatch(transcript, -1) {
+		cmd := shell(folder, url, prelude+strings.ReplaceAll(match[1], "\n> ", "\n"))
+		printed, err := cmd.CombinedOutput()
+		if cmd.ProcessState == nil {
+			t.Fatal(err)
+		}
+		out.WriteString(match[0] + string(printed))
+		if code := cmd.ProcessState.ExitCode(); code != 0 {
+			fmt.Fprintf(&out, "[exit %d]\n", code)
+		}
+	}
+	return out.String()
+}
+
+var clock = regexp.MustCompile(`(?m)(committed|skipped|failed|refused) in [0-9.ms]+| +[0-9.]+m?s$| +took$|  -+$|` +
+	`^Started .*|20\d\d-\d\d-\d\d \d\d:\d\d:\d\d  |"started_at":"[^"]*","duration_ms":\d+`)
+
+// sameTranscript ignores times and durations.
+func sameTranscript(t *testing.T, got, want string) {
+	t.Helper()
+	gotLines, wantLines := strings.Split(clock.ReplaceAllString(got, "$1"), "\n"), strings.Split(clock.ReplaceAllString(want, "$1"), "\n")
+	for i := range max(len(gotLines), len(wantLines)) {
+		if i >= len(gotLines) || i >= len(wantLines) || gotLines[i] != wantLines[i] {
+			t.Fatalf("after:\n%s\ngot:\n%s\nwant:\n%s", strings.Join(gotLines[max(i-4, 0):i], "\n"),
+				strings.Join(gotLines[i:min(i+5, len(gotLines))], "\n"), strings.Join(wantLines[i:min(i+5, len(wantLines))], "\n"))
+		}
+	}
+}
+
+// caseHeader starts a case, which has a database of its own. It runs on both kinds unless it names one.
+var caseHeader = regexp.MustCompile(`(?m)^== (.*?)(?: \[(sqlite|postgres)\])?\n`)
+
+func TestCases(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txt")
+	prelude := readFile(t, "testdata/prelude.sh")
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+			t.Parallel()
+			text := readFile(t, path)
+			bodies, updated := caseHeader.Split(text, -1)[1:], []string{}
+			for i, header := range caseHeader.FindAllStringSubmatch(text, -1) {
+				updated = append(updated, header[0]+runCase(t, header[1], header[2], prelude, strings.TrimRight(bodies[i], "\n")+"\n"))
+			}
+			if *update {
+				writeFile(t, path, strings.Join(updated, "\n"))
+			}
+		})
+	}
+}
+
+func runCase(t *testing.T, name, only, prelude, want string) string {
+	rewrite := *update
+	for _, kind := range []string{testdb.SQLite, testdb.Postgres} {
+		if only == "" || only == kind {
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				got := replay(t, t.TempDir(), testdb.New(t, kind).URL, prelude, want)
+				if rewrite && clock.ReplaceAllString(got, "$1") != clock.ReplaceAllString(want, "$1") {
+					want = got
+				}
+				rewrite = false
+				sameTranscript(t, got, want)
+			})
+		}
+	}
+	return want
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}

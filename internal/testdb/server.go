@@ -1,0 +1,98 @@
+package testdb
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ory/dockertest/v3"
+	"github.com/ory/dockertest/v3/docker"
+)
+
+// Server is a running PostgreSQL.
+type Server struct {
+	URL  string
+	Stop func()
+}
+
+// ErrNoServer means that there is no way to run PostgreSQL here.
+var ErrNoServer = errors.New("no PostgreSQL was found: set LOADER_TEST_POSTGRES to a URL, install the server's programs, or start Docker")
+
+// Start finds PostgreSQL: at LOADER_TEST_POSTGRES, else by running the local
+// server programs with these settings, else in Docker.
+func Start(settings ...string) (Server, error) {
+	if url := os.Getenv("LOADER_TEST_POSTGRES"); url != "" {
+		return Server{url, func() {}}, nil
+	}
+	if programs := findPrograms(); programs != "" {
+		return startLocal(programs, settings)
+	}
+	return startContainer(settings)
+}
+
+func startContainer(settings []string) (Server, error) {
+	pool, err := dockertest.NewPool("")
+	if err != nil || pool.Client.Ping() != nil {
+		return Server{}, ErrNoServer
+	}
+	command := []string{"postgres"}
+	for _, setting := range settings {
+		command = append(command, "-c", setting)
+	}
+	container, err := pool.RunWithOptions(&dockertest.RunOptions{
+		Repository: "postgres", Tag: "17", Cmd: command, Env: []string{"POSTGRES_HOST_AUTH_METHOD=trust"},
+		PortBindings: map[docker.Port][]docker.PortBinding{"5432/tcp": {{HostIP: "127.0.0.1"}}},
+	}, func(host *docker.HostConfig) { host.AutoRemove = true })
+	if err != nil {
+		return Server{}, fmt.Errorf("starting PostgreSQL in Docker: %w", err)
+	}
+	_ = container.Expire(3600) // in case the tests are killed
+	return awaited(container.GetPort("5432/tcp"), func() { _ = pool.Purge(container) })
+}
+
+func awaited(port string, stop func()) (Server, error) {
+	url := "postgres://postgres@127.0.0.1:" + port + "/postgres?sslmode=disable"
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		_, err := Run(url, "SELECT 1")
+		if err == nil {
+			return Server{url, stop}, nil
+		}
+		if time.Now().After(deadline) {
+			stop()
+			return Server{}, fmt.Errorf("PostgreSQL did not start: %w", err)
+		}
+	}
+}
+
+var shared struct {
+	once sync.Once
+	Server
+	err error
+}
+
+// Main runs a package's tests, and stops the server that they started. Call it from TestMain.
+func Main(m *testing.M) int {
+	code := m.Run()
+	if shared.Stop != nil {
+		shared.Stop()
+	}
+	if errors.Is(shared.err, ErrNoServer) && code == 0 {
+		fmt.Printf("SKIPPED every test on PostgreSQL, because %v\n", shared.err)
+	}
+	return code
+}
+
+func serverURL(t testing.TB) string {
+	t.Helper()
+	shared.once.Do(func() { shared.Server, shared.err = Start("fsync=off") })
+	switch {
+	case errors.Is(shared.err, ErrNoServer) && os.Getenv("CI") != "true":
+		t.Skip(shared.err)
+	case shared.err != nil:
+		t.Fatal(shared.err)
+	}
+	return shared.URL
+}

@@ -1,0 +1,70 @@
+// Package testdb gives tests real, empty databases. It reads and writes them
+// through the plain drivers, so that a test does not trust the code that it checks.
+package testdb
+
+import (
+	"crypto/rand"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// The kinds of database.
+const (
+	SQLite   = "sqlite"
+	Postgres = "postgres"
+)
+
+// DB is a database that lasts for one test.
+type DB struct {
+	Kind string
+	URL  string // as --db takes it
+}
+
+// Each runs test on a new database of each kind.
+func Each(t *testing.T, test func(t *testing.T, db DB)) {
+	t.Helper()
+	for _, kind := range []string{SQLite, Postgres} {
+		t.Run(kind, func(t *testing.T) { test(t, New(t, kind)) })
+	}
+}
+
+// New returns a SQLite file that does not exist yet, or a PostgreSQL schema of the test's own.
+func New(t testing.TB, kind string) DB {
+	t.Helper()
+	if kind == SQLite {
+		return DB{kind, filepath.Join(t.TempDir(), "test.db")}
+	}
+	shared := DB{kind, serverURL(t)}
+	schema := "test_" + strings.ToLower(rand.Text())
+	shared.Exec(t, "CREATE SCHEMA "+schema)
+	t.Cleanup(func() { shared.Exec(t, "SET client_min_messages = error; DROP SCHEMA "+schema+" CASCADE") })
+	address, err := url.Parse(shared.URL)
+	if err != nil {
+		t.Fatal("LOADER_TEST_POSTGRES must be a postgres:// URL")
+	}
+	query := address.Query()
+	query.Set("search_path", schema)
+	query.Set("timezone", "UTC")
+	address.RawQuery = query.Encode()
+	return DB{kind, address.String()}
+}
+
+// Exec runs statements, as the owner of the database would.
+func (d DB) Exec(t testing.TB, statements string) {
+	t.Helper()
+	if _, err := Run(d.URL, statements); err != nil {
+		t.Fatalf("%s: %v", statements, err)
+	}
+}
+
+// Rows returns a query's rows as Run spells them.
+func (d DB) Rows(t testing.TB, query string) []string {
+	t.Helper()
+	rows, err := Run(d.URL, query)
+	if err != nil {
+		t.Fatalf("%s: %v", query, err)
+	}
+	return rows
+}
