@@ -91,6 +91,6 @@ func TestACutConnectionLeavesTheTableOldOrSaysThatItIsNew(t *testing.T) {
 		cut(after, r.Int64N(100*faultRows), true)
 	}
 	// The server has the commit and only its answer is lost, so the loader must find out that it happened.
-	cut("COMMIT", 0, false)
+	cut("COMMIT\x00", 0, false)
 	s.succeed()
 }

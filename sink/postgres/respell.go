@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -37,7 +38,7 @@ func (tx *transaction) Respell(ctx context.Context, c sink.Column, texts []strin
 				result.Refusal = fmt.Sprintf("does not fit %s without being rounded or cut", c.Native)
 			}
 		}
-		if e, ok := err.(serverError); ok && e.Code == "42601" { // some types call bad input a syntax error
+		if e, ok := errors.AsType[serverError](err); ok && e.Code == "42601" { // some types call bad input a syntax error
 			e.Code = "22P02"
 		}
 		return err

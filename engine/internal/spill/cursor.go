@@ -40,9 +40,9 @@ func (s *Sorter) Ranges(size int) []Range {
 	for p, entries := range s.sorted {
 		if len(entries) > rows {
 			gather(p)
-			for start, end := 0, 0; start < len(entries); start = end {
-				end = s.groupEnd(entries, min(start+rows, len(entries))-1, len(entries))
-				ranges = append(ranges, Range{p, p + 1, start, end})
+			for start := 0; start < len(entries); {
+				end := s.groupEnd(entries, min(start+rows, len(entries))-1, len(entries))
+				ranges, start = append(ranges, Range{p, p + 1, start, end}), end
 			}
 			from = p + 1
 			continue
