@@ -38,6 +38,7 @@ type Input struct {
 	Quote      *Char    `koanf:"quote"`
 	Escape     *Char    `koanf:"escape"`
 	Skip       *int     `koanf:"skip"`
+	Footer     int      `koanf:"footer"`
 	NoHeader   bool     `koanf:"no-header"`
 	MaxRecord  Size     `koanf:"max-record"`
 	Decimal    Char     `koanf:"decimal"`
@@ -86,6 +87,7 @@ func (s *Settings) Validate() error {
 		}
 	}
 	check(s.Skip == nil || *s.Skip >= 0, "--skip cannot be negative")
+	check(s.Footer >= 0 && s.Footer <= 1000, "--footer must be from 0 to 1000")
 	check(s.Memory == 0 || s.Memory >= minMemory, "--memory must be at least 64KB (give it a unit, as in 512MB)")
 	check(s.MaxRecord <= maxRecord, "--max-record can be at most 256MB")
 	check(s.Decimal == 0 || s.Decimal == '.' || s.Decimal == ',', "--decimal must be . or ,")

@@ -96,6 +96,9 @@ func (f *fileReader) detectDialect() error {
 	if err != nil {
 		return err
 	}
+	if whole {
+		text = beforeFooter(text, o.Footer)
+	}
 	guess, err := csv.Sniff(text, whole, known)
 	if err != nil {
 		return err
@@ -133,7 +136,7 @@ func (f *fileReader) skip(lines int64) error {
 			title = append(title, text[:min(end, maxTitle-len(title))]...)
 			end += cut.LineEnd(text[end:])
 			if f.file.Title == "" {
-				f.file.Title = strings.ToValidUTF8(strings.TrimRight(string(title), " \t,;|"), "")
+				f.file.Title = excerpt(title)
 			}
 			f.file.Skipped, lines, title = f.file.Skipped+1, lines-1, title[:0]
 		}
@@ -145,3 +148,8 @@ func (f *fileReader) skip(lines int64) error {
 }
 
 const maxTitle = 60
+
+// excerpt returns the start of text that was skipped, for a note.
+func excerpt(text []byte) string {
+	return strings.ToValidUTF8(strings.TrimRight(string(text[:min(len(text), maxTitle)]), padding), "")
+}

@@ -69,7 +69,11 @@ func (f *fileReader) cutAll(emit func(*Chunk) error) error {
 		}
 		var used int
 		var cutErr error
-		window.spans, used, cutErr = f.cutter.Cut(window.spans[:0], window.text, atEOF)
+		body := beforeFooter(window.text, f.options.Footer) // what may yet be the footer waits for the next window
+		held := len(window.text) - len(body)
+		if window.spans, used, cutErr = f.cutter.Cut(window.spans[:0], body, atEOF); held > f.options.MaxRecord {
+			cutErr = cut.ErrTooLong
+		}
 		if len(window.spans) > 0 {
 			last := window.spans[len(window.spans)-1]
 			f.file.Lines = last.Line + cut.CountLines(window.text[last.Start:last.End]) - f.file.Offset
@@ -83,8 +87,9 @@ func (f *fileReader) cutAll(emit func(*Chunk) error) error {
 		if cutErr != nil {
 			return f.cutError(cutErr)
 		}
-		size = max(f.options.BatchBytes, min(2*len(window.text), f.options.MaxRecord+2))
+		size = max(f.options.BatchBytes, min(2*len(window.text), f.options.MaxRecord+2+held))
 	}
+	f.file.Footer = excerpt(window.text)
 	f.file.Digest = digest.Sum128().Bytes()
 	return nil
 }
@@ -112,6 +117,9 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 		if spans, err = f.readHeader(window.text, spans); err != nil {
 			return err
 		}
+	}
+	if f.csv != nil {
+		f.watchLastRow(window.text, spans)
 	}
 	f.hasContent = f.hasContent || f.schema != nil || f.csv == nil && len(bytes.TrimSpace(window.text)) > 0
 	f.emitted = f.emitted || len(spans) > 0

@@ -42,7 +42,7 @@ func FuzzCSV(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string, window uint8) {
 		readEitherWay(t, body, window, reader.Options{})
-		readEitherWay(t, body, window, reader.Options{Format: reader.CSV, Escape: new(byte('\\')), NoHeader: true})
+		readEitherWay(t, body, window, reader.Options{Format: reader.CSV, Escape: new(byte('\\')), NoHeader: true, Footer: int(window % 2)})
 
 		// The standard library is a second opinion on what is plain RFC 4180. It rewrites CR.
 		text := "a,b\nx,y\n" + body

@@ -41,6 +41,7 @@ type Options struct {
 	Quote     *byte // 0 for none
 	Escape    *byte // 0 if quotes are only doubled
 	Skip      *int  // lines above the header
+	Footer    int   // lines to leave out at the end, not counting blank ones
 	NoHeader  bool  // name the columns column_1, column_2...
 	// Paths are dotted paths into nested JSON, each read as a field of that name.
 	Paths []string
@@ -67,6 +68,8 @@ type File struct {
 	Lines   int64
 	Skipped int64  // lines above the header
 	Title   string // the first of them that is not blank
+	Footer  string // the start of the lines that were left out at the end
+	Totals  int64  // the line of the last row, if that looks like totals
 	Digest  [16]byte
 
 	blank atomic.Int64

@@ -51,6 +51,7 @@ func inputFlags(cmd *cobra.Command) {
 	f.String("quote", "", "the `CHAR` around cells, or none (default: detected)")
 	f.String("escape", "", "the `CHAR` that escapes a quote, or none (default: detected)")
 	f.Int("skip", 0, "skip `N` lines above the header (default: detected)")
+	f.Int("footer", 0, "leave out the last `N` lines that are not blank, such as totals")
 	f.Bool("no-header", false, "the first row is data: name the columns column_1, column_2...")
 	f.String("max-record", "", "the `SIZE` of the longest record (default 16MB)")
 }

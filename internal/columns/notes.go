@@ -21,6 +21,12 @@ func FileNotes(f *reader.File) (notes []string) {
 	if n := f.Blank(); n > 0 {
 		notes = append(notes, fmt.Sprintf("%s: skipped %s", f.Name, english.Plural(int(n), "blank row", "")))
 	}
+	if f.Footer != "" {
+		notes = append(notes, fmt.Sprintf("%s: left out the footer, starting with %q", f.Name, f.Footer))
+	}
+	if f.Totals > 0 {
+		notes = append(notes, fmt.Sprintf("%s:%d: the last row looks like totals, but was read like any other (--footer 1 leaves it out)", f.Name, f.Totals))
+	}
 	if f.Padded {
 		notes = append(notes, f.Name+": dropped the spaces that follow every delimiter")
 	}

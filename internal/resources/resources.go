@@ -59,6 +59,7 @@ func (s Shares) NewReader(in config.Input, stdin io.Reader, options reader.Optio
 		return nil, fault.Usage("name a file to read, or - for standard input")
 	}
 	options.Format, options.Encoding, options.Skip, options.NoHeader = reader.Format(in.Format), in.Encoding, in.Skip, in.NoHeader
+	options.Footer = in.Footer
 	options.Delimiter, options.Quote, options.Escape = byte(in.Delimiter), (*byte)(in.Quote), (*byte)(in.Escape)
 	if in.Escape != nil && *in.Escape == *cmp.Or(in.Quote, new(config.Char('"'))) {
 		options.Escape = new(byte) // a quote that escapes a quote is plain doubling

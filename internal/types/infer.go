@@ -126,6 +126,10 @@ func (p *Profile) Infer(s Spelling, floats bool) Verdict {
 		return p.inferDate(s)
 	case p.allNumbers():
 		return p.inferNumber(s, floats)
+	case p.counts[classAmount]+p.numbers() == values:
+		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers have signs, as %q has", p.oddValue), p.oddLine}
+	case p.counts[classQuoted]+p.numbers() == values:
+		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because the JSON has its numbers in quotes, as %q is", p.oddValue), p.oddLine}
 	case 2*p.numbers() > values && p.counts[classCode] == 0 || 20*p.numbers() >= 19*values:
 		return Verdict{batcher.TypeText, fmt.Sprintf("is text, although most of it is numbers, because of %q", p.oddValue), p.oddLine}
 	}

@@ -2,6 +2,7 @@ package types
 
 import (
 	"bytes"
+	"unicode"
 
 	"github.com/loader/loader/batcher"
 )
@@ -10,8 +11,10 @@ import (
 type class uint8
 
 const (
-	classWord class = iota
-	classCode       // a number only to someone who says so: 007, +1, 12E4
+	classWord   class = iota
+	classCode         // a number only to someone who says so: 007, +1, 12E4
+	classAmount       // a number with a currency sign or %
+	classQuoted       // a number in a JSON string
 	classBoolean
 	classNested
 
@@ -72,7 +75,11 @@ func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
 		return
 	case len(text) == 0:
 	case v.Kind == batcher.Text:
-		c = p.classifyDate(text, dates)
+		if _, ok := readPlain(text); ok {
+			c = classQuoted
+		} else {
+			c = p.classifyDate(text, dates)
+		}
 	case text[0] > '9':
 		if _, ok := readBoolean(text); ok {
 			c = classBoolean
@@ -83,6 +90,9 @@ func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
 		if c = p.classifyNumber(v.Kind, text); c == classWord {
 			c = p.classifyDate(text, dates)
 		}
+	}
+	if c == classWord && len(v.Data()) <= 24 && isAmount(v.Data()) {
+		c = classAmount
 	}
 	p.counts[c]++
 	if (c < classInteger || c.isDate()) && (p.oddLine == 0 || line < p.oddLine) {
@@ -114,6 +124,15 @@ func (p *Profile) classifyNumber(kind batcher.Kind, text []byte) class {
 	default:
 		return classPoint
 	}
+}
+
+func isAmount(text []byte) bool {
+	if len(text) == 0 || text[0] >= 'A' && text[0] <= 'z' {
+		return false
+	}
+	isSign := func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }
+	digits := bytes.TrimFunc(text, func(r rune) bool { return isSign(r) || unicode.IsSpace(r) || r == '-' })
+	return len(digits) > 0 && len(bytes.Trim(digits, "0123456789.,' ")) == 0 && bytes.ContainsFunc(text, isSign)
 }
 
 func (p *Profile) checkFloat(text []byte) {

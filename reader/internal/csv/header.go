@@ -30,7 +30,7 @@ func (t *trial) findHeader() int {
 		if i == 1 && !header.afterBlank && !t.Padded && len(t.records[0].cells) == 1 && isProse(header.cells) {
 			continue
 		}
-		if !slices.ContainsFunc(t.records[:i], func(above sampled) bool { return !isTitle(above, header) }) {
+		if !slices.ContainsFunc(t.records[:i], func(above sampled) bool { return !isTitle(above, header) && !t.groupsColumns(above, i) }) {
 			return i
 		}
 	}
@@ -58,22 +58,38 @@ func isTitle(line, header sampled) bool {
 		strings.HasPrefix(first, "#") || strings.HasSuffix(first, ":")
 }
 
+// groupsColumns spots the upper row of a header in two rows, whose merged cells were saved as gaps.
+func (t *trial) groupsColumns(line sampled, header int) bool {
+	names := t.records[header]
+	if len(line.cells) != len(names.cells) || names.filled < len(names.cells) || 2*line.filled > names.filled {
+		return false
+	}
+	for column, name := range names.cells {
+		if t.holdsNumbers(column, header) && !number.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// holdsNumbers reports whether the first rows below a header have numbers in a column, and no words.
+func (t *trial) holdsNumbers(column, header int) (found bool) {
+	for _, row := range t.records[header+1 : min(len(t.records), header+20)] {
+		if len(row.cells) == len(t.records[header].cells) && row.cells[column] != "" {
+			if found = number.MatchString(row.cells[column]); !found {
+				return false
+			}
+		}
+	}
+	return found
+}
+
 // headerIsData reports whether the header has numbers wherever the rows below it do.
 func (t *trial) headerIsData() bool {
 	header := t.records[t.header]
 	var figures []float64
 	for i, cell := range header.cells {
-		numbers, words := 0, 0
-		for _, row := range t.records[t.header+1 : min(len(t.records), t.header+20)] {
-			switch {
-			case len(row.cells) != len(header.cells) || row.cells[i] == "":
-			case number.MatchString(row.cells[i]):
-				numbers++
-			default:
-				words++
-			}
-		}
-		if numbers == 0 || words > 0 || cell == "" {
+		if cell == "" || !t.holdsNumbers(i, t.header) {
 			continue
 		}
 		if !number.MatchString(cell) {

@@ -169,7 +169,7 @@ func (t *trial) headerIsPadded() bool {
 	})
 }
 
-// rowsArePadded reports whether a space follows every delimiter that text follows, from the header on.
+// rowsArePadded reports whether a space follows every delimiter that bare text follows, from the header on.
 func (t *trial) rowsArePadded(sample []byte) bool {
 	spans, _, _ := cut.NewDelimited(t.Syntax, len(sample), 1).Cut(nil, sample, true)
 	for _, span := range spans {
@@ -178,7 +178,7 @@ func (t *trial) rowsArePadded(sample []byte) bool {
 		}
 		raw := sample[span.Start:span.End]
 		for at := 0; at < len(raw); _, _, at, _ = field(&t.Syntax, raw, at) {
-			if at > 0 && raw[at] != ' ' && raw[at] != t.Delimiter {
+			if at > 0 && raw[at] != ' ' && raw[at] != t.Delimiter && raw[at] != t.Quote {
 				return false
 			}
 		}
