@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -116,7 +117,7 @@ func (s *Settings) RequireJob() error {
 func (s *Settings) applyStrictly(layer *koanf.Koanf, prefix string) error {
 	unknown, err := s.apply(layer, func(key string) string { return prefix + key })
 	if err == nil && len(unknown) > 0 {
-		err = fmt.Errorf("unknown key %s%s", prefix, unknown[0])
+		err = fmt.Errorf("unknown key %s%s (keys are spelt as the flags are, as in max-deletes)", prefix, unknown[0])
 	}
 	return err
 }
@@ -181,7 +182,19 @@ func (s *Settings) resolvePaths(folder string) {
 		return filepath.Join(folder, path)
 	}
 	s.DB, s.TempDir = resolve(s.DB), resolve(s.TempDir)
-	for i, path := range s.Files {
-		s.Files[i] = resolve(path)
+	var files []string
+	for _, path := range s.Files {
+		files = append(files, expand(resolve(path))...)
 	}
+	s.Files = files
+}
+
+// expand returns the files that match a pattern, in order of name. A name that is a file's, or matches none, stays.
+func expand(pattern string) []string {
+	if _, err := os.Stat(pattern); err != nil {
+		if matches, _ := filepath.Glob(pattern); len(matches) > 0 {
+			return matches
+		}
+	}
+	return []string{pattern}
 }

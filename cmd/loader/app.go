@@ -89,6 +89,15 @@ func printJSON[T any](out io.Writer, value T) error {
 	return encoder.Encode(value)
 }
 
+func oneArg(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fault.Usage("%s takes one argument: %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
 func runNumber(arg string) (int64, error) {
 	number, err := strconv.ParseInt(arg, 10, 64)
 	if err != nil || number < 1 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -71,7 +72,7 @@ func (a *app) inspect(cmd *cobra.Command, args []string) error {
 }
 
 func (p *page) file(r *inspect.Report) {
-	p.line("%s: %s, %s rows, %s that cannot be read", r.File, strings.ToUpper(string(r.Format)), humanize.Comma(r.Rows), humanize.Comma(r.Rejected))
+	p.line("%s: %s, %s, and %s that cannot be read", r.File, strings.ToUpper(string(r.Format)), english.Plural(int(r.Rows), "row", ""), humanize.Comma(r.Rejected))
 	if d := r.Dialect; d != nil {
 		parts := []string{}
 		for _, part := range [][2]string{{"delimiter", d.Delimiter}, {"quote", d.Quote}, {"escape", d.Escape}, {"decimal mark", d.Decimal}} {

@@ -47,7 +47,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Long: `Restore a table's rows as they were before run N, as a new run. It is refused
 (exit code 4) while a later run stands, or if a row that N wrote has been edited.`,
 		Example: "  loader undo 7 --dry-run\n  loader undo 7",
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    oneArg("a run's number"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(cmd *cobra.Command, args []string) error {
 			number, err := runNumber(args[0])
 			if err != nil {

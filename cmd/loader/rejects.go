@@ -24,9 +24,10 @@ func (a *app) rejectsCommand() *cobra.Command {
 		Long: `List the rows that run N rejected, with file, line, reason and text.
 
 --to csv writes the file's header and the rows exactly as they were, so that
-they can be mended and loaded again. Rows from JSON come out as JSON.`,
+they can be mended and loaded again. Rows from JSON come out as JSON. The other
+formats give the list.`,
 		Example: "  loader rejects 7\n  loader rejects 7 --to csv > mend.csv",
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Args:    oneArg("a run's number"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(cmd *cobra.Command, args []string) error { return a.rejects(cmd.Context(), args[0], file) }),
 	}
 	a.formatFlags(cmd)
@@ -89,8 +90,12 @@ func (a *app) writeForMending(r *history.Run, each eachReject) error {
 		return err
 	}
 	out, formulas := bufio.NewWriter(a.stdout), false
+	// An error in writing sticks, and Flush returns it.
+	if source.Encoding != "" {
+		_, _ = out.WriteString("\ufeff") // the text is UTF-8 now, whatever the job says
+	}
 	if source.Header != "" {
-		_, _ = fmt.Fprintln(out, source.Header) // an error sticks, and Flush returns it
+		_, _ = fmt.Fprintln(out, source.Header)
 	}
 	err = each(func(reject history.Reject) error {
 		for cell := range strings.FieldsFuncSeq(reject.Raw, func(c rune) bool { return strings.ContainsRune(",;\t|\"", c) }) {

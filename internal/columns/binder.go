@@ -19,6 +19,7 @@ type Field struct {
 	Name   string // of the column
 	Header string // as the first file that had it spelt it
 	Since  int64  // the line on which it first appeared
+	Former string // another header that the column had, if this one is new
 }
 
 // Unnamed reports whether the field's header is blank, as a delimiter at the end of each line makes it.
@@ -51,6 +52,8 @@ type Options struct {
 	Headers  map[string]string // from earlier runs; the binder adds to it
 	Reserved []string
 	Drop     []string
+	// Stamps are the loader's own columns. A file that has them all is an export, and they are dropped.
+	Stamps []string
 	// Grown, if set, is called with all the fields so far whenever a file shows
 	// one that it had not shown before, and with the line on which it did.
 	Grown func(fields []Field, file int, line int64) error
@@ -59,6 +62,9 @@ type Options struct {
 // Binder gives the rows of all files one layout. Fields are numbered as they
 // first appear, so the rows of a plain CSV file already have it.
 type Binder struct {
+	// Exports is set once Options.Stamps have been dropped.
+	Exports bool
+
 	options Options
 	namer   namer
 	fields  []Field
@@ -162,6 +168,15 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 				places, texts = append(places, end), append(texts, schema.Names[end])
 			}
 		}
+		if b.isExport(texts) {
+			for i, text := range slices.Backward(texts) {
+				if slices.Contains(b.options.Stamps, text) {
+					file.to[places[i]], file.slots[text] = -1, -1
+					places, texts = slices.Delete(places, i, i+1), slices.Delete(texts, i, i+1)
+				}
+			}
+			b.Exports = true
+		}
 		if len(texts) == 0 {
 			continue
 		}
@@ -181,11 +196,17 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 	return nil
 }
 
+func (b *Binder) isExport(headers []string) bool {
+	return len(b.options.Stamps) > 0 && !slices.ContainsFunc(b.options.Stamps, func(stamp string) bool {
+		return !slices.Contains(headers, stamp) || b.options.Headers[stamp] != "" || stamp[0] != '_'
+	})
+}
+
 func (b *Binder) addHeaders(file *boundFile, headers []header, line int64) []int {
 	b.namer.name(headers, file.used)
 	named := make([]Field, len(headers))
 	for i, h := range headers {
-		named[i] = Field{h.column, h.text, line}
+		named[i] = Field{h.column, h.text, line, h.former}
 	}
 	slots := make([]int, len(headers))
 	for _, name := range b.options.Drop {

@@ -20,7 +20,7 @@ type namer struct {
 // header is one field of a file. Its id tells it from another of the same text in one CSV header.
 type header struct {
 	text, id, base string
-	column         string
+	column, former string
 }
 
 // repeatMark sets a repeated header's number apart from its text.
@@ -48,13 +48,13 @@ func newHeaders(texts []string, positional bool) []header {
 // name fills in the headers' columns. Used maps the columns that the file has so far to their headers, and grows.
 func (n *namer) name(headers []header, used map[string]string) {
 	folded := map[string]string{}
-	owners := map[string]int{} // by base, how many columns its headers have
-	counted := map[string]bool{}
+	owners := map[string]int{}     // by base, how many columns its headers have
+	formers := map[string]string{} // by column, a header that it has had
 	for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
 		column := n.remembered[id]
 		folded[fold(id)] = cmp.Or(folded[fold(id)], column)
-		if text, _, repeat := strings.Cut(id, repeatMark); !repeat && !counted[column] {
-			counted[column] = true
+		if text, _, repeat := strings.Cut(id, repeatMark); !repeat && formers[column] == "" {
+			formers[column] = text
 			owners[Normalise(text)]++
 		}
 	}
@@ -84,8 +84,11 @@ func (n *namer) name(headers []header, used map[string]string) {
 			}
 		}
 	}
-	for _, h := range headers {
-		n.remembered[h.id] = h.column
+	for i := range headers {
+		if h := &headers[i]; folded[fold(h.id)] == "" && h.text != h.column && formers[h.column] != h.column {
+			h.former = formers[h.column]
+		}
+		n.remembered[headers[i].id] = headers[i].column
 	}
 }
 

@@ -84,6 +84,8 @@ type File struct {
 	Offset int64  `json:"line_offset"`
 	Lines  int64  `json:"lines"`
 	Header string `json:"header,omitempty"`
+	// Encoding is the one that the job named, if any.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // Undo is what it takes to read a run's changes, or to take back a first load, which has none.
@@ -93,6 +95,8 @@ type Undo struct {
 	// Stamps are the loader's own among them.
 	Stamps []string   `json:"stamps,omitempty"`
 	First  *FirstLoad `json:"first,omitempty"`
+	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
+	Doubtful []string `json:"doubtful,omitempty"`
 }
 
 // FirstLoad sums up the rows that a run put into an empty table.

@@ -49,7 +49,7 @@ func (p *plan) checkDeletes(counts compareCounts, changes int64) (deleting bool,
 		unkeyed += p.tallies[i].unkeyed.Load()
 	}
 	if p.key != nil && unkeyed > 0 {
-		p.note("deleted nothing, although the files seem to lack %s: the key of %s could not be read, and may be among them",
+		p.note("deleted nothing, although the files seem to lack %s: the key of %s could not be read, and may be among them (--footer N leaves a footer out)",
 			plural(counts.gone, "row"), plural(unkeyed, "rejected line"))
 		return false, nil
 	}

@@ -163,7 +163,8 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 }
 
 func (r *run) lacksColumn(f columns.Field) error {
-	return fault.Usage("table %s has no column %s, and the loader never alters a table that it did not create (leave it out with --drop %[2]s)", r.result.Table, f.Name)
+	return fault.Usage("table %s has no column %s, and the loader never alters a table that it did not create (leave it out with --drop %[2]s; the table has %s)",
+		r.result.Table, f.Name, columns.Quoted(r.userColumns()))
 }
 
 func (r *run) newColumn(name string, t batcher.Type) sink.Column {

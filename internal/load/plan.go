@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
@@ -31,7 +30,8 @@ type plan struct {
 	// converters has one for each target, for each file.
 	converters [][]types.Converter
 	// skipped marks the files whose content the table has already.
-	skipped []bool
+	skipped   []bool
+	doneNotes []string
 }
 
 // target is a field that goes into a column.
@@ -40,10 +40,6 @@ type target struct {
 	isKey           bool
 	// verbatim is set if a cell that is not empty goes in as it is, which spares most cells their conversion.
 	verbatim bool
-}
-
-func (r *run) note(format string, args ...any) {
-	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
 }
 
 func (r *run) settle(ctx context.Context) (*plan, error) {
@@ -208,9 +204,7 @@ func (p *plan) finish(ctx context.Context) error {
 	if sum := c.Inserted + c.Updated + c.Unchanged + c.Duplicates + c.Filtered + c.Rejected; sum != c.Read {
 		return fmt.Errorf("internal error: read %d rows but accounted for %d", c.Read, sum)
 	}
-	if c.Duplicates > 0 && p.key != nil && p.result.KeyFrom != "given" {
-		p.noteDuplicates()
-	}
+	p.noteOutcome()
 	for i, digest := range p.digests() {
 		if !p.skipped[i] && p.tallies[i].read.Load() > p.tallies[i].rejected.Load() {
 			if err := history.NoteAppend(ctx, p.tx, digest, p.result.Number); err != nil {
@@ -222,13 +216,4 @@ func (p *plan) finish(ctx context.Context) error {
 		return p.withSampleRejects(ctx, nil)
 	}
 	return p.saveRejects(ctx, p.tx, c.Rejected)
-}
-
-func (p *plan) noteDuplicates() {
-	where := ""
-	if p.stored != nil {
-		where = " in a new table"
-	}
-	p.note("the last line of each %s won over %s; --mode append%s keeps every row",
-		strings.Join(p.result.Key, ", "), plural(p.result.Duplicates, "earlier line"), where)
 }

@@ -79,7 +79,7 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.rules, len(files))
 	r.binder = columns.NewBinder(columns.Options{
 		Files: files, Existing: r.userColumns(), Headers: memory.Headers, Drop: r.Drop, Grown: r.growLayout,
-		Reserved: slices.Concat(tx.Traits().Reserved, r.stampNames()),
+		Reserved: slices.Concat(tx.Traits().Reserved, r.stampNames()), Stamps: r.storedStamps(),
 	})
 	return nil
 }
@@ -119,6 +119,13 @@ func (r *run) stampNames() []string {
 		return []string{s.ID, s.Line, s.Run}
 	}
 	return nil
+}
+
+func (r *run) storedStamps() []string {
+	if r.stored == nil {
+		return nil
+	}
+	return r.stampNames()
 }
 
 // userColumns lists the columns that a file may fill.

@@ -43,16 +43,19 @@ func (r *run) arrange(b *batcher.Batch) (*batcher.Batch, error) {
 // profile leaves out rows with an empty key, so that a line of totals does not decide a type.
 func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 	l := r.layout.Load()
-	r.profiler.Add(b, l.profiled, func(row batcher.Row) bool { return l.key == nil || row.Line() < l.keyLine || r.hasKey(l, row) })
+	r.profiler.Add(b, l.profiled, func(row batcher.Row) bool { return len(l.key) == 0 || row.Line() < l.keyLine || r.hasKey(l, row) })
 	return b, nil
 }
 
 // describeFiles puts what reading found into the run's record.
 func (r *run) describeFiles() {
 	for i, f := range r.reader.Files() {
-		r.result.Files = append(r.result.Files, history.File{Name: f.Name, Format: string(f.Format), Offset: f.Offset, Lines: f.Lines, Header: f.Header})
+		r.result.Files = append(r.result.Files, history.File{Name: f.Name, Format: string(f.Format), Offset: f.Offset, Lines: f.Lines, Header: f.Header, Encoding: r.Encoding})
 		r.result.Read += r.tallies[i].read.Load()
 		r.result.Notes = append(r.result.Notes, columns.FileNotes(f)...)
+	}
+	if r.binder.Exports {
+		r.note("left out %s, which the loader fills in itself", columns.Quoted(r.stampNames()))
 	}
 }
 

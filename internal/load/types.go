@@ -22,6 +22,9 @@ func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 		if mark := marks[i].Settled(); mark != 0 {
 			p.memory.Decimal = string(rune(mark))
 		}
+		if marks[i].Split() {
+			p.note("%s: some columns have decimal points and others decimal commas, and each was read its own way (see --decimal and --column)", f.Name)
+		}
 	}
 	p.converters = make([][]types.Converter, len(files))
 	var added []string
@@ -46,9 +49,18 @@ func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 		p.place(c, field)
 	}
 	if p.stored != nil && len(added) > 0 {
-		p.note("added %s: %s", plural(int64(len(added)), "column"), strings.Join(added, ", "))
+		p.noteAdded(added, l)
 	}
 	return nil
+}
+
+// noteAdded also names the columns that the files lack, since a renamed header shows as both.
+func (p *plan) noteAdded(added []string, l *layout) {
+	note := "added " + plural(int64(len(added)), "column") + ": " + strings.Join(added, ", ")
+	if lacking := slices.DeleteFunc(p.userColumns(), func(name string) bool { return columns.Find(l.fields, name) >= 0 }); len(lacking) > 0 {
+		note += "; the files lack " + columns.Quoted(lacking)
+	}
+	p.noteIfDone("%s", note)
 }
 
 // candidate is a field on its way to a column.
@@ -80,7 +92,7 @@ func (p *plan) settleType(ctx context.Context, c *candidate) error {
 		column.Type = batcher.TypeTimestampTZ
 	case column.Type == batcher.TypeInteger && !c.converter.Declared && !c.isKey:
 		for i, profile := range c.profiles {
-			if profile.Fractional(c.spellings[i]) {
+			if profile.Widens(c.spellings[i]) {
 				*column = p.newColumn(c.Name, batcher.TypeDecimal)
 			}
 		}
@@ -105,6 +117,7 @@ func (p *plan) infer(c *candidate) batcher.Type {
 		verdict := profile.Infer(c.spellings[i], floats)
 		if note := columns.VerdictNote(p.reader.Files()[i], c.Name, verdict); note != "" {
 			p.note("%s", note)
+			p.result.Undo.Doubtful = append(p.result.Undo.Doubtful, c.Name)
 		}
 		joined = types.Join(joined, verdict.Type)
 	}
@@ -131,6 +144,9 @@ func (p *plan) hasValues(ctx context.Context, position int) (found bool, err err
 // place puts a settled field in the table, and remembers what was settled about it.
 func (p *plan) place(c *candidate, field int) {
 	column, remembered := c.converter.Column, p.memory.Columns[c.Name]
+	if c.Former != "" {
+		p.note("%q goes into column %s, which came from %q before", c.Header, c.Name, c.Former)
+	}
 	if c.position < 0 {
 		c.position, p.table.Columns = len(p.table.Columns), append(p.table.Columns, sink.Column{})
 		if p.altered = append(p.altered, c.position); c.Renamed() {
@@ -138,7 +154,7 @@ func (p *plan) place(c *candidate, field int) {
 		}
 	} else if was := p.stored.Columns[c.position].Type; column.Type != was && column.Type != batcher.TypeUnknown {
 		if p.altered = append(p.altered, c.position); !remembered.Empty {
-			p.note("widened column %s from %s to %s", c.Name, was, column.Type)
+			p.noteIfDone("widened column %s from %s to %s", c.Name, was, column.Type)
 		}
 	}
 	if p.table.Columns[c.position] = column; column.Type == batcher.TypeUnknown {
@@ -152,6 +168,9 @@ func (p *plan) place(c *candidate, field int) {
 		converter := c.converter
 		converter.Column, converter.Spelling = p.table.Columns[c.position], c.spellings[i]
 		p.converters[i] = append(p.converters[i], converter)
+		if c.profiles[i].Shortened() && column.Type != batcher.TypeInteger {
+			p.note("%s: column %s has numbers like 4.00638E+12: if they are codes, a spreadsheet has rounded them", f.Name, c.Name)
+		}
 		switch column.Type {
 		case batcher.TypeInteger, batcher.TypeDecimal:
 			if c.profiles[i].Grouped(converter.Spelling) && p.rules.Decimal == 0 {

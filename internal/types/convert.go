@@ -37,7 +37,8 @@ type Converter struct {
 var (
 	errNUL       = errors.New("has a NUL character, which PostgreSQL cannot store")
 	errAmbiguous = errors.New("could be read in two ways (say which with --decimal . or --decimal ,)")
-	errDateOrder = errors.New("does not fit a known order of day and month (give it with --date-format, as in DD/MM/YYYY)")
+	errDateOrder = errors.New("does not fit a known order of day and month, or length of year (give it with --date-format, as in DD/MM/YYYY or DD.MM.YY)")
+	errShortened = errors.New("looks like a long number that a spreadsheet has rounded (export that column as text)")
 )
 
 // Convert returns a value that is not missing or empty in the column's type, or
@@ -139,6 +140,9 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (batcher.Value, error) {
 	p, ok := readPlain(text)
 	if !ok || p.fraction > 0 && kind == batcher.Cell && (c.Mark == ',' || c.Unsure && p.mayBeGrouped()) {
+		if c.Column.Type == batcher.TypeInteger && kind == batcher.Cell && looksShortened(text) {
+			return batcher.Value{}, errShortened
+		}
 		var err error
 		if text, err = c.respell(kind, text, scratch); err != nil {
 			return batcher.Value{}, err

@@ -34,6 +34,9 @@ func (m *Marks) shown(p *Profile) (point, comma int64) {
 	return point, comma
 }
 
+// Split reports whether some of the file's columns show one mark and some the other.
+func (m *Marks) Split() bool { return m.Given == 0 && m.point && m.comma }
+
 // Settled returns the mark that the user gave or the whole file shows, or 0.
 func (m *Marks) Settled() byte {
 	switch {
@@ -90,13 +93,22 @@ func (p *Profile) numbers() int64 { return p.between(classInteger, classSpacedDi
 
 func (p *Profile) allNumbers() bool { return p.numbers() == p.Values()-p.blanks }
 
-// Fractional reports whether any of the numbers needs a decimal column.
-func (p *Profile) Fractional(s Spelling) bool {
-	if s.Mark == ',' {
-		return p.has(classDecimal, classComma, classEitherComma)
+func (p *Profile) fractions(s Spelling) int64 {
+	n := p.counts[classDecimal]
+	switch {
+	case s.Mark == ',':
+		return n + p.counts[classComma] + p.counts[classEitherComma]
+	case !s.Unsure:
+		n += p.counts[classEitherDot]
 	}
-	return p.has(classDecimal, classPoint, classPointGroups) || p.has(classEitherDot) && !s.Unsure
+	return n + p.counts[classPoint] + p.counts[classPointGroups]
 }
+
+// Widens reports whether the numbers need an integer column to become decimal. Rounded codes are no reason.
+func (p *Profile) Widens(s Spelling) bool { return p.fractions(s) > p.shortened }
+
+// Shortened reports whether any number looks rounded by a spreadsheet.
+func (p *Profile) Shortened() bool { return p.shortened > 0 }
 
 // Grouped reports whether reading the numbers drops thousands marks that could have been decimal marks or commas in a list.
 func (p *Profile) Grouped(s Spelling) bool {
@@ -127,9 +139,9 @@ func (p *Profile) Infer(s Spelling, floats bool) Verdict {
 	case p.allNumbers():
 		return p.inferNumber(s, floats)
 	case p.counts[classAmount]+p.numbers() == values:
-		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers have signs, as %q has", p.oddValue), p.oddLine}
+		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers have a currency sign or %%, as in %q", p.oddValue), p.oddLine}
 	case p.counts[classQuoted]+p.numbers() == values:
-		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because the JSON has its numbers in quotes, as %q is", p.oddValue), p.oddLine}
+		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because the JSON has its numbers in quotes, as in %q", p.oddValue), p.oddLine}
 	case 2*p.numbers() > values && p.counts[classCode] == 0 || 20*p.numbers() >= 19*values:
 		return Verdict{batcher.TypeText, fmt.Sprintf("is text, although most of it is numbers, because of %q", p.oddValue), p.oddLine}
 	}
@@ -153,7 +165,7 @@ func (p *Profile) inferNumber(s Spelling, floats bool) Verdict {
 		return Verdict{Type: batcher.TypeText, Note: "is text, because nothing settles what . and , mean in its numbers (use --decimal . or --decimal ,)"}
 	case p.has(classSpacedDigits) && p.features&spacedDecimal == 0:
 		return Verdict{Type: batcher.TypeText, Note: "is text, because nothing shows that the gaps in its numbers are thousands marks (use --column NAME:integer if they are)"}
-	case !p.Fractional(s):
+	case p.fractions(s) == 0:
 		return Verdict{Type: batcher.TypeInteger}
 	case floats && p.features&inexact != 0:
 		return Verdict{Type: batcher.TypeText, Note: "is text, because SQLite's floats would not keep every digit of its numbers"}

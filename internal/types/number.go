@@ -5,6 +5,7 @@ package types
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strconv"
 
 	"github.com/loader/loader/batcher"
@@ -202,15 +203,12 @@ func countDigits(text []byte) (n int) {
 	return n
 }
 
-// Trim drops the spaces around a value.
+// Trim drops the white space around a value, no-break spaces too.
 func Trim(text []byte) []byte {
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
+	if n := len(text); n > 0 && int8(text[0]) > ' ' && int8(text[n-1]) > ' ' {
+		return text
 	}
-	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
-		text = text[:len(text)-1]
-	}
-	return text
+	return bytes.TrimSpace(text)
 }
 
 // Trimmed returns v without the spaces around it.
@@ -219,4 +217,11 @@ func Trimmed(v batcher.Value) batcher.Value {
 		return v
 	}
 	return batcher.DataValue(v.Kind, Trim(v.Data()))
+}
+
+// shortened matches how a spreadsheet saves a code of 12 to 19 digits that it has taken for a number.
+var shortened = regexp.MustCompile(`^[1-9][.,][0-9]{1,9}E\+1[1-8]$`)
+
+func looksShortened(text []byte) bool {
+	return len(text) > 6 && text[len(text)-3] == '+' && shortened.Match(text)
 }

@@ -57,6 +57,8 @@ type Profile struct {
 	counts   [classes]int64
 	features feature
 	blanks   int64 // nothing but spaces
+	// shortened counts the numbers that look rounded by a spreadsheet.
+	shortened int64
 	// The first value that is no number.
 	oddLine  int64
 	oddValue string
@@ -152,6 +154,9 @@ func (p *Profile) classifySpelt(kind batcher.Kind, text []byte) class {
 	if !point && !comma {
 		return classWord
 	}
+	if kind == batcher.Cell && looksShortened(text) {
+		p.shortened++
+	}
 	p.checkFloat(number)
 	p.features |= respelt
 	if f&hasSpaces != 0 && f&hasFraction != 0 {
@@ -240,6 +245,7 @@ func (p *Profile) Merge(other *Profile) {
 	}
 	p.features |= other.features
 	p.blanks += other.blanks
+	p.shortened += other.shortened
 	if other.oddLine != 0 && (p.oddLine == 0 || other.oddLine < p.oddLine) {
 		p.oddLine, p.oddValue = other.oddLine, other.oddValue
 	}

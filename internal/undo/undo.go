@@ -65,6 +65,11 @@ func (u *undo) work(ctx context.Context, tx sink.Tx, memory *history.Memory) (er
 	if err := u.findColumns(ctx); err != nil {
 		return err
 	}
+	for _, name := range u.target.Undo.Doubtful {
+		remembered := memory.Columns[name]
+		remembered.Empty = true
+		memory.Columns[name] = remembered
+	}
 	w := &change.Writer{Tx: tx, Table: u.table, Run: u.result.Run, Cascade: u.Cascade, Overwritten: u.markVolatile}
 	inverses := u.graph.Collect("reverse", latestFirst)
 	if u.target.Undo.First != nil {

@@ -47,6 +47,9 @@ func selection(t *sink.Table, want []int) string {
 		if c.Type == batcher.TypeInteger || c.Type == batcher.TypeBoolean {
 			return "t." + name
 		}
+		if c.Native == "money" {
+			name += "::numeric"
+		}
 		return "t." + name + "::text"
 	})
 }

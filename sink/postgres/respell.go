@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -43,8 +44,18 @@ func (tx *transaction) Respell(ctx context.Context, c sink.Column, texts []strin
 		}
 		return err
 	}, func(i int, reason string) { results[i].Refusal = "is refused: " + reason })
+	for i := 0; i < len(texts) && holdsDates.MatchString(c.Native); i++ {
+		if unorderedDate.MatchString(texts[i]) {
+			results[i].Refusal = "has a date that the server might read in another order (write it as YYYY-MM-DD)"
+		}
+	}
 	return results, err
 }
+
+var (
+	holdsDates    = regexp.MustCompile(`^(date|timestamp|ts(tz)?(multi)?range)`)
+	unorderedDate = regexp.MustCompile(`(^|[^0-9:-])[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}`)
+)
 
 // arrayLiteral spells a JSON array as PostgreSQL spells arrays.
 func arrayLiteral(array gjson.Result) string {

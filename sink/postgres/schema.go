@@ -61,6 +61,8 @@ func chooseLocator(t *sink.Table) {
 		sink.Column{Name: "ctid", Type: batcher.TypeOther, Native: "tid", Hidden: true})
 }
 
+const moneyOID = 790
+
 // describeColumn decodes a type and its modifier, which is -1 if there is none.
 func describeColumn(oid int64, modifier int) sink.Column {
 	const header = 4 // added to the modifiers of types of variable length
@@ -78,6 +80,8 @@ func describeColumn(oid int64, modifier int) sink.Column {
 	case pgtype.NumericOID:
 		sizes := max(modifier-header, 0)
 		return sink.Column{Type: batcher.TypeDecimal, Precision: sizes >> 16, Scale: (sizes&0x7ff ^ 1024) - 1024}
+	case moneyOID: // the query gives its scale
+		return sink.Column{Type: batcher.TypeDecimal, Precision: 18, Scale: modifier}
 	case pgtype.TextOID, pgtype.VarcharOID, pgtype.BPCharOID:
 		return sink.Column{Type: batcher.TypeText, Length: max(modifier-header, 0), Padded: oid == pgtype.BPCharOID}
 	case pgtype.BoolOID:

@@ -34,10 +34,13 @@ WITH RECURSIVE resolved AS (
   UNION ALL -- look through domains
     SELECT r.attnum, t.typbasetype, t.typtypmod, coalesce(r.fallback, pg_get_expr(t.typdefaultbin, 0))
     FROM resolved r JOIN pg_type t ON t.oid = r.type AND t.typtype = 'd')
-SELECT a.attname, r.type::bigint, r.modifier, format_type(r.type, r.modifier), a.attnotnull, a.attgenerated <> '',
+SELECT a.attname, r.type::bigint,
+    CASE WHEN r.type = 'money'::regtype THEN scale(0::money::numeric) ELSE r.modifier END,
+    format_type(r.type, r.modifier), a.attnotnull, a.attgenerated <> '',
     CASE WHEN a.attidentity <> '' THEN format('nextval(%L)', pg_get_serial_sequence($1, a.attname))
          ELSE coalesce(pg_get_expr(d.adbin, d.adrelid), r.fallback) END,
-    format_type(r.type, -1)
+    -- Text becomes money by way of numeric, since money's own parser ignores commas.
+    CASE WHEN r.type = 'money'::regtype THEN 'numeric::money' ELSE format_type(r.type, -1) END
 FROM resolved r
 JOIN pg_type t ON t.oid = r.type AND t.typtype <> 'd'
 JOIN pg_attribute a ON a.attrelid = $1::text::regclass AND a.attnum = r.attnum

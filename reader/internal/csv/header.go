@@ -58,18 +58,19 @@ func isTitle(line, header sampled) bool {
 		strings.HasPrefix(first, "#") || strings.HasSuffix(first, ":")
 }
 
-// groupsColumns spots the upper row of a header in two rows, whose merged cells were saved as gaps.
+// groupsColumns spots a line with gaps, such as merged cells leave, above a row that has words over the columns of numbers.
 func (t *trial) groupsColumns(line sampled, header int) bool {
 	names := t.records[header]
-	if len(line.cells) != len(names.cells) || names.filled < len(names.cells) || 2*line.filled > names.filled {
+	if len(line.cells) != len(names.cells) || names.filled < len(names.cells) || line.filled == names.filled {
 		return false
 	}
+	words := map[string]bool{} // a first row of n/a has only one
 	for column, name := range names.cells {
 		if t.holdsNumbers(column, header) && !number.MatchString(name) {
-			return true
+			words[name] = true
 		}
 	}
-	return false
+	return len(words) > 1 || len(words) == 1 && 2*line.filled <= names.filled
 }
 
 // holdsNumbers reports whether the first rows below a header have numbers in a column, and no words.
