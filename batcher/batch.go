@@ -76,6 +76,15 @@ func (b *Batch) Add(line int64, raw []byte, values ...Value) {
 	b.End()
 }
 
+// AddSome adds a row of the values that another has at these positions.
+func (b *Batch) AddSome(line int64, row Row, positions []int) {
+	b.Begin(line, nil, len(positions))
+	for i, position := range positions {
+		b.Set(i, row.Value(position))
+	}
+	b.End()
+}
+
 // AddMoved adds a copy of row with this many values, in which value i has moved
 // to to[i], or is dropped if that is negative. If two values that are not Absent
 // move to one place, it adds nothing and returns that place; otherwise -1.

@@ -125,6 +125,9 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 	f.emitted = f.emitted || len(spans) > 0
 	// A row takes 8 bytes for each column, even an empty one, so wide batches get fewer rows.
 	rows := min(f.options.BatchRows, max(f.options.BatchBytes/8/int(f.file.width.Load()+1), 1))
+	if f.csv == nil { // the next record may bring a thousand keys, and widen all that follow
+		rows = min(rows, max(f.options.BatchBytes/512, 1))
+	}
 	if len(spans) > 0 && len(spans) <= rows {
 		window.spans = window.spans[:copy(window.spans, spans)]
 		return emit(window)

@@ -90,8 +90,8 @@ type Tx interface {
 
 	// Write applies changes, in order where that matters, and says what became of each.
 	Write(ctx context.Context, t *Table, changes []batcher.Row, options WriteOptions) ([]Outcome, error)
-	// Cascade names a table whose rows would change if the located rows were deleted, or returns "".
-	Cascade(ctx context.Context, t *Table, locators []batcher.Row) (string, error)
+	// Cascade says what deleting the located rows would do to others.
+	Cascade(ctx context.Context, t *Table, locators []batcher.Row) (Reach, error)
 	// Append adds rows to one of the loader's own tables.
 	Append(ctx context.Context, table string, rows *batcher.Batch) error
 
@@ -108,6 +108,14 @@ const OwnWrites = 0
 
 // ErrCommitUnknown marks a commit whose answer was lost.
 var ErrCommitUnknown = errors.New("the connection was lost during the commit")
+
+// Reach is how far some deletes would go.
+type Reach struct {
+	// Parents are the positions of the rows that would take other rows of their own table with them.
+	Parents []int
+	// Table names one whose rows would change in any other way, or is "".
+	Table string
+}
 
 // Respelt is a value as the database spells it, unless it has a Refusal.
 type Respelt struct {

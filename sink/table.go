@@ -28,6 +28,8 @@ type Column struct {
 	Tick int `json:"-"`
 	// Length is the most characters in a text, if it is not 0.
 	Length int `json:"-"`
+	// Narrows is set where whatever looks like a number is stored as an integer if it is whole, and else as a float.
+	Narrows bool `json:"-"`
 	// Padded is set for char(n), which ignores trailing spaces.
 	Padded bool `json:"-"`
 	// AnyZone is set for a timestamp that holds times both with and without an offset.

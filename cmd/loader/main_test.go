@@ -63,6 +63,7 @@ func shell(folder, url, script string) *exec.Cmd {
 			cmd.Env = append(cmd.Env, variable)
 		}
 	}
-	cmd.Env = append(cmd.Env, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	testdata, _ := filepath.Abs("testdata")
+	cmd.Env = append(cmd.Env, "TESTDATA="+testdata, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
 	return cmd
 }

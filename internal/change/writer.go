@@ -25,6 +25,8 @@ type Writer struct {
 	Preview *history.Preview
 	// Stamps are columns whose new values alone do not make a row changed.
 	Stamps []int
+	// Key are columns that an update leaves as they are spelt.
+	Key []int
 	// Cascade allows deletes that reach other rows.
 	Cascade bool
 	// Overwritten, if set, is told of each column that a trigger changed in an updated or inserted row.
@@ -36,8 +38,13 @@ type Writer struct {
 
 var errOvertaken = errors.New("someone else changed or deleted a row while it was being written (run again)")
 
-// Apply applies a chunk of changes, and calls refused with those that the database would not take.
-func (w *Writer) Apply(ctx context.Context, changes []batcher.Row, refused func(change batcher.Row, reason string) error) error {
+// Apply applies a chunk from EachChunk, and calls refused with those that the database would not take.
+func (w *Writer) Apply(ctx context.Context, changes []batcher.Row, refused func(change batcher.Row, reason string) error) (err error) {
+	if w.Table.OpOf(changes[0]) == sink.Delete {
+		if changes, err = w.checkReach(ctx, changes, refused); err != nil {
+			return err
+		}
+	}
 	before, release, err := w.lock(ctx, changes)
 	if err != nil {
 		return err
@@ -84,31 +91,43 @@ func (w *Writer) Apply(ctx context.Context, changes []batcher.Row, refused func(
 
 func (w *Writer) recording() bool { return w.Journal != nil || w.Preview != nil }
 
+// locators returns the locator of each update and delete, with the change's position as its line.
+func (w *Writer) locators(changes []batcher.Row) *batcher.Batch {
+	t, locators := w.Table, batcher.New(nil)
+	positions := make([]int, len(t.Locator))
+	for part := range positions {
+		positions[part] = t.LocatorAt(part)
+	}
+	for i, change := range changes {
+		if t.OpOf(change) != sink.Insert {
+			locators.AddSome(int64(i), change, positions)
+		}
+	}
+	return locators
+}
+
+// checkReach guards a chunk of deletes, and returns those that can go ahead. A
+// row waits for its children in the same table, so that none goes unrecorded.
+func (w *Writer) checkReach(ctx context.Context, deletes []batcher.Row, refused func(batcher.Row, string) error) ([]batcher.Row, error) {
+	locators := w.locators(deletes)
+	defer locators.Release()
+	reach, err := w.Tx.Cascade(ctx, w.Table, locators.Rows)
+	if reach.Table != "" && !w.Cascade {
+		err = fault.Refused("deleting rows of %s would also change rows of %s, which undo cannot bring back (use --cascade to allow that)", w.Run.Table, reach.Table)
+	}
+	ready := slices.Clone(deletes)
+	for _, i := range reach.Parents {
+		if err == nil && ready[i] != nil {
+			ready[i], err = nil, refused(deletes[i], "rows that stay in the table refer to it, and would be deleted with it")
+		}
+	}
+	return slices.DeleteFunc(ready, func(row batcher.Row) bool { return row == nil }), err
+}
+
 // lock returns the present row for each update and delete, or nil where there is none.
 func (w *Writer) lock(ctx context.Context, changes []batcher.Row) (before []batcher.Row, release func(), err error) {
-	t, locators := w.Table, batcher.New(nil)
+	t, locators := w.Table, w.locators(changes)
 	defer locators.Release()
-	var deletes []batcher.Row
-	for i, change := range changes {
-		if op := t.OpOf(change); op != sink.Insert {
-			locators.Begin(int64(i), nil, len(t.Locator))
-			for part := range t.Locator {
-				locators.Set(part, change.Value(t.LocatorAt(part)))
-			}
-			if locators.End(); op == sink.Delete {
-				deletes = append(deletes, locators.Rows[len(locators.Rows)-1])
-			}
-		}
-	}
-	if len(deletes) > 0 && !w.Cascade {
-		child, err := w.Tx.Cascade(ctx, t, deletes)
-		if child != "" {
-			err = fault.Refused("deleting rows of %s would also change rows of %s, which undo cannot bring back (use --cascade to allow that)", w.Run.Table, child)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
 	found, err := w.Tx.Find(ctx, t, t.Locator, t.All(), locators.Rows, true)
 	if err != nil {
 		return nil, nil, err
@@ -128,7 +147,7 @@ func (w *Writer) addDifference(out *batcher.Batch, change, before batcher.Row) (
 		v := change.Value(i)
 		if i >= len(t.Columns) {
 			out.Set(i, v)
-		} else if v.Kind != batcher.Absent && !types.Equal(t.Columns[i].Type, v, before.Value(i)) {
+		} else if v.Kind != batcher.Absent && !types.Equal(t.Columns[i].Type, v, before.Value(i)) && !slices.Contains(w.Key, i) {
 			out.Set(i, v)
 			differs = differs || !slices.Contains(w.Stamps, i) && !t.Columns[i].Generated
 		}

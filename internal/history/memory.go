@@ -37,8 +37,38 @@ type ColumnMemory struct {
 	Empty    bool             `json:"empty,omitempty"`    // it has had no value to take its type from
 	Declared bool             `json:"declared,omitempty"` // the user chose its type
 	Dates    types.DateFormat `json:"dates,omitzero"`
+	Spaced   bool             `json:"spaced,omitempty"` // spaces are its thousands marks
 	// Volatile is set for a column that a trigger was seen to overwrite. Undo does not count a change to it as an edit.
 	Volatile bool `json:"volatile,omitempty"`
+}
+
+// Spellings is what a table's files have settled about their numbers and dates.
+type Spellings struct {
+	Decimal string                  `json:"decimal,omitempty"`
+	Columns map[string]ColumnMemory `json:"columns,omitempty"`
+}
+
+// Spellings returns a copy of what has been settled.
+func (m *Memory) Spellings() Spellings {
+	s := Spellings{m.Decimal, map[string]ColumnMemory{}}
+	for name, c := range m.Columns {
+		if spelling := (ColumnMemory{Dates: c.Dates, Spaced: c.Spaced}); spelling != (ColumnMemory{}) {
+			s.Columns[name] = spelling
+		}
+	}
+	return s
+}
+
+// Unlearn forgets what a run settled.
+func (m *Memory) Unlearn(u *Undo) {
+	m.Decimal = u.Spellings.Decimal
+	for name, c := range m.Columns {
+		c.Dates, c.Spaced = u.Spellings.Columns[name].Dates, u.Spellings.Columns[name].Spaced
+		m.Columns[name] = c
+	}
+	for _, name := range u.Doubtful {
+		m.Columns[name] = ColumnMemory{Empty: true}
+	}
 }
 
 // Reset forgets a table that no longer exists.

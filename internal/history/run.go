@@ -95,6 +95,8 @@ type Undo struct {
 	// Stamps are the loader's own among them.
 	Stamps []string   `json:"stamps,omitempty"`
 	First  *FirstLoad `json:"first,omitempty"`
+	// Spellings are the table's from before the run.
+	Spellings Spellings `json:"spellings"`
 	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
 	Doubtful []string `json:"doubtful,omitempty"`
 }

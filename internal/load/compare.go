@@ -100,7 +100,7 @@ func (c *comparison) storedHasher() engine.Hasher {
 
 // storedRows probes the table for the files' keys if they are few, and otherwise scans it.
 func (c *comparison) storedRows(ctx context.Context, rows *engine.Sorted, current *sink.Table) (stored engine.Stream, err error) {
-	probe := !c.deletes && !c.partialKeys.Load() && !slices.ContainsFunc(c.key, func(i int) bool { return slices.Contains(c.altered, i) })
+	probe := !c.deletes && !c.mustScan.Load() && !slices.ContainsFunc(c.key, func(i int) bool { return slices.Contains(c.altered, i) })
 	if probe {
 		if probe, err = change.ShouldProbe(ctx, c.tx, current, c.key, rows.Len()); err != nil {
 			return stored, err

@@ -100,18 +100,9 @@ func (p *plan) collectKeys(keys *engine.Sorted, b *batcher.Batch) error {
 	projected := batcher.New(nil)
 	defer projected.Release()
 	for _, row := range b.Rows {
-		project(projected, row.Value(p.id).Int(), row, p.key)
+		projected.AddSome(row.Value(p.id).Int(), row, p.key)
 	}
 	return keys.Add(projected)
-}
-
-// project adds a row of just the values at these positions.
-func project(out *batcher.Batch, line int64, row batcher.Row, positions []int) {
-	out.Begin(line, nil, len(positions))
-	for i, position := range positions {
-		out.Set(i, row.Value(position))
-	}
-	out.End()
 }
 
 func (p *plan) newPreview() *history.Preview {

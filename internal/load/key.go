@@ -67,7 +67,11 @@ func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 		key, parts := dst, 0
 		for i := range l.key {
 			part := &l.key[i]
-			v := r.keyValue(row.Value(part.field))
+			spelt := row.Value(part.field)
+			v := r.keyValue(spelt)
+			if v.Len() != spelt.Len() && !r.ours() { // the table may have it with its spaces
+				r.mustScan.Store(true)
+			}
 			if !v.Missing() {
 				var err error
 				scratch = scratch[:0]
@@ -82,7 +86,7 @@ func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 			return dst, uint64(row.Line())
 		}
 		if parts < len(l.key) {
-			r.partialKeys.Store(true)
+			r.mustScan.Store(true)
 		}
 		return key, r.hash(key[len(dst):])
 	}
@@ -100,7 +104,7 @@ func (p *plan) tableHasher(positions []int) engine.Hasher {
 
 func (p *plan) appendKey(dst []byte, row batcher.Row, positions []int) []byte {
 	for i, position := range positions {
-		dst = appendPart(dst, p.table.Columns[p.key[i]].Type, row.Value(position))
+		dst = appendPart(dst, p.table.Columns[p.key[i]].Type, types.Trimmed(row.Value(position)))
 	}
 	return dst
 }

@@ -105,8 +105,7 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 	}
 	for i, name := range l.keyNames {
 		if field := columns.Find(fields, name); l.key[i].field < 0 && field >= 0 {
-			l.key[i] = keyPart{field, l.known[field].converter}
-			l.key[i].converter.Column.Type = cmp.Or(l.key[i].converter.Column.Type, batcher.TypeText)
+			l.key[i] = keyPart{field, r.keyConverter(l.known[field].converter, r.reader.Files()[file])}
 		}
 	}
 	r.layout.Store(l)
@@ -114,6 +113,15 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 		return r.checkKeyIn(l, file)
 	}
 	return nil
+}
+
+// keyConverter is for a key, which is hashed before the file has shown its
+// decimal mark. So a number that the mark could change is rejected.
+func (r *run) keyConverter(c types.Converter, f *reader.File) types.Converter {
+	c.Column.Type = cmp.Or(c.Column.Type, batcher.TypeText)
+	c.Unsure = c.Column.Type == batcher.TypeInteger || c.Mark == ',' || cmp.Or(f.Delimiter, ',') != ','
+	c.Mark = r.rules.Decimal
+	return c
 }
 
 func (r *run) checkKeyIn(l *layout, file int) error {
@@ -157,7 +165,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 	}
 	k.converter = types.Converter{
 		Column: column, Declared: declared != "" || remembered.Declared || !r.ours(), Loose: r.tx.Traits().Loose,
-		Spelling: types.Spelling{Mark: cmp.Or(r.rules.Decimal, r.rememberedMark()), Dates: cmp.Or(r.rules.Dates, remembered.Dates)},
+		Spelling: types.Spelling{Mark: cmp.Or(r.rules.Decimal, r.rememberedMark()), Dates: cmp.Or(r.rules.Dates, remembered.Dates), Spaced: remembered.Spaced},
 	}
 	return k, nil
 }

@@ -50,8 +50,8 @@ type run struct {
 	profiler *columns.Profiler
 	layout   atomic.Pointer[layout]
 	tallies  []tally // by file
-	// partialKeys is set once a key has an empty part, which only a scan is sure to match.
-	partialKeys atomic.Bool
+	// mustScan is set by a key that a lookup might miss, such as one with an empty part.
+	mustScan atomic.Bool
 }
 
 // Run runs the job. There is a report however it ends.

@@ -148,7 +148,7 @@ func (p *plan) findAppended(ctx context.Context) error {
 		case err != nil:
 			return err
 		case earlier > 0:
-			p.note("%s: skipped, because run %d appended the same content (use --force to append it again)", name, earlier)
+			p.note("%s: skipped, because run %d appended the same content (undo that run, or use --force to append it twice)", name, earlier)
 		case first < i:
 			p.note("%s: skipped, because it has the same content as %s (use --force to append both)", name, p.result.Files[first].Name)
 		default:

@@ -16,6 +16,7 @@ import (
 // settleColumns gives each field its column and type, and each file its way of spelling the field's values.
 func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 	files := p.reader.Files()
+	p.result.Undo.Spellings = p.memory.Spellings()
 	marks := make([]*types.Marks, len(files))
 	for i, f := range files {
 		marks[i] = p.profiler.Marks(i, f, p.rememberedMark(), func(field int) batcher.Type { return l.known[field].converter.Column.Type })
@@ -30,7 +31,9 @@ func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 	var added []string
 	for field, f := range l.fields {
 		c := &candidate{Field: f, knownField: l.known[field]}
-		c.isKey = slices.ContainsFunc(l.key, func(part keyPart) bool { return part.field == field })
+		if part := slices.IndexFunc(l.key, func(part keyPart) bool { return part.field == field }); part >= 0 {
+			c.isKey, c.converter.Spelling = true, l.key[part].converter.Spelling // the one that it was hashed with
+		}
 		for i := range files {
 			c.addFile(p.profiler.Profile(i, field), marks[i], p.rules.Dates)
 		}
@@ -74,9 +77,10 @@ type candidate struct {
 }
 
 func (c *candidate) addFile(profile *types.Profile, marks *types.Marks, given types.DateFormat) {
-	spelling := c.converter.Spelling // a key was hashed with this one
+	spelling := c.converter.Spelling
 	if !c.isKey {
 		spelling = marks.Spelling(profile)
+		spelling.Spaced = spelling.Spaced || c.converter.Spaced
 		spelling.Dates = cmp.Or(given, profile.DateFormat(c.converter.Dates))
 	}
 	c.profiles, c.spellings = append(c.profiles, profile), append(c.spellings, spelling)
@@ -173,6 +177,7 @@ func (p *plan) place(c *candidate, field int) {
 		}
 		switch column.Type {
 		case batcher.TypeInteger, batcher.TypeDecimal:
+			remembered.Spaced = remembered.Spaced || converter.Spaced
 			if c.profiles[i].Grouped(converter.Spelling) && p.rules.Decimal == 0 {
 				p.note("%s", columns.GroupsNote(f, c.Name, converter.Spelling))
 			}

@@ -21,6 +21,8 @@ type Spelling struct {
 	Mark byte
 	// Unsure is set where nothing shows whether 2.400 is 2.4 or 2400.
 	Unsure bool
+	// Spaced is set where something shows that spaces are thousands marks.
+	Spaced bool
 	Dates  DateFormat
 }
 
@@ -128,6 +130,12 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 	case kind == batcher.Cell && !json.Valid(text):
 		return batcher.Value{}, c.misfit()
 	}
+	if number := Trim(text); c.Column.Narrows && (number[0] == '-' || isDigit(number[0])) {
+		if v := Narrowest(batcher.DataValue(batcher.Number, number)); v.Kind >= batcher.Integer {
+			return v, nil
+		}
+		return batcher.Value{}, c.wouldChange()
+	}
 	var err error
 	if !c.Loose && c.Column.Native != "json" {
 		var form []byte
@@ -165,6 +173,11 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 	if c.Column.Precision > 0 && !fitsNumeric(text, c.Column.Precision, c.Column.Scale) {
 		return batcher.Value{}, c.wouldChange()
 	}
+	if c.Column.Narrows {
+		if v := Narrowest(batcher.DataValue(batcher.Number, text)); v.Kind == batcher.Integer {
+			return v, nil
+		}
+	}
 	if c.Column.Bits > 0 {
 		f, ok := p.float(text, c.Column.Bits)
 		if !ok {
@@ -191,7 +204,7 @@ func (c *Converter) respell(kind batcher.Kind, text []byte, scratch *[]byte) ([]
 	case kind == batcher.Number && ok:
 	case !ok && otherOK && other&likeCode == 0:
 		return nil, fmt.Errorf("%w a number whose decimal mark is %q (see --decimal)", ErrMisfit, mark)
-	case !ok || f&likeCode != 0 && !c.Declared:
+	case !ok || !c.Declared && (f&likeCode != 0 || f == hasSpaces && !c.Spaced):
 		return nil, c.misfit()
 	case c.Mark == 0 && (f&hasGroups != 0 || c.Unsure && otherOK && other&hasGroups != 0):
 		return nil, errAmbiguous

@@ -40,7 +40,7 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 			v.Kind = batcher.Boolean
 		}
 	case batcher.TypeTimestamp, batcher.TypeTimestampTZ:
-		if m, ok := readMoment(v.Data(), DateFormat{}); ok {
+		if m, ok := readStored(v.Data()); ok {
 			if dst = m.time().AppendFormat(dst, time.RFC3339Nano); !m.zoned {
 				dst = dst[:len(dst)-1]
 			}
@@ -58,6 +58,23 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 		}
 	}
 	return v.AppendText(dst)
+}
+
+// readStored also reads the years on either side of 0001 to 9999, which an offset
+// can move a time into. Like 2000, both are leap years.
+func readStored(text []byte) (moment, bool) {
+	rest, late := bytes.CutPrefix(text, []byte("10000-"))
+	if early, ok := bytes.CutSuffix(text, []byte(" BC")); ok && bytes.HasPrefix(early, []byte("0001-")) {
+		m, ok := readMoment(append([]byte("2000"), early[4:]...), DateFormat{})
+		m.year = 0
+		return m, ok
+	}
+	if !late {
+		return readMoment(text, DateFormat{})
+	}
+	m, ok := readMoment(append([]byte("2000-"), rest...), DateFormat{})
+	m.year = 10000
+	return m, ok
 }
 
 // Narrowest returns a number as an Integer if one holds it, or else as a Float

@@ -54,6 +54,12 @@ func (m *Marks) Settled() byte {
 // Spelling decides how to read the column's numbers. Its own values count
 // first, then the file's other columns, then the table's memory.
 func (m *Marks) Spelling(p *Profile) Spelling {
+	s := m.mark(p)
+	s.Spaced = p.features&spacedDecimal != 0
+	return s
+}
+
+func (m *Marks) mark(p *Profile) Spelling {
 	point, comma := m.shown(p)
 	switch {
 	case m.Given != 0:

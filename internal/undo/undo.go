@@ -59,16 +59,14 @@ func (u *undo) work(ctx context.Context, tx sink.Tx, memory *history.Memory) (er
 	if u.target, err = history.Get(ctx, tx, u.Number); err != nil {
 		return err
 	}
-	if err := u.checkTarget(ctx); err != nil || u.target.Changed() == 0 {
+	if err := u.checkTarget(ctx); err != nil {
 		return err
+	}
+	if memory.Unlearn(&u.target.Undo); u.target.Changed() == 0 {
+		return nil
 	}
 	if err := u.findColumns(ctx); err != nil {
 		return err
-	}
-	for _, name := range u.target.Undo.Doubtful {
-		remembered := memory.Columns[name]
-		remembered.Empty = true
-		memory.Columns[name] = remembered
 	}
 	w := &change.Writer{Tx: tx, Table: u.table, Run: u.result.Run, Cascade: u.Cascade, Overwritten: u.markVolatile}
 	inverses := u.graph.Collect("reverse", latestFirst)
@@ -96,6 +94,8 @@ func (u *undo) checkTarget(ctx context.Context) error {
 		return fault.Refused("run %d is itself an undo (to redo run %d, load its files again)", t.Number, t.Undoes)
 	case t.UndoneBy != 0:
 		return fault.Refused("run %d has been undone already, by run %d", t.Number, t.UndoneBy)
+	case t.Table != u.tx.Name():
+		return fault.Refused("the search path now leads to table %s, and run %d was on another", u.tx.Name(), t.Number)
 	case t.Expired:
 		return fault.Refused("the undo data of run %d is no longer kept (see --keep-runs)", t.Number)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
 )
 
 func (tx *transaction) size(ctx context.Context) (pages, rows int64, err error) {
@@ -172,27 +173,30 @@ func (tx *transaction) Find(ctx context.Context, t *sink.Table, by, want []int, 
 	return out, err
 }
 
-func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (string, error) {
+func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (reach sink.Reach, err error) {
 	children, err := sink.Named(ctx, tx, "cascades", batcher.TextValue(tx.quoted()))
 	if err != nil || len(children) == 0 {
-		return "", err
+		return reach, err
 	}
-	a, out := arrays{tx: tx, rows: locators}, batcher.New(nil)
-	defer out.Release()
+	a := arrays{tx: tx, rows: locators}
 	condition := a.matching(t, t.Locator, func(i int) int { return i })
+	located := fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s", a.source(), tx.quoted(), condition)
 	// The lock keeps out new children between this look and the delete.
-	if _, err := a.run(ctx, fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s FOR UPDATE OF t", a.source(), tx.quoted(), condition), nil, out); err != nil {
-		return "", err
-	}
-	for _, child := range children {
-		found, err := a.run(ctx, fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s JOIN %s child ON %s LIMIT 1",
-			a.source(), tx.quoted(), condition, child.Value(0), child.Value(1)), nil, out)
-		if err != nil {
-			return "", err
+	_, err = a.run(ctx, located+" FOR UPDATE OF t", nil, new(batcher.Batch))
+	for i := 0; i < len(children) && err == nil; i++ {
+		child, join, own := children[i].Value(0).String(), children[i].Value(1).String(), children[i].Value(2).Int() == 1
+		if own {
+			join += " AND " + quote.Distinct(t, "t", "child")
 		}
-		if found > 0 {
-			return child.Value(0).String(), nil
+		var found batcher.Batch
+		_, err = a.run(ctx, fmt.Sprintf("%s WHERE EXISTS (SELECT FROM %s child WHERE %s)", located, child, join), nil, &found)
+		for _, row := range found.Rows {
+			if own {
+				reach.Parents = append(reach.Parents, int(row.Line()))
+			} else {
+				reach.Table = child
+			}
 		}
 	}
-	return "", nil
+	return reach, err
 }

@@ -28,7 +28,9 @@ func (tx *transaction) Respell(ctx context.Context, c sink.Column, texts []strin
 		defer out.Release()
 		whole, exact := a.column(0, c), "true"
 		fitted := whole + "::" + c.Native
-		if tx.base(c) != c.Native {
+		if wide, ok := widerTypes[c.Native]; ok {
+			exact = fmt.Sprintf("%s::text::%s = k.c0::%[2]s", fitted, wide)
+		} else if tx.base(c) != c.Native {
 			exact = fitted + " = " + whole
 		}
 		statement := fmt.Sprintf("SELECT k.place, %s::text, %s FROM %s", fitted, exact, a.source())
@@ -44,15 +46,26 @@ func (tx *transaction) Respell(ctx context.Context, c sink.Column, texts []strin
 		}
 		return err
 	}, func(i int, reason string) { results[i].Refusal = "is refused: " + reason })
-	for i := 0; i < len(texts) && holdsDates.MatchString(c.Native); i++ {
-		if unorderedDate.MatchString(texts[i]) {
+	dates, clock := holdsDates.MatchString(c.Native), holdsClock.MatchString(c.Native)
+	for i, text := range texts {
+		switch {
+		case dates && unorderedDate.MatchString(text):
 			results[i].Refusal = "has a date that the server might read in another order (write it as YYYY-MM-DD)"
+		case clock && !plainClock.MatchString(text):
+			results[i].Refusal = "is not a time of day alone: a date or an offset would be cut"
 		}
 	}
 	return results, err
 }
 
+// widerTypes can hold what the parsers of these types cut without a word.
+var widerTypes = map[string]string{
+	`"char"`: "text", "name": "text", "date[]": "timestamp[]", "real[]": "numeric[]", "double precision[]": "numeric[]",
+}
+
 var (
+	holdsClock    = regexp.MustCompile(`^time(\(\d\))? without time zone$`)
+	plainClock    = regexp.MustCompile(`(?i)^ *[0-9:.]+ *([ap]m)? *$`)
 	holdsDates    = regexp.MustCompile(`^(date|timestamp|ts(tz)?(multi)?range)`)
 	unorderedDate = regexp.MustCompile(`(^|[^0-9:-])[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}`)
 )

@@ -24,6 +24,7 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 	if kind := found[0].Value(0).String(); kind != "r" && kind != "p" {
 		return nil, fmt.Errorf("%s is not a plain or partitioned table", tx.Name())
 	}
+	tx.triggers = found[0].Value(1).Int() == 1
 	columns, err := sink.Named(ctx, tx, "columns", name)
 	if err != nil {
 		return nil, err

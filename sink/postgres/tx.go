@@ -17,7 +17,8 @@ import (
 type transaction struct {
 	*connection
 	db                           *database
-	schema, table, currentSchema string
+	schema, table, recordsSchema string
+	triggers                     bool // the table has some
 	helpers                      []*connection
 	bases                        map[string]string // by Column.Native, the type without its length or precision
 	abort                        func()            // stops a COPY that is under way
@@ -102,13 +103,14 @@ func (tx *transaction) resolve(ctx context.Context, name string) error {
 	}
 	rows, err := sink.Named(ctx, tx, "resolve", quoted(name), quoted(folded), schema, batcher.TextValue(table))
 	if err == nil {
-		tx.schema, tx.table, tx.currentSchema = rows[0].Value(0).String(), rows[0].Value(1).String(), rows[0].Value(2).String()
+		tx.schema, tx.table, tx.recordsSchema = rows[0].Value(0).String(), rows[0].Value(1).String(), rows[0].Value(2).String()
 	}
 	return err
 }
 
+// Name leaves out the schema of the loader's own tables, which is the same whatever the search path.
 func (tx *transaction) Name() string {
-	if tx.schema == tx.currentSchema {
+	if tx.schema == tx.recordsSchema {
 		return tx.table
 	}
 	return tx.schema + "." + tx.table

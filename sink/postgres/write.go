@@ -42,7 +42,26 @@ func (tx *transaction) Write(ctx context.Context, t *sink.Table, changes []batch
 		}
 		return nil
 	}, func(i int, reason string) { outcomes[i] = sink.Outcome{Refusal: reason} })
+	if err == nil && options.ReadBack && tx.triggers {
+		err = tx.readAgain(ctx, t, outcomes)
+	}
 	return outcomes, err
+}
+
+// readAgain picks up what AFTER triggers did, which RETURNING does not show.
+func (tx *transaction) readAgain(ctx context.Context, t *sink.Table, outcomes []sink.Outcome) error {
+	locators := batcher.New(nil)
+	defer locators.Release()
+	for i, outcome := range outcomes {
+		if outcome.Stored != nil {
+			locators.AddSome(int64(i), outcome.Stored, t.Locator)
+		}
+	}
+	found, err := tx.Find(ctx, t, t.Locator, t.All(), locators.Rows, false)
+	for _, row := range found.Rows {
+		outcomes[locators.Rows[row.Line()].Line()].Stored = row
+	}
+	return err
 }
 
 // writer applies changes of one kind in one statement.

@@ -48,10 +48,10 @@ func fetchAll(stmt *native.Stmt, out *batcher.Batch, line int64) (err error) {
 	return err
 }
 
-func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (string, error) {
+func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (reach sink.Reach, err error) {
 	parts, err := sink.Named(ctx, tx, "cascades", batcher.TextValue(tx.name))
 	for len(parts) > 0 && err == nil {
-		child, id, join := parts[0].Value(0).String(), parts[0].Value(1).Int(), "1"
+		child, id, own, join := parts[0].Value(0).String(), parts[0].Value(1).Int(), parts[0].Value(4).Int() == 1, "1"
 		for i := 0; len(parts) > 0 && parts[0].Value(0).String() == child && parts[0].Value(1).Int() == id; i, parts = i+1, parts[1:] {
 			parent := parts[0].Value(3).String()
 			if parent == "" && len(t.Keys) > 0 && i < len(t.Keys[0]) { // a foreign key that names no columns means the primary key
@@ -59,24 +59,33 @@ func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []ba
 			}
 			join += fmt.Sprintf(" AND t.%s = child.%s", quote.Name(parent), quote.Name(parts[0].Value(2).String()))
 		}
-		var found bool
-		found, err = tx.anyRow(fmt.Sprintf("SELECT 1 FROM %s t WHERE %s AND EXISTS (SELECT 1 FROM %s child WHERE %s)",
+		if own {
+			join += " AND " + quote.Distinct(t, "t", "child")
+		}
+		var found []int
+		found, err = tx.whichHaveRows(fmt.Sprintf("SELECT 1 FROM %s t WHERE %s AND EXISTS (SELECT 1 FROM %s child WHERE %s)",
 			tx.quoted(), matching(t, t.Locator), quote.Name(child), join), locators)
-		if found {
-			return child, nil
+		if own {
+			reach.Parents = append(reach.Parents, found...)
+		} else if len(found) > 0 {
+			reach.Table = child
 		}
 	}
-	return "", err
+	return reach, err
 }
 
-func (tx *transaction) anyRow(statement string, args []batcher.Row) (bool, error) {
+// whichHaveRows returns the positions of the parameters for which a statement finds something.
+func (tx *transaction) whichHaveRows(statement string, args []batcher.Row) (positions []int, err error) {
 	stmt, err := tx.cached(statement)
 	out := batcher.New(nil)
 	defer out.Release()
-	for i := 0; i < len(args) && err == nil && len(out.Rows) == 0; i++ {
+	for i := 0; i < len(args) && err == nil; i++ {
 		if err = stmt.Bind(args[i], sequence(args[i].Width())); err == nil {
-			err = fetchAll(stmt, out, 0)
+			err = fetchAll(stmt, out, int64(i))
 		}
 	}
-	return len(out.Rows) > 0, err
+	for _, row := range out.Rows {
+		positions = append(positions, int(row.Line()))
+	}
+	return positions, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -51,14 +50,9 @@ func storedFields(t *sink.Table, want []int) (fields []btree.Field) {
 		case c.Default != "": // a record from before the column was added takes its default
 			return nil
 		}
-		fields = append(fields, btree.Field{Column: position, Real: position >= 0 && hasRealAffinity(t.Columns[position].Native)})
+		fields = append(fields, btree.Field{Column: position, Real: position >= 0 && affinityOf(t.Columns[position].Native) == realAffinity})
 	}
 	return fields
-}
-
-func hasRealAffinity(declared string) bool {
-	has := func(part string) bool { return strings.Contains(strings.ToUpper(declared), part) }
-	return !slices.ContainsFunc([]string{"INT", "CHAR", "CLOB", "TEXT", "BLOB"}, has) && slices.ContainsFunc([]string{"REAL", "FLOA", "DOUB"}, has)
 }
 
 // committedLeaves lists the table's leaf pages, if a checkpoint can bring every

@@ -24,7 +24,7 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 	if kind := found[0].Value(1).String(); kind != "table" {
 		return nil, fmt.Errorf("%s is not a plain table: its type is %s", tx.name, kind)
 	}
-	tx.withoutRowID = found[0].Value(2).Int() != 0
+	tx.withoutRowID, tx.resolvesConflicts = found[0].Value(2).Int() != 0, found[0].Value(3).Int() != 0
 	columns, err := sink.Named(ctx, tx, "columns", name)
 	if err != nil {
 		return nil, err
@@ -68,22 +68,20 @@ func (tx *transaction) describeKeys(ctx context.Context, t *sink.Table) (primary
 
 // describeColumn follows SQLite's rules of affinity, and honours the sizes that SQLite itself ignores.
 func describeColumn(declared string) sink.Column {
-	c := sink.Column{Native: declared, Type: batcher.TypeOther}
+	c := sink.Column{Native: declared, Type: batcher.TypeOther, Narrows: affinityOf(declared) == numericAffinity}
 	name, sizes, _ := strings.Cut(strings.ToUpper(declared), "(")
 	first, second, _ := strings.Cut(strings.TrimSuffix(sizes, ")"), ",")
 	size, _ := strconv.Atoi(strings.TrimSpace(first))
 	scale, _ := strconv.Atoi(strings.TrimSpace(second))
-	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
-	}
+	has := func(parts ...string) bool { return mentions(name, parts...) }
 	switch {
 	case has("INT") && !has("POINT", "INTERVAL"):
 		c.Type, c.Bits = batcher.TypeInteger, 64
 	case has("JSON"):
 		c.Type = batcher.TypeJSON
-	case has("CHAR", "CLOB", "TEXT"):
+	case affinityOf(declared) == textAffinity:
 		c.Type, c.Length = batcher.TypeText, size
-	case has("REAL", "FLOA", "DOUB"):
+	case affinityOf(declared) == realAffinity:
 		c.Type, c.Bits = batcher.TypeDecimal, 64
 	case has("NUMERIC", "DECIMAL", "NUMBER"):
 		c.Type, c.Bits, c.Precision, c.Scale = batcher.TypeDecimal, 64, size, scale
@@ -179,7 +177,7 @@ var (
 // Respell deals with columns of no declared type, which keep what they are
 // given, and of unknown ones, which turn anything that looks like a number into one.
 func (*transaction) Respell(_ context.Context, c sink.Column, texts []string) ([]sink.Respelt, error) {
-	converts := c.Native != "" && !strings.EqualFold(c.Native, "ANY") && !strings.Contains(strings.ToUpper(c.Native), "BLOB")
+	converts := c.Narrows && !strings.EqualFold(c.Native, "ANY")
 	results := make([]sink.Respelt, len(texts))
 	for i, text := range texts {
 		n, intErr := strconv.ParseInt(text, 10, 64)

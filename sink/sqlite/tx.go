@@ -21,8 +21,10 @@ type transaction struct {
 	db           *database
 	name         string
 	withoutRowID bool
-	draft        *draft // set if the database file is new
-	statements   map[string]*native.Stmt
+	// resolvesConflicts is set if the table has ON CONFLICT clauses.
+	resolvesConflicts bool
+	draft             *draft // set if the database file is new
+	statements        map[string]*native.Stmt
 }
 
 // pollInterval is how long a wait for another writer goes without looking for cancellation.

@@ -78,19 +78,22 @@ func (w *writer) apply(op sink.Op, change batcher.Row) error {
 	return stmt.Run(change, w.values)
 }
 
-// text says OR ABORT, since a table's own ON CONFLICT REPLACE or IGNORE would lose rows silently.
 func (w *writer) text(op sink.Op) string {
-	t, name := w.table, w.tx.quoted()
+	t, name, or := w.table, w.tx.quoted(), ""
+	// REPLACE or IGNORE would lose rows silently. Overruling them also overrules triggers' own clauses, so it is not done needlessly.
+	if w.tx.resolvesConflicts {
+		or = "OR ABORT"
+	}
 	switch {
 	case op == sink.Delete:
 		return fmt.Sprintf("DELETE FROM %s WHERE %s", name, matching(t, t.Locator))
 	case op == sink.Update:
 		set := quote.Columns(t, w.set, ", ", func(_ int, name string, _ sink.Column) string { return name + " = ?" })
-		return fmt.Sprintf("UPDATE OR ABORT %s SET %s WHERE %s", name, set, matching(t, t.Locator))
+		return fmt.Sprintf("UPDATE %s %s SET %s WHERE %s", or, name, set, matching(t, t.Locator))
 	case len(w.set) == 0:
-		return fmt.Sprintf("INSERT OR ABORT INTO %s DEFAULT VALUES", name)
+		return fmt.Sprintf("INSERT %s INTO %s DEFAULT VALUES", or, name)
 	default:
-		return fmt.Sprintf("INSERT OR ABORT INTO %s (%s) VALUES (?%s)", name, quote.List(t, w.set), strings.Repeat(", ?", len(w.set)-1))
+		return fmt.Sprintf("INSERT %s INTO %s (%s) VALUES (?%s)", or, name, quote.List(t, w.set), strings.Repeat(", ?", len(w.set)-1))
 	}
 }
 

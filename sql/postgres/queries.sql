@@ -10,7 +10,8 @@ SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synch
 
 -- name: resolve
 -- A name as given, else folded to lower case, as PostgreSQL folds one without quotes.
-SELECT coalesce(n.nspname, $3::name, current_schema()), coalesce(c.relname, $4::name), current_schema()
+SELECT coalesce(n.nspname, $3::name, current_schema()), coalesce(c.relname, $4::name),
+    (SELECT nspname FROM pg_namespace WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = '_loader_version'::regclass))
 FROM (SELECT coalesce(to_regclass($1), to_regclass($2)) AS oid) found
 LEFT JOIN pg_class c ON c.oid = found.oid
 LEFT JOIN pg_namespace n ON n.oid = c.relnamespace;
@@ -25,7 +26,7 @@ SELECT pg_advisory_xact_lock($1::bigint);
 SELECT count(*) FROM pg_namespace WHERE nspname = $1;
 
 -- name: table
-SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1);
+SELECT relkind::text, EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND NOT tgisinternal) FROM pg_class WHERE oid = to_regclass($1);
 
 -- name: columns
 WITH RECURSIVE resolved AS (
@@ -67,7 +68,8 @@ SELECT c.conrelid::regclass::text, (
     SELECT string_agg(format('child.%I = t.%I', ca.attname, pa.attname), ' AND ')
     FROM unnest(c.conkey, c.confkey) k (child, parent)
     JOIN pg_attribute ca ON ca.attrelid = c.conrelid AND ca.attnum = k.child
-    JOIN pg_attribute pa ON pa.attrelid = c.confrelid AND pa.attnum = k.parent)
+    JOIN pg_attribute pa ON pa.attrelid = c.confrelid AND pa.attnum = k.parent),
+    c.conrelid = $1::text::regclass AND c.confdeltype = 'c'
 FROM pg_constraint c
 WHERE c.contype = 'f' AND c.confdeltype IN ('c', 'n', 'd') AND (c.confrelid = $1::text::regclass
     OR c.confrelid IN (SELECT relid FROM pg_partition_tree($1::text::regclass) UNION SELECT pg_partition_ancestors($1::text::regclass)));

@@ -5,7 +5,8 @@ SELECT count(*) FROM sqlite_schema WHERE name = '_loader_version';
 SELECT max(coalesce(max(run), 0) + 1, $1) FROM _loader_runs;
 
 -- name: table
-SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
+SELECT name, type, wr, (SELECT sql LIKE '%ON%CONFLICT%' FROM sqlite_schema s WHERE s.name = t.name)
+FROM pragma_table_list t WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
 
 -- name: columns
 SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo($1) ORDER BY cid;
@@ -17,7 +18,7 @@ WHERE l."unique" AND NOT l.partial
 ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
 
 -- name: cascades
-SELECT t.name, f.id, f."from", f."to"
+SELECT t.name, f.id, f."from", f."to", t.name = $1 COLLATE NOCASE AND f.on_delete = 'CASCADE'
 FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
 WHERE t.type = 'table' AND f."table" = $1 COLLATE NOCASE AND f.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
 ORDER BY t.name, f.id, f.seq;

@@ -54,7 +54,8 @@ func isTitle(line, header sampled) bool {
 		return sparse && (header.afterBlank || line.filled == 1 && (header.filled > 2 || strings.Contains(first, " ")) ||
 			line.filled == 2 && strings.HasSuffix(first, ":"))
 	}
-	return header.afterBlank || 2*line.filled <= header.filled || isProse(line.cells) ||
+	// Rows that end in a delimiter are no reason to take the header above them for a title.
+	return header.afterBlank && line.filled != header.filled || 2*line.filled <= header.filled || isProse(line.cells) ||
 		strings.HasPrefix(first, "#") || strings.HasSuffix(first, ":")
 }
 

@@ -49,12 +49,40 @@ func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank
 		case !filled:
 			blank++
 		case count != p.Width:
-			out.Reject(span.Line, raw, p.wrongWidth(count))
+			if lines := p.swallowed(raw, span.Line); lines != nil {
+				blank += p.Parse(out, raw, lines)
+			} else {
+				out.Reject(span.Line, raw, p.wrongWidth(count))
+			}
 		default:
 			out.Reject(span.Line, raw, "repeats the header")
 		}
 	}
 	return blank
+}
+
+// swallowed looks at a record of the wrong width. If each of its lines is a row,
+// then a stray quote has met an inch mark: it returns the lines, the first as broken.
+func (p *Parser) swallowed(raw []byte, line int64) []cut.Span {
+	lines, _, _ := cut.NewDelimited(cut.Syntax{}, len(raw), line).Cut(nil, raw, true)
+	if len(lines) < 2 || len(lines)+p.Width < 5 { // two lines of two cells can also be one row of three
+		return nil
+	}
+	for i, span := range lines {
+		text := raw[span.Start:span.End]
+		if i == 0 && bytes.Count(text, []byte{p.Delimiter}) >= p.Width-1 {
+			continue
+		}
+		alone, _, _ := cut.NewDelimited(p.Syntax, len(text), 0).Cut(nil, text, true)
+		if len(alone) > 0 && alone[0].Broken {
+			return nil
+		}
+		if cells, _ := Split(p.Syntax, text); i == 0 || len(cells) != p.Width && len(text) > 0 {
+			return nil
+		}
+	}
+	lines[0].Broken = true
+	return lines
 }
 
 // isHeader spots files that were joined end to end, each with its byte-order

@@ -23,3 +23,8 @@ func Columns(t *sink.Table, positions []int, separator string, format func(i int
 func List(t *sink.Table, positions []int) string {
 	return Columns(t, positions, ", ", func(_ int, name string, _ sink.Column) string { return name })
 }
+
+// Distinct returns a condition that two aliases of the table stand for different rows.
+func Distinct(t *sink.Table, a, b string) string {
+	return "(" + Columns(t, t.Locator, " OR ", func(_ int, name string, _ sink.Column) string { return a + "." + name + " <> " + b + "." + name }) + ")"
+}
