@@ -80,7 +80,7 @@ var (
 	absent  = batcher.Value{}
 )
 
-func (s suite) create(tx sink.Tx) {
+func (s suite) create(tx sink.Tx, parts int) {
 	price := batcher.DataValue(batcher.Number, []byte("-1234.05"))
 	if tx.Traits().Loose {
 		price = batcher.FloatValue(-1234.05)
@@ -89,7 +89,7 @@ func (s suite) create(tx sink.Tx) {
 		{Name: "id", Type: batcher.TypeInteger}, {Name: "key", Type: batcher.TypeText}, {Name: "price", Type: batcher.TypeDecimal},
 		{Name: "ok", Type: batcher.TypeBoolean}, {Name: "day", Type: batcher.TypeDate}, {Name: "at", Type: batcher.TypeTimestamp}, {Name: "doc", Type: batcher.TypeJSON},
 	}}
-	bulk, err := tx.Create(s.Context(), table)
+	bulk, err := tx.Create(s.Context(), table, parts)
 	s.ok(err)
 	b := rows(
 		[]batcher.Value{integer(1), text("a"), price, batcher.BooleanValue(true), text("1999-12-31"), text("1969-07-20T20:17:40.5"), batcher.DataValue(batcher.JSON, []byte("[1]"))},
@@ -107,7 +107,7 @@ func TestCreateStoresEveryTypeUnderAUniqueKey(t *testing.T) {
 		if table != nil {
 			s.Fatal("described a table that does not exist")
 		}
-		s.create(tx)
+		s.create(tx, 3)
 		s.ok(tx.Commit(s.Context()))
 		s.equal(s.owner.Rows(s.T, "SELECT * FROM t ORDER BY key"), `1 "a" -1234.05 1 "1999-12-31" "1969-07-20 20:17:40.5" "[1]"`, `2 "b" NULL NULL NULL NULL NULL`)
 		if _, err := testdb.Run(s.owner.URL, "INSERT INTO t (id, key) VALUES (3, 'a')"); err == nil {
@@ -119,9 +119,15 @@ func TestCreateStoresEveryTypeUnderAUniqueKey(t *testing.T) {
 func TestCloseTakesBackACreation(t *testing.T) {
 	conform(t, func(s suite) {
 		tx, _ := s.begin()
-		s.create(tx)
+		s.create(tx, 1)
 		tx.Close()
-		if _, table := s.begin(); table != nil {
+		tx, table := s.begin()
+		s.create(tx, 3)
+		tx.Close()
+		if s.owner.Kind == testdb.Postgres {
+			s.equal(s.owner.Rows(s.T, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE '%staging%'"))
+		}
+		if _, again := s.begin(); table != nil || again != nil {
 			s.Fatal("the table exists")
 		}
 	})
@@ -219,7 +225,7 @@ func TestScanInPartsSeesEachRowOnce(t *testing.T) {
 func TestAlterAddsAndWidens(t *testing.T) {
 	conform(t, func(s suite) {
 		tx, _ := s.begin()
-		s.create(tx)
+		s.create(tx, 1)
 		s.ok(tx.Commit(s.Context()))
 		tx, table := s.begin()
 		for _, name := range []string{"price", "ok", "day", "new"} {
@@ -233,7 +239,7 @@ func TestAlterAddsAndWidens(t *testing.T) {
 func TestRunsOnOneTableTakeTurns(t *testing.T) {
 	conform(t, func(s suite) {
 		first, _ := s.begin()
-		s.create(first)
+		s.create(first, 2)
 		ctx, cancel := context.WithCancel(s.Context())
 		go func() {
 			<-s.waiting

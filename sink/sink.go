@@ -71,8 +71,8 @@ type Tx interface {
 	// Describe returns the table, or nil if there is none.
 	Describe(ctx context.Context) (*Table, error)
 	// Create makes a table whose Locator is an integer primary key, with a
-	// unique index for its one key, if it has one.
-	Create(ctx context.Context, t *Table) (Bulk, error)
+	// unique index for its one key, if it has one. It may use up to parts connections.
+	Create(ctx context.Context, t *Table, parts int) (Bulk, error)
 	// Alter adds the column, or changes the type of the one that has its name.
 	Alter(ctx context.Context, t *Table, to Column) error
 

@@ -83,9 +83,10 @@ func TestACutConnectionLeavesTheTableOldOrSaysThatItIsNew(t *testing.T) {
 		}
 	}
 	for range 4 {
-		cut("FREEZE", r.Int64N(100*faultRows), true)
+		cut("FROM STDIN", r.Int64N(10*faultRows), true)
 	}
-	cut("ADD PRIMARY KEY", 0, true)
+	cut("CREATE UNIQUE INDEX", 0, true)
+	cut("RENAME TO", 0, true)
 	s.succeed()
 	for _, after := range []string{"TO STDOUT", `COPY "_loader_changes"`, "UPDATE"} {
 		cut(after, r.Int64N(100*faultRows), true)

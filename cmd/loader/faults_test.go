@@ -15,7 +15,7 @@ import (
 	"github.com/loader/loader/internal/testdb"
 )
 
-const faultRows = 12_000
+const faultRows = 20_000
 
 // subject is a table in which every row holds the version of the feed that wrote it.
 type subject struct {
@@ -80,6 +80,9 @@ func (s *subject) wantTidy() {
 	s.Helper()
 	left, _ := filepath.Glob(filepath.Join(s.folder, "loader-*"))
 	beside, _ := filepath.Glob(s.db.URL + "-*")
+	if s.db.Kind == testdb.Postgres {
+		beside = s.db.Rows(s.T, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE '%staging%'")
+	}
 	if len(left)+len(beside) > 0 {
 		s.Fatalf("left behind: %v %v", left, beside)
 	}

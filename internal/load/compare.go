@@ -113,7 +113,7 @@ func (c *comparison) storedRows(ctx context.Context, rows *engine.Sorted, curren
 	case c.retry != nil:
 		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, sink.OwnWrites)
 	default:
-		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, min(c.Shares.Workers, c.Shares.MaxBatches, maxScanParts))
+		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, min(c.Shares.Workers, c.Shares.MaxBatches, maxParts))
 	}
 	if c.retry != nil { // its trials need the connection, so reading must be over first
 		stored = stored.PartitionBy("hold stored rows", c.storedHasher()).Rows()
@@ -121,8 +121,8 @@ func (c *comparison) storedRows(ctx context.Context, rows *engine.Sorted, curren
 	return stored, err
 }
 
-// maxScanParts keeps a large machine from taking all of a server's connections.
-const maxScanParts = 8
+// maxParts keeps a large machine from taking all of a server's connections.
+const maxParts = 8
 
 // keyLister gives one row of converted values for each usable key.
 type keyLister struct {

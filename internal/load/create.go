@@ -13,11 +13,15 @@ import (
 	"github.com/loader/loader/sink"
 )
 
+// minPartRows is how many rows repay another connection. There is one more than
+// there are workers, since a connection spends part of its time waiting for the disk.
+const minPartRows = 10_000
+
 // create makes the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
 func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
 	p.result.Created = true
 	p.Progress.begin("writing", byKey.Len())
-	bulk, err := p.tx.Create(ctx, p.table)
+	bulk, err := p.tx.Create(ctx, p.table, min(int(byKey.Len()/minPartRows), p.Shares.Workers+1, maxParts))
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 type keyPart struct {
 	field     int // -1 until a file shows it
 	converter types.Converter
+	verbatim  bool // no cell can fail or change in conversion
 }
 
 // appendPart appends a key's part as its length, in a varint, and its canonical
@@ -72,7 +73,10 @@ func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 			if v.Len() != spelt.Len() && !r.ours() { // the table may have it with its spaces
 				r.mustScan.Store(true)
 			}
-			if !v.Missing() {
+			if part.verbatim && v.Kind == batcher.Cell {
+				v.Kind = batcher.Text
+				parts++
+			} else if !v.Missing() {
 				var err error
 				scratch = scratch[:0]
 				if v, err = convert(&part.converter, v, &scratch); err != nil {

@@ -105,7 +105,8 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 	}
 	for i, name := range l.keyNames {
 		if field := columns.Find(fields, name); l.key[i].field < 0 && field >= 0 {
-			l.key[i] = keyPart{field, r.keyConverter(l.known[field].converter, r.reader.Files()[file])}
+			c := r.keyConverter(l.known[field].converter, r.reader.Files()[file])
+			l.key[i] = keyPart{field, c, c.Column.Type == batcher.TypeText && c.Column.Length == 0 && c.Loose}
 		}
 	}
 	r.layout.Store(l)

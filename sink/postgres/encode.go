@@ -17,10 +17,10 @@ const (
 )
 
 // appendRow appends a row in binary COPY format, for columns of the declaredTypes.
-func appendRow(dst []byte, row batcher.Row, types []batcher.Type) []byte {
+func appendRow(dst []byte, values []batcher.Value, types []batcher.Type) []byte {
 	dst = be.AppendUint16(dst, uint16(len(types)))
 	for i, t := range types {
-		v := row.Value(i)
+		v := values[i]
 		switch {
 		case v.Missing():
 			dst = be.AppendUint32(dst, null)

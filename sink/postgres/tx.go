@@ -18,7 +18,8 @@ type transaction struct {
 	*connection
 	db                           *database
 	schema, table, recordsSchema string
-	triggers                     bool // the table has some
+	triggers                     bool   // the table has some
+	staging                      string // a table of ours that goes unless the transaction commits
 	helpers                      []*connection
 	bases                        map[string]string // by Column.Native, the type without its length or precision
 	abort                        func()            // stops a COPY that is under way
@@ -52,6 +53,9 @@ func (tx *transaction) prepare(ctx context.Context, table string) error {
 	if err := tx.lock(ctx, tx.quoted(), tx.db.options.Waiting); err != nil {
 		return err
 	}
+	if err := tx.clearStaging(ctx); err != nil {
+		return err
+	}
 	// Deferred constraints would fail the whole run at its end, and not the row that broke them.
 	return tx.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 }
@@ -74,9 +78,12 @@ func (tx *transaction) migrate(ctx context.Context) error {
 	return tx.exec(ctx, "COMMIT; "+begin+"; "+settings)
 }
 
-// lock takes an advisory lock. Its number must stay the same, for other releases to honour it.
+// lockNumber must stay the same, for other releases to honour the lock.
+func lockNumber(name string) uint64 { return xxh3.HashString("loader:" + name) }
+
+// lock takes an advisory lock.
 func (tx *transaction) lock(ctx context.Context, name string, waiting func()) error {
-	number := batcher.IntegerValue(int64(xxh3.HashString("loader:" + name)))
+	number := batcher.IntegerValue(int64(lockNumber(name)))
 	taken, err := sink.Named(ctx, tx, "try lock", number)
 	if err != nil || taken[0].Value(0).Int() == 1 {
 		return err
@@ -132,6 +139,8 @@ func (tx *transaction) Commit(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", sink.ErrCommitUnknown, err)
 	case err == nil && results[0].CommandTag.String() != "COMMIT":
 		return errors.New("the server rolled the transaction back")
+	case err == nil:
+		tx.staging = ""
 	}
 	return explain(ctx, err)
 }
@@ -144,4 +153,8 @@ func (tx *transaction) Close() {
 		helper.close()
 	}
 	tx.close()
+	if tx.staging != "" {
+		tx.db.drop(context.Background(), tx.staging)
+		tx.staging = ""
+	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/loader/loader/sink/sqlite/internal/btree"
 )
 
-func (tx *transaction) Create(ctx context.Context, t *sink.Table) (sink.Bulk, error) {
+func (tx *transaction) Create(ctx context.Context, t *sink.Table, _ int) (sink.Bulk, error) {
 	columns := quote.Columns(t, t.All(), ", ", func(i int, _ string, c sink.Column) string {
 		if i == t.Locator[0] {
 			return definition(c) + " PRIMARY KEY"

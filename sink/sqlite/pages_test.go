@@ -35,7 +35,7 @@ func writePages(t *testing.T, db testdb.DB, r *rand.Rand, count, longest int) (w
 	tx := begin(t, db)
 	bulk, err := tx.Create(t.Context(), &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []sink.Column{
 		{Name: "id", Type: batcher.TypeInteger}, {Name: "key", Type: batcher.TypeText}, {Name: "n", Type: batcher.TypeInteger}, {Name: "x", Type: batcher.TypeDecimal},
-	}})
+	}}, 1)
 	ok(t, err)
 	rows, keys := batcher.New(nil), batcher.New(nil)
 	for i := range int64(count) {

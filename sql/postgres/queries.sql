@@ -22,8 +22,21 @@ SELECT pg_try_advisory_xact_lock($1::bigint);
 -- name: lock
 SELECT pg_advisory_xact_lock($1::bigint);
 
--- name: has schema
-SELECT count(*) FROM pg_namespace WHERE nspname = $1;
+-- name: schema
+-- Whether it exists, and whether a new table in it may be replicated.
+SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), EXISTS (SELECT FROM pg_publication);
+
+-- name: free name
+SELECT name FROM generate_series(0, 999) n, LATERAL (
+    SELECT (SELECT left($2, k) FROM generate_series(55, 1, -1) k WHERE octet_length(left($2, k)) <= 55 LIMIT 1)
+        || $3 || coalesce(nullif(n, 0)::text, '') AS name) candidate
+WHERE to_regclass(format('%I.%I', $1::text, name)) IS NULL LIMIT 1;
+
+-- name: stale staging
+SELECT c.oid::regclass::text FROM pg_class c
+WHERE relname LIKE '\_loader\_staging\_%' AND relkind = 'r' AND pg_has_role(relowner, 'USAGE') AND NOT EXISTS (
+    SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND pid <> pg_backend_pid()
+      AND starts_with(c.relname, format('_loader_staging_%s_%s_', classid, objid)));
 
 -- name: table
 SELECT relkind::text, EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND NOT tgisinternal) FROM pg_class WHERE oid = to_regclass($1);
