@@ -96,14 +96,12 @@ func (p *Profiler) Add(b *batcher.Batch, fields []int, counts func(batcher.Row) 
 		return
 	}
 	profiles := make([]types.Profile, fields[len(fields)-1]+1)
-	values := make([]batcher.Value, 0, len(profiles))
 	for _, row := range b.Rows {
 		if !counts(row) {
 			continue
 		}
-		values = row.AppendValues(values[:0], len(profiles))
 		for _, i := range fields {
-			if v := values[i]; p.rules.HasValue(v) {
+			if v := row.Value(i); p.rules.HasValue(v) {
 				profiles[i].Add(v, row.Line(), &p.rules.Dates)
 			}
 		}

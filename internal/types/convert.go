@@ -48,6 +48,11 @@ var (
 // is appended to scratch.
 func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, error) {
 	text := v.Data()
+	if c.Column.Type == batcher.TypeInteger && c.Column.Bits%64 == 0 { // the commonest conversion, the short way
+		if n, scale, ok := Digits(text); ok && scale == 0 {
+			return batcher.IntegerValue(n), nil
+		}
+	}
 	if v.Kind >= batcher.Integer {
 		text = grow(scratch, v.AppendText)
 	}

@@ -225,3 +225,12 @@ var shortened = regexp.MustCompile(`^[1-9][.,][0-9]{1,9}E\+1[1-8]$`)
 func looksShortened(text []byte) bool {
 	return len(text) > 6 && text[len(text)-3] == '+' && shortened.Match(text)
 }
+
+// Digits reads a plain number of at most 18 digits, of which scale follow the point.
+func Digits(text []byte) (digits int64, scale int, ok bool) {
+	p, ok := readPlain(text)
+	if digits = int64(p.mantissa); p.negative {
+		digits = -digits
+	}
+	return digits, p.fraction, ok && p.whole+p.fraction <= 18
+}

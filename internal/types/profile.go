@@ -66,6 +66,10 @@ type Profile struct {
 
 // Add counts a value that is not missing or empty.
 func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
+	if n, ok := readPlain(v.Data()); ok && v.Kind == batcher.Cell && n.whole+n.fraction <= floatDigits && !n.negative && !n.mayBeGrouped() {
+		p.counts[[2]class{classInteger, classPoint}[min(n.fraction, 1)]]++ // most numbers, the short way
+		return
+	}
 	c := classWord
 	switch text := Trim(v.Data()); {
 	case v.Kind == batcher.Boolean:

@@ -17,10 +17,10 @@ var be = binary.BigEndian
 
 const (
 	// PageSize suits reloads, which rewrite a whole page twice for each changed row.
-	PageSize = 4096
+	PageSize = 2048
 	// lockPage covers the bytes at 1 GiB that SQLite locks, and holds no data.
 	lockPage   = 1<<30/PageSize + 1
-	bufferSize = 256 * PageSize
+	bufferSize = 1 << 20
 )
 
 // File appends pages to a database. Its first error sticks, and Finish returns it.
