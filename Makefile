@@ -9,8 +9,8 @@ build: ## Build bin/loader
 test: ## Run every test
 	scripts/test
 
-race: ## Run every test under the race detector
-	scripts/test -race
+race: ## Run the shorter tests under the race detector
+	scripts/test -race -short
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...

@@ -1,7 +1,6 @@
 package batcher
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 )
@@ -11,9 +10,14 @@ type Schema struct {
 	Names []string
 	// Since is the line on which each name first appears in the batch or its header.
 	Since []int64
-	// File is the position of the rows' file among those being read.
+	// File is the position of the rows' file among those being read, or AnyFile.
 	File int
+	// Open is set if the file's later batches may bring more names, as in JSON.
+	Open bool
 }
+
+// AnyFile is the File of a batch in which a stage has mixed the files' rows.
+const AnyFile = -1
 
 // Batch is a group of rows that one task works on. Whoever holds it owns it.
 type Batch struct {
@@ -89,10 +93,8 @@ func (b *Batch) AddSome(line int64, row Row, positions []int) {
 // to to[i], or is dropped if that is negative. If two values that are not Absent
 // move to one place, it adds nothing and returns that place; otherwise -1.
 func (b *Batch) AddMoved(row Row, width int, to []int) (clash int) {
-	b.Begin(row.Line(), row.data(), width)
-	moved := b.buf[b.open:]
-	copy(moved[12:headerSize], row[12:])
-	for i, place := range to[:row.Width()] {
+	moved := b.beginLike(row, width)
+	for i, place := range to[:min(len(to), row.Width())] {
 		slot := le.Uint64(row[headerSize+slotSize*i:])
 		if place < 0 || slot == 0 {
 			continue
@@ -107,15 +109,29 @@ func (b *Batch) AddMoved(row Row, width int, to []int) (clash int) {
 	return -1
 }
 
+// BeginCopy starts a copy of row that has this many values, no fewer than its own.
+func (b *Batch) BeginCopy(row Row, width int) {
+	copy(b.beginLike(row, width)[headerSize:], row[headerSize:headerSize+slotSize*row.Width()])
+}
+
+// beginLike starts a row with another's order, line and data, and none of its values.
+func (b *Batch) beginLike(row Row, width int) Row {
+	b.Begin(row.Line(), row.data(), width)
+	started := b.buf[b.open:]
+	copy(started, row[:6])
+	copy(started[16:headerSize], row[16:])
+	return started
+}
+
 // Begin starts a row of Absent values. Span and Set fill it, and End or Abandon finishes it.
 func (b *Batch) Begin(line int64, raw []byte, width int) {
 	b.open = len(b.buf)
 	b.data = b.open + headerSize + slotSize*width
 	b.buf = slices.Grow(b.buf, b.data-b.open+len(raw))[:b.data+len(raw)]
 	row := b.buf[b.open:]
-	binary.BigEndian.PutUint64(row, uint64(line))
-	le.PutUint32(row[8:], uint32(width))
-	le.PutUint32(row[12:], uint32(len(raw)))
+	be.PutUint64(row, uint64(line)<<16|uint64(width))
+	le.PutUint64(row[8:], uint64(line))
+	le.PutUint32(row[16:], uint32(len(raw)))
 	clear(b.buf[b.open+headerSize : b.data])
 	copy(b.buf[b.data:], raw)
 }

@@ -7,8 +7,9 @@ import (
 
 // Row is one record, packed so that moving it or spilling it is a single copy:
 //
-//	line   8 bytes, big-endian, so that rows compare in line order as bytes
-//	width  4 bytes, the number of values
+//	order  6 bytes, big-endian, so that rows compare in order as bytes
+//	width  2 bytes, big-endian: the number of values
+//	line   8 bytes
 //	raw    4 bytes, the length of the source text
 //	slots  8 bytes a value: kind (4 bits), offset (30), length (30)
 //	data   the source text, then any value that is not a span of it
@@ -18,23 +19,32 @@ import (
 type Row []byte
 
 const (
-	headerSize = 16
+	headerSize = 20
 	slotSize   = 8
 	spanBits   = 30
 	spanMask   = 1<<spanBits - 1
 	kindShift  = 2 * spanBits
 )
 
-var le = binary.LittleEndian
+var (
+	le = binary.LittleEndian
+	be = binary.BigEndian
+)
 
 // Line returns the line on which the record started.
-func (r Row) Line() int64 { return int64(binary.BigEndian.Uint64(r)) }
+func (r Row) Line() int64 { return int64(le.Uint64(r[8:])) }
+
+// Order returns the row's place in its stream. It is the line, until a stage moves or multiplies rows.
+func (r Row) Order() int64 { return int64(be.Uint64(r) >> 16) }
+
+// SetOrder changes the row's place.
+func (r Row) SetOrder(order int64) { be.PutUint64(r, uint64(order)<<16|uint64(r.Width())) }
 
 // Width returns the number of values.
-func (r Row) Width() int { return int(le.Uint32(r[8:])) }
+func (r Row) Width() int { return int(be.Uint16(r[6:])) }
 
 // Raw returns the record as the file spelt it, without its line end.
-func (r Row) Raw() []byte { return r.data()[:le.Uint32(r[12:])] }
+func (r Row) Raw() []byte { return r.data()[:le.Uint32(r[16:])] }
 
 func (r Row) data() []byte { return r[headerSize+slotSize*r.Width():] }
 

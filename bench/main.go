@@ -11,11 +11,14 @@ import (
 )
 
 var (
-	loader = flag.String("loader", "bin/loader", "the program to time")
-	rows   = flag.Int("rows", 2_000_000, "rows in the feed")
-	rounds = flag.Int("rounds", 3, "rounds, of which the median counts")
-	kinds  = flag.String("db", "sqlite,postgres", "the databases")
-	parts  = flag.String("run", "race", "what to measure: race, memory, limits")
+	loader   = flag.String("loader", "bin/loader", "the program to time")
+	rows     = flag.Int("rows", 2_000_000, "rows in the feed")
+	rounds   = flag.Int("rounds", 3, "rounds, of which the median counts")
+	kinds    = flag.String("db", "sqlite,postgres", "the databases")
+	integers = flag.Int("integers", 50_000_000, "integers to sort")
+	memory   = flag.String("memory", "256MB", "memory to sort them in")
+	alone    = flag.Bool("alone", false, "sort without DuckDB, and check the order")
+	parts    = flag.String("run", "race", "what to measure: race, memory, limits, stages; sort, queries (beside DuckDB)")
 )
 
 func main() {
@@ -35,7 +38,10 @@ func run() error {
 	for kind := range strings.SplitSeq(*kinds, ",") {
 		stop := b.open(kind)
 		for name := range strings.SplitSeq(*parts, ",") {
-			part, ok := map[string]func(){"race": b.race, "memory": b.memory, "limits": b.limits}[name]
+			part, ok := map[string]func(){
+				"race": b.race, "memory": b.memory, "limits": b.limits,
+				"stages": b.stages, "sort": b.sort, "queries": b.queries,
+			}[name]
 			if !ok {
 				b.fail(fmt.Errorf("there is no part %q", name))
 				break

@@ -96,3 +96,16 @@ func (b *bench) limits() {
 		}
 	})
 }
+
+// stages times a first load with two maps and a filter, which keeps every row, beside a plain one.
+func (b *bench) stages() {
+	feed := b.feed(*rows, 1)
+	b.repeat(func(s *series) {
+		b.reset()
+		plain := b.load(feed, 0)
+		b.reset()
+		staged := b.load(feed, 0, "--map", "price=round(price * 1.19, 2)", "--map", "name=upper(name)", "--filter", "stock >= 0")
+		s.add("plain, seconds", plain.seconds)
+		s.add("with stages / plain", staged.seconds/plain.seconds)
+	})
+}

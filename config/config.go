@@ -27,6 +27,8 @@ type Tuning struct {
 	MaxBatches int    `koanf:"max-batches"`
 	Memory     Size   `koanf:"memory"`
 	TempDir    string `koanf:"temp-dir"`
+	FanIn      int    `koanf:"fan-in"`
+	MetricsLog string `koanf:"metrics-log"`
 }
 
 // Input says what to read, and how.
@@ -45,7 +47,8 @@ type Input struct {
 	DateFormat string   `koanf:"date-format"`
 	Null       []string `koanf:"null"`
 	Column     []string `koanf:"column"` // NAME:TYPE
-	Drop       []string `koanf:"drop"`
+	Drop       []string `koanf:"drop"`   // after the stages
+	Stages     []Stage  `koanf:"stages"`
 }
 
 // Target says what to do to which table.
@@ -63,6 +66,7 @@ type Target struct {
 	IDColumn   string   `koanf:"id-column"`
 	LineColumn string   `koanf:"line-column"`
 	RunColumn  string   `koanf:"run-column"`
+	Views      []View   `koanf:"views"`
 }
 
 const (
@@ -74,7 +78,10 @@ const (
 func (s *Settings) Validate() error {
 	problems := []error{
 		oneOf("mode", string(s.Mode), "merge", "sync", "append", "replace"),
-		oneOf("format", s.Format, "csv", "jsonl", "json"),
+		oneOf("format", s.Format, "csv", "jsonl", "json", "lines"),
+		validateStages(s.Stages),
+		validateViews(s.Views),
+		between("fan-in", s.FanIn, 1<<16),
 		oneOf("blank", s.Blank, "null", "keep"),
 		between("workers", s.Workers, 1024),
 		between("batch-size", s.BatchSize, 1<<30),
@@ -88,6 +95,7 @@ func (s *Settings) Validate() error {
 	}
 	check(s.Skip == nil || *s.Skip >= 0, "--skip cannot be negative")
 	check(s.Footer >= 0 && s.Footer <= 1000, "--footer must be from 0 to 1000")
+	check(s.FanIn != 1, "--fan-in must be at least 2")
 	check(s.Memory == 0 || s.Memory >= minMemory, "--memory must be at least 64KB (give it a unit, as in 512MB)")
 	check(s.MaxRecord <= maxRecord, "--max-record can be at most 256MB")
 	check(s.Decimal == 0 || s.Decimal == '.' || s.Decimal == ',', "--decimal must be . or ,")

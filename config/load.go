@@ -153,6 +153,8 @@ func fromText(_, to reflect.Type, data any) (any, error) {
 	case !isText:
 	case parses:
 		return parsed, parsed.UnmarshalText([]byte(text))
+	case to == reflect.TypeFor[[]Assignment]():
+		return []string{text}, nil
 	case to.Kind() == reflect.Slice:
 		return strings.Split(text, ","), nil
 	case to.Kind() == reflect.Int:
@@ -181,12 +183,22 @@ func (s *Settings) resolvePaths(folder string) {
 		}
 		return filepath.Join(folder, path)
 	}
-	s.DB, s.TempDir = resolve(s.DB), resolve(s.TempDir)
+	s.DB, s.TempDir, s.MetricsLog = resolve(s.DB), resolve(s.TempDir), resolve(s.MetricsLog)
+	s.Input.resolvePaths(resolve)
+}
+
+func (in *Input) resolvePaths(resolve func(string) string) {
+	for _, stage := range in.Stages {
+		if join := stage.Join; join != nil {
+			join.File = resolve(join.File)
+			join.resolvePaths(resolve)
+		}
+	}
 	var files []string
-	for _, path := range s.Files {
+	for _, path := range in.Files {
 		files = append(files, expand(resolve(path))...)
 	}
-	s.Files = files
+	in.Files = files
 }
 
 // expand returns the files that match a pattern, in order of name. A name that is a file's, or matches none, stays.

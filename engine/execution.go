@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/loader/loader/batcher"
 )
@@ -21,6 +23,7 @@ type lane struct {
 	blocks  bool // it waits on the outside world, so it must not hold a worker
 	late    bool // it starts when all earlier lanes have ended
 	steps   []*step
+	taken   *int // if set, the rows that produce has used since it was last cleared
 }
 
 func batchLane(name string, source Source[*batcher.Batch]) lane {
@@ -54,6 +57,7 @@ type flight struct {
 	err     error
 	steps   []*step // still to come
 	credits chan struct{}
+	ready   time.Time // for its next step
 }
 
 func (f *flight) isLast() bool { return f.credits == nil }
@@ -142,7 +146,8 @@ func (x *execution) feedFromHere(l *lane, credits chan struct{}, newFlight func(
 			return err
 		}
 		f := newFlight()
-		x.submit(func() { x.launch(l, f, item) })
+		f.ready = time.Now()
+		x.submit(func() { x.launch(l, f, item, time.Now(), 0) })
 		return nil
 	})
 }
@@ -165,15 +170,20 @@ func (x *execution) feedFromWorkers(l *lane, credits chan struct{}, newFlight fu
 		if err := x.acquire(credits); err != nil {
 			return err
 		}
+		created := time.Now()
 		x.submit(func() {
+			start := time.Now()
 			item, ok := next()
 			if !ok {
 				produced <- false
 				return
 			}
-			f := newFlight()
+			f, taken := newFlight(), 0
+			if f.ready = created; l.taken != nil {
+				taken, *l.taken = *l.taken, 0
+			}
 			produced <- true
-			x.launch(l, f, item)
+			x.launch(l, f, item, start, taken)
 		})
 		if !<-produced {
 			<-credits
@@ -207,7 +217,7 @@ func (x *execution) handOff(f *flight) {
 	}
 }
 
-func (x *execution) launch(l *lane, f *flight, item pending) {
+func (x *execution) launch(l *lane, f *flight, item pending, start time.Time, taken int) {
 	if x.ctx.Err() != nil {
 		return
 	}
@@ -215,6 +225,7 @@ func (x *execution) launch(l *lane, f *flight, item pending) {
 		if f.batch, err = item(); err != nil {
 			return err
 		}
+		x.report(l.name, f, start, cmp.Or(taken, len(f.batch.Rows)+f.batch.Rejected()))
 		return x.graph.KeepRejects(f.batch)
 	})
 	x.advance(f)
@@ -268,12 +279,13 @@ func (x *execution) apply(f *flight) {
 		return
 	}
 	f.err = guard(s.name, func() error {
-		in := f.batch
+		in, start, rows := f.batch, time.Now(), len(f.batch.Rows)
 		out, err := s.fn(in)
 		if err != nil {
 			return err
 		}
 		f.batch = out
+		x.report(s.name, f, start, rows)
 		if out != in {
 			defer in.Release()
 			if err := x.graph.KeepRejects(in); err != nil {
@@ -282,4 +294,12 @@ func (x *execution) apply(f *flight) {
 		}
 		return x.graph.KeepRejects(out)
 	})
+}
+
+// report tells the monitor that a stage has just dealt with a flight.
+func (x *execution) report(stage string, f *flight, start time.Time, rowsIn int) {
+	task := newTask(stage, f.at, f.ready, start)
+	task.RowsIn, task.RowsOut = rowsIn, len(f.batch.Rows)
+	f.ready = start.Add(task.Duration)
+	x.graph.monitor.queue <- finished{Task: task}
 }

@@ -4,7 +4,7 @@
 // Read and Gather start a Stream. Map, Filter and InOrder extend it, and
 // neighbouring stages run back to back in one task. Sort and PartitionBy end it
 // in a Sorted, which holds every row, in memory or on disk, and starts new
-// streams through Rows, Reduce and Join.
+// streams through Rows, Reduce, Join and Merge.
 //
 // Nothing runs until an action is called: Stream.Each or Sorted.Wait. A Sorted is
 // computed once, so later actions on the graph can depend on what earlier ones saw.
@@ -13,6 +13,7 @@ package engine
 import (
 	"cmp"
 	"encoding/binary"
+	"sync"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine/internal/spill"
@@ -24,15 +25,19 @@ type Options struct {
 	TempDir    string // where they spill; default the system's
 	BatchBytes int    // the size of the batches that a Sorted makes; default 512 KiB
 	MaxBatches int    // batches in flight in an action; default 4 a worker
-	FanIn      int    // runs merged at once; default 256
+	// OnTask, if set, is called on the monitor's goroutine with each task that has finished.
+	OnTask func(Task)
+	FanIn  int // runs merged at once; default 256
 }
 
-// Graph owns the stages of one job and the rows that they hold. Stages are
-// added, and actions called, from one goroutine.
+// Graph owns the stages of one job and the rows that they hold. Actions are
+// called from one goroutine.
 type Graph struct {
 	pool    *Pool
 	options Options
 	budget  *spill.Budget
+	monitor *monitor
+	mu      sync.Mutex // guards sorts, since branches are planned at once
 	sorts   []*Sorted
 	rejects *Sorted
 }
@@ -43,7 +48,7 @@ func NewGraph(pool *Pool, options Options) *Graph {
 	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
 	options.MaxBatches = cmp.Or(options.MaxBatches, 4*pool.size)
 	options.FanIn = max(cmp.Or(options.FanIn, 256), 2)
-	g := &Graph{pool: pool, options: options, budget: spill.NewBudget(options.Memory)}
+	g := &Graph{pool: pool, options: options, budget: spill.NewBudget(options.Memory), monitor: startMonitor(options.OnTask)}
 	g.rejects = g.Collect("rejects", func(*batcher.Schema) KeyFunc {
 		return func(dst []byte, row batcher.Row) []byte {
 			return binary.BigEndian.AppendUint64(dst, uint64(row.Line()))
@@ -56,14 +61,12 @@ func NewGraph(pool *Pool, options Options) *Graph {
 // Read it last: it takes no more rows after that.
 func (g *Graph) Rejects() *Sorted { return g.rejects }
 
-// Trim lets the garbage collector have the memory that no stage holds now.
-func (g *Graph) Trim() { g.budget.Trim() }
-
 // Close frees the graph's memory and temporary files.
 func (g *Graph) Close() {
 	for _, s := range g.sorts {
 		s.Close()
 	}
+	g.monitor.stop()
 }
 
 // KeepRejects moves a batch's rejects to the graph, as the end of each stage does.

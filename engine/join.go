@@ -17,15 +17,22 @@ import (
 // While s fits in memory the right rows stream past it. Otherwise they are
 // partitioned too, and the two sides are merged range by range.
 func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
-	partitioned := right.PartitionBy(name, hash)
-	return Stream{s.graph, func(ctx context.Context) ([]lane, error) {
+	return right.Beside(name, s, func(ctx context.Context, right Stream) (Stream, error) {
+		if s.sorter.Spilled() {
+			return s.Merge(name, right.PartitionBy(name, hash), newCombiner), nil
+		}
+		index, err := s.sorter.NewIndex(s.parallel(ctx))
+		return s.lookupJoin(name, &Index{index}, right, hash, newCombiner), err
+	})
+}
+
+// Merge is Join for two sides that both come from PartitionBy. It bounds its batches, however common a key is.
+func (s *Sorted) Merge(name string, right *Sorted, newCombiner func() Combiner) Stream {
+	return Stream{s.graph, right.node.then(name, s.node), func(ctx context.Context) ([]lane, error) {
 		if err := s.Wait(ctx); err != nil {
 			return nil, err
 		}
-		if !s.sorter.Spilled() {
-			return s.lookupJoin(ctx, name, right, hash.keyer(), newCombiner)
-		}
-		if err := partitioned.Wait(ctx); err != nil {
+		if err := right.Wait(ctx); err != nil {
 			return nil, err
 		}
 		ranges := make([]spill.Range, spill.Partitions)
@@ -33,32 +40,49 @@ func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func()
 			ranges[p] = spill.Range{From: p, To: p + 1}
 		}
 		return s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
-			return mergeJoin(s.sorter, partitioned.sorter, r, out)
+			return mergeJoin(s.sorter, right.sorter, r, out)
 		}), nil
 	}}
 }
 
-func (s *Sorted) lookupJoin(ctx context.Context, name string, right Stream, keyer Keyer, newCombiner func() Combiner) ([]lane, error) {
-	index, err := s.sorter.NewIndex(s.parallel(ctx))
-	if err != nil {
-		return nil, err
+// Index finds the groups of a Sorted by key. It is safe for concurrent use.
+type Index struct{ index *spill.Index }
+
+// Index returns an index of rows that come from PartitionBy and have been waited
+// for. It returns nil if they are on disk, or more than maxGroup share a hash.
+func (s *Sorted) Index(ctx context.Context, maxGroup int) (*Index, error) {
+	if s.sorter.Spilled() || s.sorter.HasTies(maxGroup) {
+		return nil, nil
 	}
-	lanes, err := right.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) {
+	index, err := s.sorter.NewIndex(s.parallel(ctx))
+	return &Index{index}, err
+}
+
+// Match visits each row of a batch with the group that has its key, which has no rows if there is none.
+func (x *Index) Match(b *batcher.Batch, hash Hasher, visit func(row batcher.Row, group *Group) error) error {
+	return withKeys(b, hash(b.Schema).Key, func(keys *spill.Keys) error {
+		return x.index.Match(keys, func(i int, group *Group) error { return visit(b.Rows[i], group) })
+	})
+}
+
+func (s *Sorted) lookupJoin(name string, index *Index, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
+	matched := right.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) {
 		out, combiner := batcher.New(nil), newCombiner()
 		defer combiner.Done()
-		return out, withKeys(b, keyer, func(keys *spill.Keys) error {
-			return index.Match(keys, func(i int, left *Group) error { return combiner.Combine(out, left, b.Rows[i]) })
-		})
-	}).plan(ctx)
-	// Most groups are usually matched, so the ranges can be long.
-	ranges := s.sorter.Ranges(16 * s.graph.options.BatchBytes)
-	rest := s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
-		return index.Unmatched(r, func(left *Group) error { return out.combine(left, nil) })
+		return out, index.Match(b, hash, func(row batcher.Row, left *Group) error { return combiner.Combine(out, left, row) })
 	})
-	if len(rest) > 0 {
-		rest[0].late = true
-	}
-	return append(lanes, rest...), err
+	return Stream{s.graph, matched.node, func(ctx context.Context) ([]lane, error) {
+		lanes, err := matched.plan(ctx)
+		// Most groups are usually matched, so the ranges can be long.
+		ranges := s.sorter.Ranges(16 * s.graph.options.BatchBytes)
+		rest := s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
+			return index.index.Unmatched(r, func(left *Group) error { return out.combine(left, nil) })
+		})
+		if len(rest) > 0 {
+			rest[0].late = true
+		}
+		return append(lanes, rest...), err
+	}}
 }
 
 func mergeJoin(leftSide, rightSide *spill.Sorter, r spill.Range, out *output) (err error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/loader/loader/engine/internal/spill"
 )
 
-// Group is the Rows that share a Key, in line order. After PartitionBy, Key
+// Group is the Rows that share a Key, in order. After PartitionBy, Key
 // starts with the hash in 8 big-endian bytes. A group need not fit in memory: a
 // large one comes in pieces, with More set on all but the last.
 type Group = spill.Group
@@ -23,7 +23,7 @@ type Combiner interface {
 
 // Reduce streams what the combiners make of each group, in key order. Their right row is nil.
 func (s *Sorted) Reduce(name string, newCombiner func() Combiner) Stream {
-	return Stream{s.graph, func(ctx context.Context) ([]lane, error) {
+	return Stream{s.graph, s.node.then(name), func(ctx context.Context) ([]lane, error) {
 		if err := s.Wait(ctx); err != nil {
 			return nil, err
 		}
@@ -47,6 +47,7 @@ type output struct {
 	batch    *batcher.Batch
 	limit    int
 	calls    int
+	taken    *int // see lane
 	emit     func(*batcher.Batch) error
 }
 
@@ -57,6 +58,7 @@ func (o *output) combine(left *Group, right batcher.Row) error {
 	if err := o.combiner.Combine(o.batch, left, right); err != nil {
 		return err
 	}
+	*o.taken += len(left.Rows)
 	if o.calls += 1 + len(left.Rows); o.batch.Size() < o.limit && o.calls < maxCalls && o.batch.Rejected() < 1024 {
 		return nil
 	}
@@ -69,8 +71,9 @@ func (o *output) combine(left *Group, right batcher.Row) error {
 func (g *Graph) rangeLanes(name string, ranges []spill.Range, newCombiner func() Combiner, walk func(spill.Range, *output) error) []lane {
 	lanes := make([]lane, len(ranges))
 	for i, r := range ranges {
+		taken := new(int)
 		lanes[i] = batchLane(name, func(_ context.Context, emit func(*batcher.Batch) error) error {
-			out := &output{combiner: newCombiner(), batch: batcher.New(nil), limit: g.options.BatchBytes, emit: emit}
+			out := &output{combiner: newCombiner(), batch: batcher.New(nil), limit: g.options.BatchBytes, taken: taken, emit: emit}
 			if err := walk(r, out); err != nil {
 				return err
 			}
@@ -81,6 +84,7 @@ func (g *Graph) rangeLanes(name string, ranges []spill.Range, newCombiner func()
 			}
 			return emit(out.batch)
 		})
+		lanes[i].taken = taken
 	}
 	return lanes
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"sync"
+	"time"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine/internal/spill"
@@ -21,23 +22,23 @@ type HashFunc func(dst []byte, row batcher.Row) (key []byte, hash uint64)
 // Hasher makes the HashFunc for one batch.
 type Hasher func(*batcher.Schema) HashFunc
 
-// keyer puts the hash in front of the key, in 8 big-endian bytes.
-func (h Hasher) keyer() Keyer {
-	return func(schema *batcher.Schema) KeyFunc {
-		hashOf := h(schema)
-		return func(dst []byte, row batcher.Row) []byte {
-			key, hash := hashOf(binary.BigEndian.AppendUint64(dst, 0), row)
-			binary.BigEndian.PutUint64(key[len(dst):], hash)
-			return key
-		}
-	}
+// Key is a KeyFunc that puts the hash in front of the key, in 8 big-endian bytes.
+func (h HashFunc) Key(dst []byte, row batcher.Row) []byte {
+	key, hash := h(binary.BigEndian.AppendUint64(dst, 0), row)
+	binary.BigEndian.PutUint64(key[len(dst):], hash)
+	return key
 }
 
-// Sorted is every row of a stream, ordered by key and then by line. Rows keep
+func (h Hasher) keyer() Keyer {
+	return func(schema *batcher.Schema) KeyFunc { return h(schema).Key }
+}
+
+// Sorted is every row of a stream, ordered by key and then by Order. Rows keep
 // their values by position, and the batches made from them have no schema.
 type Sorted struct {
 	graph  *Graph
 	name   string
+	node   *node
 	keyer  Keyer
 	input  *Stream
 	sorter *spill.Sorter
@@ -47,8 +48,25 @@ type Sorted struct {
 
 // Sort orders the stream's rows by key.
 func (s Stream) Sort(name string, key Keyer) *Sorted {
-	sorted := s.graph.Collect(name, key)
-	sorted.input = new(s.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) { return b, sorted.Add(b) }))
+	return s.SortBatches(name, func(b *batcher.Batch) (KeyFunc, error) { return key(b.Schema), nil })
+}
+
+// SortBatches is Sort for keys that need a look at each batch first. Prepare may change its rows.
+func (s Stream) SortBatches(name string, prepare func(*batcher.Batch) (KeyFunc, error)) *Sorted {
+	return s.into(name, func(sorted *Sorted, b *batcher.Batch) error {
+		key, err := prepare(b)
+		if err != nil {
+			return err
+		}
+		return sorted.add(b, key)
+	})
+}
+
+// into returns a Sorted that fill puts the stream's batches in.
+func (s Stream) into(name string, fill func(*Sorted, *batcher.Batch) error) *Sorted {
+	sorted := s.graph.Collect(name, nil)
+	sorted.input = new(s.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) { return b, fill(sorted, b) }))
+	sorted.node = sorted.input.node
 	return sorted
 }
 
@@ -58,9 +76,11 @@ func (s Stream) PartitionBy(name string, hash Hasher) *Sorted { return s.Sort(na
 
 // Collect returns a Sorted that stages fill with Add, as a second output.
 func (g *Graph) Collect(name string, key Keyer) *Sorted {
-	s := &Sorted{graph: g, name: name, keyer: key, sorter: spill.NewSorter(spill.Options{
-		Budget: g.budget, Dir: g.options.TempDir, Workers: g.pool.size, FanIn: g.options.FanIn,
+	s := &Sorted{graph: g, name: name, node: &node{name: name}, keyer: key, sorter: spill.NewSorter(spill.Options{
+		Budget: g.budget, Dir: g.options.TempDir, Workers: g.pool.size, FanIn: g.options.FanIn, Compress: true,
 	})}
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	g.sorts = append(g.sorts, s)
 	return s
 }
@@ -68,10 +88,10 @@ func (g *Graph) Collect(name string, key Keyer) *Sorted {
 var keysPool = sync.Pool{New: func() any { return new(spill.Keys) }}
 
 // withKeys lends use the keys of a batch's rows.
-func withKeys(b *batcher.Batch, keyer Keyer, use func(*spill.Keys) error) error {
+func withKeys(b *batcher.Batch, keyOf KeyFunc, use func(*spill.Keys) error) error {
 	keys := keysPool.Get().(*spill.Keys)
 	defer keysPool.Put(keys)
-	text, ends, keyOf := keys.Text[:0], keys.Ends[:0], keyer(b.Schema)
+	text, ends := keys.Text[:0], keys.Ends[:0]
 	for _, row := range b.Rows {
 		text = keyOf(text, row)
 		ends = append(ends, len(text))
@@ -80,19 +100,21 @@ func withKeys(b *batcher.Batch, keyer Keyer, use func(*spill.Keys) error) error 
 	return use(keys)
 }
 
-// Add copies in a batch's rows. Many tasks may call it, until the first Wait.
-func (s *Sorted) Add(b *batcher.Batch) error {
+// Add copies a batch's rows into a Sorted from Collect. Many tasks may call it, until the first Wait.
+func (s *Sorted) Add(b *batcher.Batch) error { return s.add(b, s.keyer(b.Schema)) }
+
+func (s *Sorted) add(b *batcher.Batch, key KeyFunc) error {
 	if len(b.Rows) == 0 {
 		return nil
 	}
-	return withKeys(b, s.keyer, func(keys *spill.Keys) error { return s.sorter.Add(keys, b.Rows) })
+	return withKeys(b, key, func(keys *spill.Keys) error { return s.sorter.Add(keys, b.Rows) })
 }
 
 // Wait is an action. It computes the rows unless that has been done.
 func (s *Sorted) Wait(ctx context.Context) error {
 	s.once.Do(func() {
 		if s.input != nil {
-			s.err = s.input.drain(ctx)
+			s.err = s.input.Run(ctx)
 		}
 		if s.err == nil {
 			s.err = s.sorter.Finish(ctx, s.parallel(ctx))
@@ -102,7 +124,15 @@ func (s *Sorted) Wait(ctx context.Context) error {
 }
 
 func (s *Sorted) parallel(ctx context.Context) spill.Parallel {
-	return func(n int, task func(int) error) error { return s.graph.pool.parallel(ctx, s.name, n, task) }
+	return func(n int, task func(int) error) error {
+		created := time.Now()
+		return s.graph.pool.parallel(ctx, s.name, n, func(i int) error {
+			start := time.Now()
+			err := task(i)
+			s.graph.monitor.queue <- finished{Task: newTask(s.name, position{lane: i}, created, start)}
+			return err
+		})
+	}
 }
 
 // Len returns the number of rows so far.
@@ -113,7 +143,7 @@ func (s *Sorted) Close() { s.sorter.Close() }
 
 // Rows streams the rows in order.
 func (s *Sorted) Rows() Stream {
-	return s.Reduce(s.name, func() Combiner { return copier{} })
+	return s.Reduce("read back", func() Combiner { return copier{} })
 }
 
 type copier struct{}

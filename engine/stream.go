@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/loader/loader/batcher"
 )
@@ -10,6 +12,7 @@ import (
 // Stream is a sequence of batches that has yet to be computed.
 type Stream struct {
 	graph *Graph
+	node  *node
 	// plan computes whatever the stream waits on and returns its lanes.
 	plan func(ctx context.Context) ([]lane, error)
 }
@@ -24,7 +27,7 @@ type BatchFunc func(*batcher.Batch) (*batcher.Batch, error)
 // Read starts a stream from a sequential source, which gets a goroutine of its
 // own and may block. Workers turn its items into batches with parse.
 func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batcher.Batch, error)) Stream {
-	return Stream{g, func(context.Context) ([]lane, error) {
+	return Stream{g, &node{name: name}, func(context.Context) ([]lane, error) {
 		return []lane{{name: name, blocks: true, produce: func(ctx context.Context, emit func(pending) error) error {
 			return source(ctx, func(item T) error {
 				return emit(func() (*batcher.Batch, error) { return parse(item) })
@@ -35,7 +38,7 @@ func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batche
 
 // Gather starts a stream from sources that run side by side and may block.
 func Gather(g *Graph, name string, sources []Source[*batcher.Batch]) Stream {
-	return Stream{g, func(context.Context) ([]lane, error) {
+	return Stream{g, &node{name: name}, func(context.Context) ([]lane, error) {
 		lanes := make([]lane, len(sources))
 		for i, source := range sources {
 			lanes[i] = batchLane(name, source)
@@ -60,13 +63,49 @@ func (s Stream) Filter(name string, keep func(batcher.Row) bool) Stream {
 }
 
 func (s Stream) then(name string, fn BatchFunc, ordered bool) Stream {
-	return Stream{s.graph, func(ctx context.Context) ([]lane, error) {
+	return Stream{s.graph, s.node.then(name), func(ctx context.Context) ([]lane, error) {
 		lanes, err := s.plan(ctx)
 		next := &step{name: name, fn: fn}
 		if ordered {
 			next.gate = newGate()
 		}
 		return extend(lanes, next), err
+	}}
+}
+
+// OrEmpty puts a batch of no rows before those that a Sorted makes, so that later stages see at least one.
+func (s Stream) OrEmpty() Stream {
+	return Stream{s.graph, s.node, func(ctx context.Context) ([]lane, error) {
+		lanes, err := s.plan(ctx)
+		empty := batchLane(s.node.name, func(_ context.Context, emit func(*batcher.Batch) error) error { return emit(batcher.New(nil)) })
+		return append([]lane{empty}, lanes...), err
+	}}
+}
+
+// Beside computes other while it computes whatever s waits on, and then lets
+// choose extend s in the light of what other holds.
+func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Context, s Stream) (Stream, error)) Stream {
+	return Stream{s.graph, s.node.then(name, other.node), func(ctx context.Context) ([]lane, error) {
+		branches, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		var side sync.WaitGroup
+		side.Go(func() {
+			if err := other.Wait(branches); err != nil {
+				fail(err)
+			}
+		})
+		lanes, err := s.plan(branches)
+		if err != nil {
+			fail(err)
+		}
+		if side.Wait(); branches.Err() != nil {
+			return nil, context.Cause(branches)
+		}
+		chosen, err := choose(ctx, Stream{s.graph, s.node, func(context.Context) ([]lane, error) { return lanes, nil }})
+		if err != nil {
+			return nil, err
+		}
+		return chosen.plan(ctx)
 	}}
 }
 
@@ -88,7 +127,9 @@ func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch
 	}()
 	for f := range delivered {
 		if x.ctx.Err() == nil {
+			start, rows := time.Now(), len(f.batch.Rows)
 			err := guard(name, func() error { return visit(f.batch) })
+			x.report(name, f, start, rows)
 			if err == nil {
 				err = s.graph.KeepRejects(f.batch)
 			}
@@ -101,8 +142,8 @@ func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch
 	return context.Cause(x.ctx)
 }
 
-// drain runs the stream for the effects of its stages.
-func (s Stream) drain(ctx context.Context) error {
+// Run is an action. It runs the stream for the effects of its stages.
+func (s Stream) Run(ctx context.Context) error {
 	lanes, err := s.plan(ctx)
 	if err != nil {
 		return err

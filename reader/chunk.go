@@ -48,7 +48,15 @@ func (c *Chunk) Parse() (*batcher.Batch, error) {
 		f.file.blank.Add(int64(f.csv.Parse(out, c.text, c.spans)))
 		return out, nil
 	}
-	out.Schema = &batcher.Schema{File: f.index}
+	if f.file.Format == Lines {
+		for _, span := range c.spans {
+			out.Begin(span.Line, c.text[span.Start:span.End], 1)
+			out.Span(0, batcher.Text, 0, span.End-span.Start)
+			out.End()
+		}
+		return out, nil
+	}
+	out.Schema = &batcher.Schema{File: f.index, Open: true}
 	parser := jsonl.Parser{Paths: f.options.Paths, MaxKeys: MaxColumns}
 	blank, line, err := parser.Parse(out, c.text, c.spans)
 	if errors.Is(err, jsonl.ErrTooManyKeys) {

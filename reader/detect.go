@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/reader/internal/csv"
 	"github.com/loader/loader/reader/internal/cut"
 )
@@ -25,6 +26,9 @@ func (f *fileReader) sample() (text []byte, whole bool, err error) {
 
 // detect passes over the lines above the header and picks the cutter.
 func (f *fileReader) detect() error {
+	if f.source.marked {
+		f.file.Preamble = "\ufeff"
+	}
 	if f.options.Skip != nil {
 		if err := f.skip(int64(*f.options.Skip)); err != nil {
 			return err
@@ -37,9 +41,16 @@ func (f *fileReader) detect() error {
 	if bytes.Count(text, []byte{0}) > len(text)/4 {
 		return errors.New("is not UTF-8 text (if it is UTF-16 with no byte-order mark, use --encoding utf-16le or utf-16be)")
 	}
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+		f.file.LineEnd = string(text[end : end+cut.LineEnd(text[end:])])
+	}
 	text = bytes.TrimLeft(text, " \t\r\n")
 	f.file.Format = detectFormat(f.options.Format, f.file.Name, text)
 	switch f.file.Format {
+	case Lines:
+		f.schema = &batcher.Schema{Names: []string{"line"}, Since: []int64{f.nextLine()}, File: f.index}
+		f.hasContent = true
+		fallthrough
 	case JSONL:
 		f.cutter = cut.NewDelimited(cut.Syntax{}, f.options.MaxRecord, f.nextLine())
 	case JSON:
@@ -67,7 +78,7 @@ func detectFormat(format Format, name string, text []byte) Format {
 	}
 	starts := func(prefix string) bool { return bytes.HasPrefix(opening, []byte(prefix)) }
 	switch {
-	case format == CSV || format == JSONL:
+	case format != "" && format != JSON:
 		return format
 	case starts("[{") || starts("[]") || named && starts("["):
 		return JSON
@@ -140,6 +151,7 @@ func (f *fileReader) skip(lines int64) error {
 			}
 			f.file.Skipped, lines, title = f.file.Skipped+1, lines-1, title[:0]
 		}
+		f.file.Preamble += string(text[:min(end, max(sampleSize-len(f.file.Preamble), 0))])
 		if _, err := f.source.Discard(end); err != nil {
 			return err
 		}

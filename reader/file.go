@@ -24,8 +24,8 @@ type fileReader struct {
 	index   int
 	source  source
 	cutter  cut.Cutter
-	csv     *csv.Parser     // nil for JSON
-	schema  *batcher.Schema // of CSV, once the header has been read
+	csv     *csv.Parser     // nil for other formats
+	schema  *batcher.Schema // nil for JSON, and until a header has been read
 
 	hasContent, emitted bool
 }
@@ -125,7 +125,7 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 	f.emitted = f.emitted || len(spans) > 0
 	// A row takes 8 bytes for each column, even an empty one, so wide batches get fewer rows.
 	rows := min(f.options.BatchRows, max(f.options.BatchBytes/8/int(f.file.width.Load()+1), 1))
-	if f.csv == nil { // the next record may bring a thousand keys, and widen all that follow
+	if f.schema == nil { // the next record may bring a thousand keys, and widen all that follow
 		rows = min(rows, max(f.options.BatchBytes/512, 1))
 	}
 	if len(spans) > 0 && len(spans) <= rows {

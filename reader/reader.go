@@ -30,6 +30,7 @@ type Format string
 const (
 	CSV   Format = "csv"
 	JSONL Format = "jsonl" // an object on each line
+	Lines Format = "lines" // plain text: a row for each line, whose one value is called line
 	JSON  Format = "json"  // one array of objects, or objects that span lines
 )
 
@@ -64,13 +65,15 @@ type File struct {
 	Header    string // the header as written, if there is one
 
 	// Rows number their lines on through the files of a run: line n of this file is line Offset+n.
-	Offset  int64
-	Lines   int64
-	Skipped int64  // lines above the header
-	Title   string // the first of them that is not blank
-	Footer  string // the start of the lines that were left out at the end
-	Totals  int64  // the line of the last row, if that looks like totals
-	Digest  [16]byte
+	Offset   int64
+	Lines    int64
+	Skipped  int64  // lines above the header
+	Title    string // the first of them that is not blank
+	Preamble string // all of them as written, with any byte-order mark, up to 64 KiB
+	LineEnd  string // the first in the file
+	Footer   string // the start of the lines that were left out at the end
+	Totals   int64  // the line of the last row, if that looks like totals
+	Digest   [16]byte
 
 	blank atomic.Int64
 	width atomic.Int64 // the most fields that a batch has had

@@ -22,6 +22,7 @@ const sampleSize = 64 << 10
 type source struct {
 	*bufio.Reader
 	decoded bool // from another encoding, whose decoder marks bad bytes with U+FFFD
+	marked  bool // it starts with a byte-order mark
 	closers []func()
 }
 
@@ -69,7 +70,7 @@ func (r *Reader) open(ctx context.Context, s *source, path string) error {
 	}
 	utf16 := s.starts("\xff\xfe") || s.starts("\xfe\xff")
 	marked := s.starts("\ufeff")
-	s.decoded = utf16 || r.encoding != nil && !marked
+	s.decoded, s.marked = utf16 || r.encoding != nil && !marked, utf16 || marked
 	if s.decoded || marked { // plain UTF-8 is spared the transformer's copies
 		s.wrap(transform.NewReader(s.Reader, unicode.BOMOverride(decoder)))
 	}

@@ -68,6 +68,8 @@ type Tx interface {
 	Querier
 	// Name returns the table's name as the loader's records know it.
 	Name() string
+	// Quoted returns the table's name as SQL needs it.
+	Quoted() string
 	// Describe returns the table, or nil if there is none.
 	Describe(ctx context.Context) (*Table, error)
 	// Create makes a table whose Locator is an integer primary key, with a

@@ -26,6 +26,8 @@ type app struct {
 	json            bool
 	samples         int
 	to              string
+	explain         bool
+	stages          stageList
 
 	// These are set when a command starts.
 	started  bool
@@ -33,6 +35,7 @@ type app struct {
 	shares   resources.Shares
 	pool     *engine.Pool
 	db       sink.DB
+	metrics  *metricsLog
 }
 
 // heapSlack is what the program may use beyond --memory before the collector works harder.
@@ -58,6 +61,12 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 		if os.Getenv("GOMEMLIMIT") == "" {
 			debug.SetMemoryLimit(int64(a.shares.Memory) + heapSlack)
 		}
+		if path := a.settings.MetricsLog; path != "" && cmd.Flags().Lookup("metrics-log") != nil {
+			if a.metrics, err = openMetricsLog(path); err != nil {
+				return fault.Usage("--metrics-log: %w", err)
+			}
+			a.shares.OnTask = a.metrics.write
+		}
 		a.pool = engine.NewPool(a.shares.Workers)
 		return work(cmd, args)
 	}
@@ -67,16 +76,22 @@ func (a *app) close() {
 	if a.pool != nil {
 		a.pool.Close()
 	}
+	if a.metrics != nil {
+		if err := a.metrics.close(); err != nil {
+			a.tell("note", "the metrics log is incomplete: "+err.Error())
+		}
+	}
 	if a.db != nil {
 		a.db.Close()
 	}
 }
 
-// useFiles lets the arguments overrule the job's files.
+// useFiles lets the arguments overrule the job's files, and adds the flags' stages to the job's.
 func (a *app) useFiles(args []string) error {
 	if len(args) > 0 {
 		a.settings.Files = args
 	}
+	a.settings.Stages = append(a.settings.Stages, a.stages.list...)
 	if err := cmp.Or(a.settings.RequireJob(), a.settings.Validate()); err != nil {
 		return fault.Usage("%w", err)
 	}

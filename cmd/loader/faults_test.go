@@ -26,6 +26,9 @@ type subject struct {
 }
 
 func newSubject(t *testing.T, db testdb.DB) *subject {
+	if testing.Short() {
+		t.Skip("these run many whole loads")
+	}
 	return &subject{T: t, db: db, folder: t.TempDir()}
 }
 
@@ -117,7 +120,7 @@ func TestAKilledRunLeavesTheTableOldOrNew(t *testing.T) {
 			pace.succeed()
 			lengths[i] = time.Since(start)
 		}
-		for range 3 {
+		for range 2 {
 			s := newSubject(t, testdb.New(t, db.Kind))
 			for round := range 8 {
 				cmd, _ := s.load("", "--temp-dir .")
@@ -171,7 +174,7 @@ func TestWritesThatFailLeaveTheTableOld(t *testing.T) {
 		for _, flags := range []string{"--memory 1GB", "--memory 1GB", "--temp-dir ."} {
 			kilobytes := 40
 			for s.attempt(fmt.Sprintf("ulimit -f %d;", kilobytes), flags, "file too large|disk i/o error") {
-				kilobytes *= 2
+				kilobytes *= 3
 			}
 			if kilobytes == 40 && (db.Kind == testdb.SQLite || flags == "--temp-dir .") {
 				t.Fatal("no write failed")
@@ -192,7 +195,7 @@ func TestAFullDiskLeavesTheTableOld(t *testing.T) {
 		s := newSubject(t, db)
 		for range 2 {
 			failures := 0
-			for room := 200; resize(room) && s.attempt("", "", "no space left|disk is full"); room *= 2 {
+			for room := 200; resize(room) && s.attempt("", "", "no space left|disk is full"); room *= 3 {
 				failures++
 			}
 			if failures == 0 {

@@ -21,7 +21,8 @@ func (a *app) loadFlags(cmd *cobra.Command) {
 	f.String("line-column", "", "a new table's `NAME` for _line")
 	f.String("run-column", "", "a new table's `NAME` for _run")
 	a.reportFlags(cmd)
-	inputFlags(cmd)
+	a.explainFlag(cmd)
+	a.inputFlags(cmd)
 	tuningFlags(cmd)
 }
 
@@ -38,20 +39,30 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 }
 
-func inputFlags(cmd *cobra.Command) {
+func (a *app) explainFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.explain, "explain", false, "print the stages, and run nothing")
+}
+
+func (a *app) inputFlags(cmd *cobra.Command) {
+	a.stageFlags(cmd)
 	f := cmd.Flags()
 	f.StringArray("column", nil, "declare a column as `NAME:TYPE`: text, integer, decimal, boolean, date, timestamp, timestamptz or json")
-	f.StringSlice("drop", nil, "leave these `COLUMNS` out")
+	f.StringSlice("drop", nil, "leave these `COLUMNS` out, after all the stages")
+	f.Int("footer", 0, "leave out the last `N` lines that are not blank, such as totals")
+	f.String("date-format", "", "the order of dates, as a `PATTERN` such as DD/MM/YYYY (default: what the file proves)")
+	dialectFlags(cmd)
+}
+
+func dialectFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
 	f.StringArray("null", nil, "read this `TEXT` as NULL too")
 	choice(cmd, "decimal", "the decimal `MARK`: . or , (default: what the file proves)", "point", "comma")
-	f.String("date-format", "", "the order of dates, as a `PATTERN` such as DD/MM/YYYY (default: what the file proves)")
-	choice(cmd, "format", "`FORMAT` of the files: csv, jsonl or json (default: detected)", "csv", "jsonl", "json")
+	choice(cmd, "format", "`FORMAT` of the files: csv, jsonl, json or lines (default: detected)", "csv", "jsonl", "json", "lines")
 	f.String("encoding", "", "the text's `ENCODING`, such as windows-1252 (default UTF-8)")
 	f.String("delimiter", "", "the `CHAR` between cells, or tab (default: detected)")
 	f.String("quote", "", "the `CHAR` around cells, or none (default: detected)")
 	f.String("escape", "", "the `CHAR` that escapes a quote, or none (default: detected)")
 	f.Int("skip", 0, "skip `N` lines above the header (default: detected)")
-	f.Int("footer", 0, "leave out the last `N` lines that are not blank, such as totals")
 	f.Bool("no-header", false, "the first row is data: name the columns column_1, column_2...")
 	f.String("max-record", "", "the `SIZE` of the longest record (default 16MB)")
 }
@@ -63,6 +74,8 @@ func tuningFlags(cmd *cobra.Command) {
 	f.Int("workers", 0, "run `N` tasks at once (default: the CPUs available)")
 	f.Int("batch-size", 0, "put at most `N` rows in a batch (default 8192)")
 	f.Int("max-batches", 0, "keep at most `N` batches in flight (default: 4 a worker)")
+	f.Int("fan-in", 0, "merge at most `N` spilled runs at once (default 256)")
+	f.String("metrics-log", "", "write a line of JSON to this `FILE` for each task")
 }
 
 // choice adds a flag whose values the shell can complete.

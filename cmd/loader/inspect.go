@@ -31,7 +31,7 @@ that would load it. No database is opened.`,
 	}
 	cmd.Flags().StringSlice("key", nil, "try these `COLUMNS` as the key")
 	a.reportFlags(cmd)
-	inputFlags(cmd)
+	a.inputFlags(cmd)
 	tuningFlags(cmd)
 	return cmd
 }
@@ -150,7 +150,7 @@ func (a *app) loadLine(flags *pflag.FlagSet, key []string) string {
 		}
 		for _, value := range values {
 			switch {
-			case f.Name == "json" || f.Name == "samples":
+			case f.Name == "json" || f.Name == "samples" || isStageFlag(f):
 			case f.NoOptDefVal != "":
 				words = append(words, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))
 			default:
@@ -158,7 +158,7 @@ func (a *app) loadLine(flags *pflag.FlagSet, key []string) string {
 			}
 		}
 	})
-	return strings.Join(words, " ")
+	return strings.Join(append(words, a.stages.words...), " ")
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./,:@+-]+$`)

@@ -30,12 +30,15 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	if err := a.useFiles(args); err != nil {
 		return err
 	}
-	progress := new(load.Progress)
-	stop := showProgress(a.stderr, progress)
-	report, err := load.Run(cmd.Context(), load.Job{
+	job := load.Job{
 		DB: a.db, Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Target: a.settings.Target,
-		Stdin: a.stdin, Progress: progress, Samples: a.samples,
-	})
+		Stdin: a.stdin, Progress: new(load.Progress), Samples: a.samples,
+	}
+	if a.explain {
+		return a.printPlan(load.Explain(job))
+	}
+	stop := showProgress(a.stderr, job.Progress)
+	report, err := load.Run(cmd.Context(), job)
 	stop()
 	return a.conclude(report, err)
 }

@@ -22,13 +22,13 @@ func (a *app) queryCommand() *cobra.Command {
 			return a.printRows(func(write func(*batcher.Batch) error) error { return a.db.Query(cmd.Context(), args[0], nil, write) })
 		}),
 	}
-	a.formatFlags(cmd)
+	a.formatFlags(cmd, "table")
 	return cmd
 }
 
-func (a *app) formatFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.to, "to", "", "print in this `FORMAT`: table, csv, excel, json or jsonl (default table)")
-	complete(cmd, "to", "table", "csv", "excel", "json", "jsonl")
+func (a *app) formatFlags(cmd *cobra.Command, usual string) {
+	cmd.Flags().StringVar(&a.to, "to", "", "print in this `FORMAT`: table, csv, excel, json, jsonl or lines (default "+usual+")")
+	complete(cmd, "to", "table", "csv", "excel", "json", "jsonl", "lines")
 	a.jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("to", "json")
 }

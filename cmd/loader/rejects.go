@@ -30,7 +30,7 @@ formats give the list.`,
 		Args:    oneArg("a run's number"), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(cmd *cobra.Command, args []string) error { return a.rejects(cmd.Context(), args[0], file) }),
 	}
-	a.formatFlags(cmd)
+	a.formatFlags(cmd, "table")
 	cmd.Flags().StringVar(&file, "file", "", "only the rejects from the file of this `NAME`")
 	return cmd
 }

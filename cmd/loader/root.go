@@ -50,7 +50,8 @@ nothing, with every row accounted for, and with a way back.
 	shared.String("db", "", "the database: a `PATH`, sqlite://PATH or postgres://... (default loader.db)")
 	shared.StringVarP(&a.configPath, "config", "c", "", "read settings from this YAML `FILE`")
 	shared.StringVar(&a.job, "job", "", "use the config's job of this `NAME`")
-	root.AddCommand(a.loadCommand(), a.inspectCommand(), a.runsCommand(), a.rejectsCommand(), a.undoCommand(), a.queryCommand())
+	root.AddCommand(a.loadCommand(), a.inspectCommand(), a.runsCommand(), a.rejectsCommand(), a.undoCommand(), a.queryCommand(),
+		a.printCommand(), a.countCommand(), a.sortCommand())
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false
 	}

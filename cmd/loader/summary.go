@@ -65,13 +65,13 @@ func duration(r *history.Run) string {
 }
 
 func (p *page) counts(r *history.Run) {
-	width := len(humanize.Comma(max(r.Read, r.Deleted)))
+	width := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted)))
 	for _, count := range []struct {
 		n      int64
 		name   string
 		always bool
 	}{
-		{r.Read, "read", r.Undoes == 0}, {r.Inserted, "inserted", true}, {r.Updated, "updated", true}, {r.Unchanged, "unchanged", r.Undoes == 0},
+		{r.Read, "read", r.Undoes == 0}, {r.Multiplied, "multiplied", false}, {r.Inserted, "inserted", true}, {r.Updated, "updated", true}, {r.Unchanged, "unchanged", r.Undoes == 0},
 		{r.Duplicates, "duplicates", false}, {r.Filtered, "filtered", false}, {r.Rejected, "rejected", false},
 		{r.Deleted, "deleted", r.Mode != "merge" && r.Mode != "append"},
 	} {

@@ -33,10 +33,11 @@ func (f Field) Renamed() bool {
 
 // Find returns the position of the field that a user means by name, or -1.
 func Find(fields []Field, name string) int {
+	normal := Normalise(name)
 	for _, matches := range []func(Field) bool{
 		func(f Field) bool { return f.Name == name },
 		func(f Field) bool { return f.Header == name },
-		func(f Field) bool { return Normalise(f.Name) == Normalise(name) },
+		func(f Field) bool { return Normalise(f.Name) == normal },
 	} {
 		if i := slices.IndexFunc(fields, matches); i >= 0 {
 			return i
@@ -100,9 +101,17 @@ func NewBinder(options Options) *Binder {
 // Fields returns the fields so far.
 func (b *Binder) Fields() []Field { return b.fields }
 
+// source returns the file under which a file's fields were bound: the first, if a stage has mixed them.
+func (b *Binder) source(file int) int {
+	if first := b.files[0].last; first != nil && first.File == batcher.AnyFile {
+		return 0
+	}
+	return file
+}
+
 // Has reports whether a file has shown the field.
 func (b *Binder) Has(file, field int) bool {
-	_, ok := b.files[file].used[b.fields[field].Name]
+	_, ok := b.files[b.source(file)].used[b.fields[field].Name]
 	return ok
 }
 
@@ -124,12 +133,12 @@ func (b *Binder) CheckNamed(rules *Rules, others []string) error {
 	}
 	for _, name := range b.options.Drop {
 		if !b.dropped[name] {
-			return fault.Usage("--drop: there is no column %q (the columns are %s)", name, Quoted(names))
+			return fault.Usage("--drop: %w", NoColumn(name, names))
 		}
 	}
 	for _, d := range rules.Declared {
 		if Find(b.fields, d.Name) < 0 && !slices.Contains(others, d.Name) {
-			return fault.Usage("--column: there is no column %q (the columns are %s)", d.Name, Quoted(names))
+			return fault.Usage("--column: %w", NoColumn(d.Name, names))
 		}
 	}
 	return nil
@@ -138,7 +147,7 @@ func (b *Binder) CheckNamed(rules *Rules, others []string) error {
 // Bind names a batch's fields. It must see the batches in order, and is cheap: Arrange moves the values.
 func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	schema := batch.Schema
-	file := &b.files[schema.File]
+	file := &b.files[max(schema.File, 0)]
 	if schema != file.last {
 		if err := b.bindSchema(file, schema); err != nil {
 			return nil, err
@@ -146,7 +155,7 @@ func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	}
 	for i, place := range file.to {
 		if place != i {
-			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names}
+			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names, Open: schema.Open}
 			b.moves.Store(batch.Schema, file.to)
 			break
 		}
@@ -156,16 +165,18 @@ func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 
 // bindSchema names together the fields that first appear on one line, so that where batches end makes no difference.
 func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
-	positional := b.options.Files[schema.File].Format == reader.CSV
 	file.last, file.to = schema, make([]int, len(schema.Names))
-	for start, end := 0, 0; start < len(schema.Names); start = end {
+	for _, line := range slices.Compact(slices.Sorted(slices.Values(schema.Since))) {
 		var places []int
 		var texts []string
-		for ; end < len(schema.Names) && schema.Since[end] == schema.Since[start]; end++ {
-			if slot, ok := file.slots[schema.Names[end]]; ok {
-				file.to[end] = slot
+		for i, name := range schema.Names {
+			if schema.Since[i] != line {
+				continue
+			}
+			if slot, ok := file.slots[name]; ok {
+				file.to[i] = slot
 			} else {
-				places, texts = append(places, end), append(texts, schema.Names[end])
+				places, texts = append(places, i), append(texts, name)
 			}
 		}
 		if b.isExport(texts) {
@@ -180,15 +191,15 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 		if len(texts) == 0 {
 			continue
 		}
-		for i, slot := range b.addHeaders(file, newHeaders(texts, positional), schema.Since[start]) {
+		for i, slot := range b.addHeaders(file, newHeaders(texts, !schema.Open), line) {
 			file.to[places[i]], file.slots[texts[i]] = slot, slot
 		}
 		if len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns {
-			f := b.options.Files[schema.File]
-			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", f.Name, schema.Since[start]-f.Offset, humanize.Comma(reader.MaxColumns))
+			f := b.options.Files[max(schema.File, 0)]
+			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", f.Name, max(line-f.Offset, 1), humanize.Comma(reader.MaxColumns))
 		}
 		if b.options.Grown != nil {
-			if err := b.options.Grown(b.fields, schema.File, schema.Since[start]); err != nil {
+			if err := b.options.Grown(b.fields, schema.File, line); err != nil {
 				return err
 			}
 		}

@@ -19,6 +19,10 @@ const MaxName = 63
 // Normalise lower-cases a name and turns each run of other characters than
 // letters and digits into _, except at the ends. The result may be empty.
 func Normalise(name string) string {
+	if len(name) <= MaxName && !strings.ContainsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' }) &&
+		strings.Trim(name, "_") == name && !strings.Contains(name, "__") {
+		return name // most names, the short way
+	}
 	words := strings.FieldsFunc(norm.NFC.String(strings.ToLower(name)), func(r rune) bool {
 		// Many scripts write their vowels as marks.
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && (!unicode.IsMark(r) || unicode.Is(unicode.Variation_Selector, r))

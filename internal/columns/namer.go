@@ -15,6 +15,10 @@ type namer struct {
 	// existing maps the names of the table's columns, as they are and normalised, to the names.
 	existing map[string]string
 	reserved []string
+
+	folded  map[string]string // remembered, by folded header
+	formers map[string]string // by column, a header that it has had
+	owners  map[string]int    // by base, how many columns its headers have
 }
 
 // header is one field of a file. Its id tells it from another of the same text in one CSV header.
@@ -47,24 +51,19 @@ func newHeaders(texts []string, positional bool) []header {
 
 // name fills in the headers' columns. Used maps the columns that the file has so far to their headers, and grows.
 func (n *namer) name(headers []header, used map[string]string) {
-	folded := map[string]string{}
-	owners := map[string]int{}     // by base, how many columns its headers have
-	formers := map[string]string{} // by column, a header that it has had
-	for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
-		column := n.remembered[id]
-		folded[fold(id)] = cmp.Or(folded[fold(id)], column)
-		if text, _, repeat := strings.Cut(id, repeatMark); !repeat && formers[column] == "" {
-			formers[column] = text
-			owners[Normalise(text)]++
+	if n.folded == nil {
+		n.folded, n.formers, n.owners = map[string]string{}, map[string]string{}, map[string]int{}
+		for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
+			n.remember(id, n.remembered[id])
 		}
 	}
 	together := map[string]bool{}
 	// Each rule has its turn for all the headers, so a weak claim never takes the column of a strong one.
 	for _, rule := range []func(h *header) string{
 		func(h *header) string { return n.remembered[h.id] },
-		func(h *header) string { return folded[fold(h.id)] },
+		func(h *header) string { return n.folded[fold(h.id)] },
 		func(h *header) string {
-			if owners[h.base] > 1 {
+			if n.owners[h.base] > 1 {
 				return "" // it could be any of those that clashed
 			}
 			return cmp.Or(n.existing[h.text], n.existing[h.base], h.base)
@@ -85,10 +84,20 @@ func (n *namer) name(headers []header, used map[string]string) {
 		}
 	}
 	for i := range headers {
-		if h := &headers[i]; folded[fold(h.id)] == "" && h.text != h.column && formers[h.column] != h.column {
-			h.former = formers[h.column]
+		if h := &headers[i]; n.folded[fold(h.id)] == "" && h.text != h.column && n.formers[h.column] != h.column {
+			h.former = n.formers[h.column]
 		}
-		n.remembered[headers[i].id] = headers[i].column
+	}
+	for _, h := range headers {
+		n.remember(h.id, h.column)
+	}
+}
+
+func (n *namer) remember(id, column string) {
+	n.remembered[id], n.folded[fold(id)] = column, cmp.Or(n.folded[fold(id)], column)
+	if text, _, repeat := strings.Cut(id, repeatMark); !repeat && n.formers[column] == "" {
+		n.formers[column] = text
+		n.owners[Normalise(text)]++
 	}
 }
 

@@ -90,13 +90,13 @@ func NewProfiler(rules *Rules, files int) *Profiler {
 	return &Profiler{rules: rules, files: make([][]types.Profile, files)}
 }
 
-// Add profiles the given fields, in rising order, of the rows for which counts is true.
-func (p *Profiler) Add(b *batcher.Batch, fields []int, counts func(batcher.Row) bool) {
+// Add profiles the given fields, in rising order, of a file's rows for which counts is true.
+func (p *Profiler) Add(file int, rows []batcher.Row, fields []int, counts func(batcher.Row) bool) {
 	if len(fields) == 0 {
 		return
 	}
 	profiles := make([]types.Profile, fields[len(fields)-1]+1)
-	for _, row := range b.Rows {
+	for _, row := range rows {
 		if !counts(row) {
 			continue
 		}
@@ -109,8 +109,15 @@ func (p *Profiler) Add(b *batcher.Batch, fields []int, counts func(batcher.Row) 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, i := range fields {
-		p.Profile(b.Schema.File, i).Merge(&profiles[i])
+		p.Profile(file, i).Merge(&profiles[i])
 	}
+}
+
+// Undecided returns those of the fields whose type a file's further cells could still change.
+func (p *Profiler) Undecided(file int, fields []int, inferred func(field int) bool) []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(fields), func(i int) bool { return inferred(i) && p.Profile(file, i).IsText() })
 }
 
 // Profile returns what one file holds in one field.

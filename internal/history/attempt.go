@@ -11,7 +11,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Attempt is the life of a run around its work: take the lock and a number,
+// Attempt is the life of a run around its work: take the lock,
 // then commit with a record, or roll back and record why.
 type Attempt struct {
 	DB  sink.DB
@@ -20,7 +20,7 @@ type Attempt struct {
 	DryRun bool
 	// KeepRuns is how many of the table's runs keep their undo data and rejects, unless the table remembers a number.
 	KeepRuns int
-	// Work does the run. It may set the run's status to Skipped.
+	// Work does the run, and calls TakeNumber unless it is a dry one. It may set the run's status to Skipped.
 	Work func(ctx context.Context, tx sink.Tx, memory *Memory) error
 	// Refused, if set, adds to the record of a run that a guard stopped.
 	Refused func(ctx context.Context, tx sink.Tx) error
@@ -61,9 +61,6 @@ func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
 	r := a.Run
 	r.Table = tx.Name()
 	memory, err := recall(ctx, tx)
-	if err == nil && !a.DryRun {
-		err = r.takeNumber(ctx, tx)
-	}
 	if err == nil {
 		err = a.Work(ctx, tx, memory)
 	}
@@ -86,7 +83,8 @@ func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
 	return tx.Commit(ctx)
 }
 
-func (r *Run) takeNumber(ctx context.Context, tx sink.Tx) error {
+// TakeNumber gives the run its number. PostgreSQL never takes one back, so a wrong command should be found first.
+func (r *Run) TakeNumber(ctx context.Context, tx sink.Tx) error {
 	rows, err := sink.Named(ctx, tx, "next run", integer(r.Number))
 	if err == nil {
 		r.Number = rows[0].Value(0).Int()
@@ -136,7 +134,7 @@ func (a *Attempt) recordFailure(ctx context.Context) error {
 		return err
 	}
 	defer tx.Close()
-	err = a.Run.takeNumber(ctx, tx)
+	err = a.Run.TakeNumber(ctx, tx)
 	if err == nil && a.Run.Status == Refused && a.Refused != nil {
 		err = a.Refused(ctx, tx)
 	}

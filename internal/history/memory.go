@@ -23,6 +23,14 @@ type Memory struct {
 	// Decimal is the decimal mark that a file last settled.
 	Decimal  string `json:"decimal,omitempty"`
 	KeepRuns int    `json:"keep_runs,omitempty"`
+	// Views are those that the table's jobs have made, in order.
+	Views []View `json:"views,omitempty"`
+}
+
+// View is a view that the loader made.
+type View struct {
+	Name string `json:"name"`
+	SQL  string `json:"sql"`
 }
 
 // Stamps names the three columns that the loader adds to its tables.
@@ -71,9 +79,9 @@ func (m *Memory) Unlearn(u *Undo) {
 	}
 }
 
-// Reset forgets a table that no longer exists.
+// Reset forgets a table that no longer exists. Its views may still.
 func (m *Memory) Reset() {
-	*m = Memory{Headers: map[string]string{}, Columns: map[string]ColumnMemory{}}
+	*m = Memory{Headers: map[string]string{}, Columns: map[string]ColumnMemory{}, Views: m.Views}
 }
 
 func recall(ctx context.Context, tx sink.Tx) (*Memory, error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/sink"
 )
@@ -75,6 +76,27 @@ type Detail struct {
 	Undoes  int64    `json:"undoes,omitempty"`
 	Files   []File   `json:"files,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
+	// Multiplied is how many rows joins added to those read.
+	Multiplied int64   `json:"multiplied,omitempty"`
+	Stages     []Stage `json:"stages,omitempty"`
+}
+
+// Stage sums up the tasks of one stage of a run.
+type Stage struct {
+	Name     string `json:"name"`
+	Tasks    int64  `json:"tasks"`
+	RowsIn   int64  `json:"rows_in"`
+	RowsOut  int64  `json:"rows_out"`
+	WaitedUS int64  `json:"waited_us"`
+	WorkedUS int64  `json:"worked_us"`
+}
+
+// StagesOf turns a graph's totals into a record.
+func StagesOf(totals []engine.Total) (stages []Stage) {
+	for _, t := range totals {
+		stages = append(stages, Stage{t.Stage, t.Tasks, t.RowsIn, t.RowsOut, t.Waited.Microseconds(), t.Worked.Microseconds()})
+	}
+	return stages
 }
 
 // File is one of a run's files. A row whose _line is Offset+n came from its line n.

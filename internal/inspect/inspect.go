@@ -4,7 +4,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"io"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/types"
 	"github.com/loader/loader/reader"
@@ -80,6 +80,7 @@ type inspection struct {
 	report   *Report
 	rules    *columns.Rules
 	graph    *engine.Graph
+	pipe     *pipeline.Pipeline
 	file     *reader.File
 	binder   *columns.Binder
 	profiler *columns.Profiler
@@ -104,17 +105,15 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 }
 
 func (x *inspection) read(ctx context.Context) (err error) {
-	if x.rules, err = columns.NewRules(x.Input); err != nil {
-		return err
-	}
 	paths := slices.DeleteFunc(slices.Clone(x.Key), func(name string) bool { return !strings.Contains(name, ".") })
-	r, err := x.Shares.NewReader(x.Input, x.Stdin, reader.Options{Paths: paths})
-	if err != nil {
+	if x.pipe, err = pipeline.New(x.graph, x.Shares, x.Input, x.Stdin, pipeline.Options{Options: reader.Options{Paths: paths}}); err != nil {
 		return err
 	}
+	r := x.pipe.Reader
+	x.rules = x.pipe.Rules
 	x.file, x.profiler = r.Files()[0], columns.NewProfiler(x.rules, 1)
 	x.binder = columns.NewBinder(columns.Options{Files: r.Files(), Headers: map[string]string{}, Drop: x.Drop, Reserved: x.Traits.Reserved})
-	x.rows = engine.Read(x.graph, "parse", r.Chunks, (*reader.Chunk).Parse).
+	x.rows = x.pipe.Rows.
 		InOrder("name columns", x.binder.Bind).
 		Map("arrange", x.binder.Arrange).
 		Map("profile", x.profile).
@@ -122,8 +121,8 @@ func (x *inspection) read(ctx context.Context) (err error) {
 	if err := x.rows.Wait(ctx); err != nil {
 		return err
 	}
-	x.report = &Report{File: x.file.Name, Format: x.file.Format, Rows: x.rows.Len(), Columns: []Column{}, Keys: []Key{}, Notes: columns.FileNotes(x.file)}
-	return x.binder.CheckNamed(x.rules, nil)
+	x.report = &Report{File: x.file.Name, Format: x.file.Format, Rows: x.rows.Len(), Columns: []Column{}, Keys: []Key{}, Notes: x.pipe.Notes()}
+	return cmp.Or(x.pipe.Check(), x.binder.CheckNamed(x.rules, nil))
 }
 
 func (x *inspection) profile(b *batcher.Batch) (*batcher.Batch, error) {
@@ -133,13 +132,13 @@ func (x *inspection) profile(b *batcher.Batch) (*batcher.Batch, error) {
 			fields = append(fields, len(fields))
 		}
 	}
-	x.profiler.Add(b, fields, func(batcher.Row) bool { return true })
+	x.profiler.Add(0, b.Rows, fields, func(batcher.Row) bool { return true })
 	return b, nil
 }
 
 func spreadByLine(*batcher.Schema) engine.HashFunc {
 	return func(dst []byte, row batcher.Row) ([]byte, uint64) {
-		return dst, binary.BigEndian.Uint64(row) * 0x9E3779B97F4A7C15
+		return dst, uint64(row.Line()) * 0x9E3779B97F4A7C15
 	}
 }
 
@@ -168,12 +167,8 @@ func (x *inspection) settleTypes() {
 	}
 }
 
-func (x *inspection) sampleRejects(ctx context.Context) error {
+func (x *inspection) sampleRejects(ctx context.Context) (err error) {
 	x.report.Rejected = x.graph.Rejects().Len()
-	return x.graph.Rejects().Rows().Each(ctx, "sample rejects", func(b *batcher.Batch) error {
-		for _, row := range b.Rows[:min(len(b.Rows), x.Samples-len(x.report.Rejects))] {
-			x.report.Rejects = append(x.report.Rejects, history.Reject{File: x.file.Name, Line: row.Line(), Reason: row.Value(0).String(), Raw: string(row.Raw())})
-		}
-		return nil
-	})
+	x.report.Rejects, err = x.pipe.SampleRejects(ctx, x.Samples)
+	return err
 }

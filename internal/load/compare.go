@@ -13,6 +13,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/change"
+	"github.com/loader/loader/internal/ordering"
 	"github.com/loader/loader/internal/types"
 	"github.com/loader/loader/sink"
 )
@@ -171,13 +172,13 @@ func (c *comparison) writeOrder(*batcher.Schema) engine.KeyFunc {
 	t := c.table
 	byID := c.ours() && c.key != nil && len(t.Keys) <= 2
 	return func(dst []byte, row batcher.Row) []byte {
-		op, place := t.OpOf(row), uint64(row.Line())
+		op, place := t.OpOf(row), uint64(row.Order())
 		switch {
 		case op == sink.Delete:
 			dst = append(dst, 0)
 			for i := range t.Locator {
 				v := row.Value(t.LocatorAt(i))
-				dst = appendTerminated(binary.BigEndian.AppendUint64(dst, v.Bits), v.Data())
+				dst = ordering.AppendText(binary.BigEndian.AppendUint64(dst, v.Bits), v.Data())
 			}
 			return dst
 		case byID && op == sink.Insert:
@@ -254,6 +255,7 @@ func (c *comparer) addChange(out *batcher.Batch, values []batcher.Value, row bat
 		}
 	}
 	change.Add(out, c.table, op, row.Line(), row.Raw(), values, locate, batcher.IntegerValue(c.lines))
+	out.Rows[len(out.Rows)-1].SetOrder(row.Order())
 }
 
 func (p *plan) linesOf(change batcher.Row) int64 {

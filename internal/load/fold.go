@@ -55,7 +55,7 @@ func (f *folder) fold(out *batcher.Batch, group *engine.Group, stored bool) (don
 	}
 	f.seen += int64(len(group.Rows))
 	for _, row := range group.Rows {
-		file := f.fileOf(row.Line())
+		file := f.pipe.FileOf(nil, row.Line())
 		if f.skipped[file] {
 			f.duplicates++
 			continue
@@ -157,6 +157,7 @@ func (f *folder) detach() {
 	if f.lines > 0 {
 		held := new(batcher.Batch)
 		held.Add(f.last.Line(), f.last.Raw(), f.values...)
+		held.Rows[0].SetOrder(f.last.Order())
 		f.last = held.Rows[0]
 		f.values = f.last.AppendValues(f.values[:0], len(f.values))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/ordering"
 	"github.com/loader/loader/internal/types"
 )
 
@@ -60,7 +61,7 @@ func (r *run) hasKey(l *layout, row batcher.Row) bool {
 }
 
 // fileHasher keys the rows of the files. A row with no usable key is put under
-// its line, which keeps an append in file order and a bad row on its own.
+// its order, which keeps an append in file order and a bad row on its own.
 func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 	l := r.layout.Load()
 	var scratch []byte
@@ -80,14 +81,14 @@ func (r *run) fileHasher(*batcher.Schema) engine.HashFunc {
 				var err error
 				scratch = scratch[:0]
 				if v, err = convert(&part.converter, v, &scratch); err != nil {
-					return dst, uint64(row.Line())
+					return dst, uint64(row.Order())
 				}
 				parts++
 			}
 			key = appendPart(key, part.converter.Column.Type, v)
 		}
 		if parts == 0 || row.Line() < l.keyLine {
-			return dst, uint64(row.Line())
+			return dst, uint64(row.Order())
 		}
 		if parts < len(l.key) {
 			r.mustScan.Store(true)
@@ -134,19 +135,9 @@ func indexOrder(*batcher.Schema) engine.KeyFunc {
 			case width == 1:
 				dst = append(dst, v.Data()...)
 			default:
-				dst = appendTerminated(dst, v.Data())
+				dst = ordering.AppendText(dst, v.Data())
 			}
 		}
 		return dst
 	}
-}
-
-// appendTerminated ends a text with 0 0, and writes a 0 within it as 0 1, so that it sorts before its extensions.
-func appendTerminated(dst, text []byte) []byte {
-	for _, c := range text {
-		if dst = append(dst, c); c == 0 {
-			dst = append(dst, 1)
-		}
-	}
-	return append(dst, 0, 0)
 }

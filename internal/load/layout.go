@@ -81,7 +81,7 @@ func (r *run) checkGivenKey() error {
 
 // growLayout publishes a layout with the fields that a file has just shown.
 func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
-	l := new(*r.layout.Load())
+	l, file := new(*r.layout.Load()), max(file, 0)
 	l.fields, l.key = fields, slices.Clone(l.key)
 	for i := len(l.known); i < len(fields); i++ {
 		known, err := r.know(fields, i)
@@ -172,7 +172,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 }
 
 func (r *run) lacksColumn(f columns.Field) error {
-	return fault.Usage("table %s has no column %s, and the loader never alters a table that it did not create (leave it out with --drop %[2]s; the table has %s)",
+	return fault.Usage("table %s has no column %s, and the loader never alters a table that it did not create (use --rename %[2]s=NAME or --drop %[2]s; the table has %s)",
 		r.result.Table, f.Name, columns.Quoted(r.userColumns()))
 }
 

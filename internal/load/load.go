@@ -13,7 +13,9 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/views"
 	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
@@ -42,9 +44,11 @@ type run struct {
 	graph  *engine.Graph
 	tx     sink.Tx
 	memory *history.Memory
+	views  views.Keeper
 	stored *sink.Table // as it was found, or nil
 	empty  bool        // it has no rows
 
+	pipe     *pipeline.Pipeline
 	reader   *reader.Reader
 	binder   *columns.Binder
 	profiler *columns.Profiler
@@ -61,11 +65,11 @@ func Run(ctx context.Context, job Job) (*history.Report, error) {
 		job.hash = xxh3.Hash
 	}
 	job.Progress = cmp.Or(job.Progress, new(Progress))
+	r.graph = job.Shares.NewGraph(job.Pool)
+	defer r.graph.Close()
 	if err := r.checkJob(); err != nil {
 		return r.result, r.result.Stop(err)
 	}
-	r.graph = job.Shares.NewGraph(job.Pool)
-	defer r.graph.Close()
 	attempt := history.Attempt{
 		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns, Work: r.work, Refused: r.saveFirstRejects,
 	}
@@ -78,7 +82,8 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	if err := r.prepare(ctx, tx, memory); err != nil {
 		return err
 	}
-	rows := engine.Read(r.graph, "parse", r.reader.Chunks, r.parse).
+	defer func() { r.result.Stages = history.StagesOf(r.graph.Totals()) }()
+	rows := r.pipe.Rows.
 		InOrder("name columns", r.binder.Bind).
 		Map("arrange", r.arrange)
 	if r.hasNativeTypes() {
@@ -93,11 +98,14 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	}
 
 	p, err := r.settle(ctx)
+	if err == nil && !r.DryRun {
+		err = r.result.TakeNumber(ctx, tx)
+	}
 	switch {
 	case err != nil:
 		return err
 	case r.result.Status == history.Skipped:
-		return nil
+		return r.views.Apply(ctx, p.table, r.Views)
 	case r.stored == nil:
 		err = p.create(ctx, byKey)
 	default:
@@ -106,5 +114,19 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	if err != nil {
 		return r.withSampleRejects(ctx, err)
 	}
+	if err := r.views.Apply(ctx, p.table, r.Views); err != nil {
+		return err
+	}
 	return p.finish(ctx)
+}
+
+// Explain lists the stages of a load, without reading or opening anything.
+func Explain(job Job) ([]string, error) {
+	r := &run{Job: &job, result: history.NewReport(""), graph: job.Shares.NewGraph(job.Pool)}
+	defer r.graph.Close()
+	if err := r.checkJob(); err != nil {
+		return nil, err
+	}
+	return r.pipe.Rows.Explain("name columns", "arrange", "profile", "partition by key",
+		"last line wins, and compare with table "+r.result.Table+" if it has rows", "write"), nil
 }

@@ -52,6 +52,14 @@ func withText(job load.Job, text string) load.Job {
 	return job
 }
 
+// seeds is fewer with -short, which the race detector's run uses.
+func seeds(n int) uint64 {
+	if testing.Short() {
+		return uint64(n / 4)
+	}
+	return uint64(n)
+}
+
 func randomTuning(r *rand.Rand) config.Tuning {
 	return config.Tuning{
 		Workers: 1 + r.IntN(4), BatchSize: []int{1, 7, 0}[r.IntN(3)], MaxBatches: r.IntN(4), Memory: []config.Size{64 << 10, 1 << 20, 0}[r.IntN(3)],
@@ -76,7 +84,7 @@ var scenarios = []scenario{
 // TestRandomRunsMatchTheModelAndUndo checks, under random tuning, that each run and
 // its dry run agree with the model, and that undoing them passes back through the same tables.
 func TestRandomRunsMatchTheModelAndUndo(t *testing.T) {
-	for seed := range uint64(4 * len(scenarios)) {
+	for seed := range seeds(4 * len(scenarios)) {
 		s := scenarios[int(seed)%len(scenarios)]
 		t.Run(fmt.Sprint(s.name, " ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -153,7 +161,7 @@ func rejectedLines(report *history.Report) (lines []int64) {
 
 // A first load takes its own path, on which the table is made from the file.
 func TestRandomFirstLoadsMatchTheModel(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range seeds(24) {
 		s := []scenario{scenarios[0], scenarios[1], scenarios[4]}[seed%3]
 		testdb.Each(t, func(t *testing.T, db testdb.DB) {
 			r := rand.New(rand.NewPCG(seed, 7))

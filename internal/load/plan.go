@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -48,7 +49,7 @@ func (r *run) settle(ctx context.Context) (*plan, error) {
 		p.table = &sink.Table{Columns: slices.Clone(r.stored.Columns), Keys: r.stored.Keys, Locator: r.stored.Locator}
 	}
 	l := r.layout.Load()
-	if err := p.checkNames(l); err != nil {
+	if err := cmp.Or(p.pipe.Check(), p.checkNames(l)); err != nil {
 		return nil, err
 	}
 	if err := p.settleMode(l); err != nil {
@@ -157,7 +158,7 @@ func (p *plan) findAppended(ctx context.Context) error {
 		p.skipped[i] = true
 	}
 	if !slices.Contains(p.skipped, false) {
-		p.result.Status, p.result.Duplicates = history.Skipped, p.result.Read
+		p.result.Status, p.result.Counts, p.result.Multiplied = history.Skipped, history.Counts{Read: p.result.Read, Duplicates: p.result.Read}, 0
 	}
 	return nil
 }
@@ -201,7 +202,7 @@ func (p *plan) finish(ctx context.Context) error {
 		return p.withSampleRejects(ctx, err)
 	}
 	c := &p.result.Counts
-	if sum := c.Inserted + c.Updated + c.Unchanged + c.Duplicates + c.Filtered + c.Rejected; sum != c.Read {
+	if sum := c.Inserted + c.Updated + c.Unchanged + c.Duplicates + c.Filtered + c.Rejected; sum != c.Read+p.result.Multiplied {
 		return fmt.Errorf("internal error: read %d rows but accounted for %d", c.Read, sum)
 	}
 	p.noteOutcome()

@@ -10,18 +10,17 @@ import (
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
 // checkJob finds what is wrong with the job before it waits for the database, or creates one.
 func (r *run) checkJob() (err error) {
-	if r.rules, err = columns.NewRules(r.Input); err != nil {
+	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{}); err != nil {
 		return err
 	}
-	if _, err = r.Shares.NewReader(r.Input, r.Stdin, reader.Options{}); err != nil {
-		return err
-	}
+	r.rules = r.pipe.Rules
 	r.result.Table, err = tableName(r.Table, r.Files[0])
 	return err
 }
@@ -51,6 +50,7 @@ func tableName(given, firstFile string) (string, error) {
 // prepare reads the table's definition, now that nobody else can load it, and sets up the stages.
 func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (err error) {
 	r.tx, r.memory, r.empty = tx, memory, true
+	r.views.Tx, r.views.Memory = tx, memory
 	if r.stored, err = tx.Describe(ctx); err != nil {
 		return err
 	}
@@ -71,9 +71,10 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 
 	// Only a run that may have no key needs its files' digests, to append each content once.
 	options := reader.Options{Paths: r.keyPaths(), Digest: first.keyNames == nil && r.Mode != config.Merge && r.Mode != config.Sync}
-	if r.reader, err = r.Shares.NewReader(r.Input, r.Stdin, options); err != nil {
+	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Options: options}); err != nil {
 		return err
 	}
+	r.reader = r.pipe.Reader
 	r.Progress.reader.Store(r.reader)
 	files := r.reader.Files()
 	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.rules, len(files))

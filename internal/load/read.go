@@ -1,13 +1,11 @@
 package load
 
 import (
-	"sort"
 	"sync/atomic"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/reader"
 )
 
 // tally counts the rows of one file.
@@ -22,20 +20,10 @@ func (t *tally) rejectUnkeyed(n int) {
 	t.unkeyed.Add(int64(n))
 }
 
-func (r *run) parse(chunk *reader.Chunk) (*batcher.Batch, error) {
-	b, err := chunk.Parse()
-	if err == nil {
-		t := &r.tallies[b.Schema.File]
-		t.read.Add(int64(len(b.Rows) + b.Rejected()))
-		t.rejectUnkeyed(b.Rejected())
-	}
-	return b, err
-}
-
 func (r *run) arrange(b *batcher.Batch) (*batcher.Batch, error) {
 	out, err := r.binder.Arrange(b)
 	if err == nil {
-		r.tallies[b.Schema.File].rejectUnkeyed(out.Rejected())
+		r.tallies[max(b.Schema.File, 0)].rejectUnkeyed(out.Rejected())
 	}
 	return out, err
 }
@@ -43,7 +31,21 @@ func (r *run) arrange(b *batcher.Batch) (*batcher.Batch, error) {
 // profile leaves out rows with an empty key, so that a line of totals does not decide a type.
 func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 	l := r.layout.Load()
-	r.profiler.Add(b, l.profiled, func(row batcher.Row) bool { return len(l.key) == 0 || row.Line() < l.keyLine || r.hasKey(l, row) })
+	byFile := map[int][]batcher.Row{}
+	if b.Schema.File != batcher.AnyFile {
+		byFile[b.Schema.File] = b.Rows
+	}
+	for i := 0; i < len(b.Rows) && b.Schema.File == batcher.AnyFile; i++ {
+		file := r.pipe.FileOf(nil, b.Rows[i].Line())
+		byFile[file] = append(byFile[file], b.Rows[i])
+	}
+	for file, rows := range byFile {
+		fields := l.profiled
+		if b.Schema.File != batcher.AnyFile && !b.Schema.Open && len(r.Stages) == 0 { // elsewhere, nested JSON may yet come
+			fields = r.profiler.Undecided(file, fields, func(field int) bool { return l.known[field].converter.Column.Type == "" })
+		}
+		r.profiler.Add(file, rows, fields, func(row batcher.Row) bool { return len(l.key) == 0 || row.Line() < l.keyLine || r.hasKey(l, row) })
+	}
 	return b, nil
 }
 
@@ -51,19 +53,14 @@ func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 func (r *run) describeFiles() {
 	for i, f := range r.reader.Files() {
 		r.result.Files = append(r.result.Files, history.File{Name: f.Name, Format: string(f.Format), Offset: f.Offset, Lines: f.Lines, Header: f.Header, Encoding: r.Encoding})
-		r.result.Read += r.tallies[i].read.Load()
-		r.result.Notes = append(r.result.Notes, columns.FileNotes(f)...)
+		read := r.pipe.Tallies[i].Read.Load()
+		r.result.Read += read
+		r.tallies[i].read.Store(read)
+		r.tallies[i].rejectUnkeyed(int(r.pipe.Tallies[i].Rejected.Load())) // a stage may have been about to change the key
 	}
+	r.result.Filtered, r.result.Multiplied = r.pipe.Filtered.Load(), r.pipe.Multiplied.Load()
+	r.result.Notes = append(r.result.Notes, r.pipe.Notes()...)
 	if r.binder.Exports {
 		r.note("left out %s, which the loader fills in itself", columns.Quoted(r.stampNames()))
 	}
-}
-
-// fileOf returns the position of the file that a line is in.
-func (r *run) fileOf(line int64) int {
-	files := r.result.Files
-	if len(files) == 1 {
-		return 0
-	}
-	return sort.Search(len(files)-1, func(i int) bool { return line <= files[i+1].Offset })
 }

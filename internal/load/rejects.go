@@ -1,8 +1,8 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/fault"
@@ -13,7 +13,7 @@ import (
 // reject sets a row aside, after reading has ended. Unkeyed says that its key could not be read.
 func (r *run) reject(out *batcher.Batch, row batcher.Row, reason string, unkeyed bool) {
 	out.Reject(row.Line(), row.Raw(), reason)
-	if t := &r.tallies[r.fileOf(row.Line())]; unkeyed {
+	if t := &r.tallies[r.pipe.FileOf(nil, row.Line())]; unkeyed {
 		t.rejectUnkeyed(1)
 	} else {
 		t.rejected.Add(1)
@@ -27,39 +27,11 @@ func (r *run) rejected() (n int64) {
 	return n
 }
 
-var errEnough = errors.New("enough rejects")
-
-// eachRejects visits the first limit rejects, in line order and a batch at a time.
-func (r *run) eachRejects(ctx context.Context, limit int64, visit func(first int64, rejects []history.Reject) error) error {
-	if min(limit, r.graph.Rejects().Len()) == 0 {
-		return nil
-	}
-	var seen int64
-	err := r.graph.Rejects().Rows().Each(ctx, "save rejects", func(b *batcher.Batch) error {
-		rejects := make([]history.Reject, min(int64(len(b.Rows)), limit-seen))
-		for i := range rejects {
-			row := b.Rows[i]
-			file := r.result.Files[r.fileOf(row.Line())]
-			rejects[i] = history.Reject{File: file.Name, Line: row.Line() - file.Offset, Reason: row.Value(0).String(), Raw: string(row.Raw())}
-		}
-		if room := r.Samples - len(r.result.Rejects); room > 0 && seen == int64(len(r.result.Rejects)) {
-			r.result.Rejects = append(r.result.Rejects, rejects[:min(room, len(rejects))]...)
-		}
-		err := visit(seen+1, rejects)
-		if seen += int64(len(rejects)); err == nil && seen == limit {
-			return errEnough
-		}
-		return err
-	})
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return err
-}
-
 func (r *run) saveRejects(ctx context.Context, tx sink.Tx, limit int64) error {
-	return r.eachRejects(ctx, limit, func(first int64, rejects []history.Reject) error {
-		return history.SaveRejects(ctx, tx, r.result.Number, first, rejects)
+	r.result.Rejects = nil
+	return r.pipe.EachRejects(ctx, limit, func(before int64, rejects []history.Reject) error {
+		r.result.Rejects = append(r.result.Rejects, rejects[:min(r.Samples-len(r.result.Rejects), len(rejects))]...)
+		return history.SaveRejects(ctx, tx, r.result.Number, before+1, rejects)
 	})
 }
 
@@ -75,8 +47,7 @@ func (r *run) withSampleRejects(ctx context.Context, ending error) error {
 	if ending != nil && !fault.IsRefused(ending) {
 		return ending
 	}
-	if err := r.eachRejects(ctx, int64(r.Samples), func(int64, []history.Reject) error { return nil }); err != nil {
-		return err
-	}
-	return ending
+	var err error
+	r.result.Rejects, err = r.pipe.SampleRejects(ctx, r.Samples)
+	return cmp.Or(err, ending)
 }

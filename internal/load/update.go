@@ -30,6 +30,11 @@ func (p *plan) update(ctx context.Context, byKey *engine.Sorted) error {
 		return err
 	}
 
+	if slices.ContainsFunc(p.altered, func(position int) bool { return position < len(p.stored.Columns) }) {
+		if err := p.views.Suspend(ctx); err != nil {
+			return err
+		}
+	}
 	// On PostgreSQL this locks readers out until the commit, so it comes as late as it can.
 	for _, position := range p.altered {
 		if err := p.tx.Alter(ctx, p.stored, p.table.Columns[position]); err != nil {

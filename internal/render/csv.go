@@ -4,60 +4,87 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"sync/atomic"
 
 	"github.com/loader/loader/batcher"
 )
 
 type csvWriter struct {
-	out            io.Writer
-	excel, started bool
-	formulas       bool
-	buf, cell      []byte
+	out                   io.Writer
+	excel, lines, started bool
+	formulas              atomic.Bool
+}
+
+func (w *csvWriter) Encode(b *batcher.Batch) {
+	values := make([]batcher.Value, len(b.Schema.Names))
+	for _, row := range b.Rows {
+		b.Encoded = w.appendRecord(b.Encoded, row.AppendValues(values[:0], len(values)))
+	}
 }
 
 func (w *csvWriter) Write(b *batcher.Batch) error {
-	w.buf = w.buf[:0]
-	names := b.Schema.Names
-	if !w.started {
-		if w.started = true; w.excel {
-			w.buf = append(w.buf, "\ufeff"...) // without it, Excel reads UTF-8 as a legacy code page
+	if names := b.Schema.Names; !w.started && len(names) > 0 && (!w.lines || len(names) > 1) {
+		var header []byte
+		if w.excel {
+			header = []byte("\ufeff") // without it, Excel reads UTF-8 as a legacy code page
 		}
-		w.record(len(names), func(i int) batcher.Value { return batcher.TextValue(names[i]) })
+		values := make([]batcher.Value, len(names))
+		for i, name := range names {
+			values[i] = batcher.DataValue(batcher.Cell, []byte(name))
+		}
+		if _, err := w.out.Write(w.appendRecord(header, values)); err != nil {
+			return err
+		}
 	}
-	for _, row := range b.Rows {
-		w.record(len(names), row.Value)
+	if w.started = true; len(b.Encoded) == 0 {
+		w.Encode(b)
 	}
-	_, err := w.out.Write(w.buf)
+	_, err := w.out.Write(b.Encoded)
 	return err
 }
 
-func (w *csvWriter) record(width int, value func(int) batcher.Value) {
-	for i := range width {
+func (w *csvWriter) appendRecord(dst []byte, values []batcher.Value) []byte {
+	if w.lines && len(values) == 1 {
+		return append(values[0].AppendText(dst), '\n')
+	}
+	for i, v := range values {
 		if i > 0 {
-			w.buf = append(w.buf, ',')
+			dst = append(dst, ',')
 		}
-		v := value(i)
-		if w.cell = w.cell[:0]; IsFormula(v.Data()) {
-			if w.formulas = true; w.excel {
-				w.cell = append(w.cell, '\'')
+		text := v.Data()
+		if IsFormula(text) {
+			if w.formulas.Store(true); w.excel {
+				text = append([]byte("'"), text...)
 			}
 		}
+		switch {
+		case v.Kind >= batcher.Bytes:
+			dst = v.AppendText(dst)
 		// Quotes tell an empty text from NULL, and a lone empty cell from a blank line.
-		w.cell = v.AppendText(w.cell)
-		w.buf = appendCell(w.buf, w.cell, len(w.cell) == 0 && (v.Kind == batcher.Text || width == 1))
+		case needsQuotes(text), len(text) == 0 && (v.Kind == batcher.Text || len(values) == 1):
+			dst = appendQuoted(dst, text)
+		default:
+			dst = append(dst, text...)
+		}
 	}
-	w.buf = append(w.buf, '\n')
+	return append(dst, '\n')
 }
 
-var needsQuotes = [256]bool{',': true, '"': true, '\r': true, '\n': true}
+var special = [256]bool{',': true, '"': true, '\r': true, '\n': true}
 
-func appendCell(dst, text []byte, quoted bool) []byte {
-	for i := 0; i < len(text) && !quoted; i++ {
-		quoted = needsQuotes[text[i]]
+func needsQuotes(text []byte) bool {
+	if len(text) > 32 { // four vector searches beat one loop
+		return bytes.IndexByte(text, ',') >= 0 || bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '"') >= 0 || bytes.IndexByte(text, '\r') >= 0
 	}
-	if !quoted {
-		return append(dst, text...)
+	for _, c := range text {
+		if special[c] {
+			return true
+		}
 	}
+	return false
+}
+
+func appendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for i := bytes.IndexByte(text, '"'); i >= 0; i = bytes.IndexByte(text, '"') {
 		dst, text = append(append(dst, text[:i+1]...), '"'), text[i+1:]
@@ -76,7 +103,7 @@ func IsFormula(text []byte) bool {
 }
 
 func (w *csvWriter) Close() (string, error) {
-	if w.formulas && !w.excel {
+	if w.formulas.Load() && !w.excel {
 		return "a spreadsheet would run some of these cells as formulas (--to excel keeps them text)", nil
 	}
 	return "", nil

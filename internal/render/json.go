@@ -11,40 +11,48 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
-// jsonWriter keeps the columns' order and every digit of a number, which maps and floats would not.
 type jsonWriter struct {
-	out    io.Writer
-	array  bool
-	rows   int64
-	schema *batcher.Schema
-	keys   [][]byte
-	buf    bytes.Buffer
-	text   *json.Encoder
+	out            io.Writer
+	array, started bool
+}
+
+// objectEncoder keeps the columns' order and every digit of a number, which maps and floats would not.
+type objectEncoder struct {
+	keys [][]byte
+	buf  *bytes.Buffer
+	text *json.Encoder
+}
+
+// Encode starts each element of an array with a comma, and Write drops the first.
+func (w *jsonWriter) Encode(b *batcher.Batch) {
+	e := objectEncoder{buf: bytes.NewBuffer(b.Encoded)}
+	e.setKeys(b.Schema)
+	e.buf.Reset()
+	for _, row := range b.Rows {
+		if w.array {
+			e.buf.WriteString(",\n")
+		}
+		if e.object(row); !w.array {
+			e.buf.WriteByte('\n')
+		}
+	}
+	b.Encoded = e.buf.Bytes()
 }
 
 func (w *jsonWriter) Write(b *batcher.Batch) error {
-	if b.Schema != w.schema {
-		w.setKeys(b.Schema)
+	if len(b.Encoded) == 0 {
+		w.Encode(b)
 	}
-	w.buf.Reset()
-	for _, row := range b.Rows {
-		switch w.rows++; {
-		case w.array && w.rows == 1:
-			w.buf.WriteString("[\n")
-		case w.array:
-			w.buf.WriteString(",\n")
-		}
-		if w.object(row); !w.array {
-			w.buf.WriteByte('\n')
-		}
+	if w.array && !w.started && len(b.Encoded) > 0 {
+		b.Encoded[0], w.started = '[', true
 	}
-	_, err := w.out.Write(w.buf.Bytes())
+	_, err := w.out.Write(b.Encoded)
 	return err
 }
 
 // setKeys numbers a repeated name, since a parser would keep only one of its values.
-func (w *jsonWriter) setKeys(schema *batcher.Schema) {
-	w.schema, w.keys, w.text = schema, nil, json.NewEncoder(&w.buf)
+func (w *objectEncoder) setKeys(schema *batcher.Schema) {
+	w.text = json.NewEncoder(w.buf)
 	w.text.SetEscapeHTML(false)
 	var used []string
 	for _, name := range schema.Names {
@@ -58,7 +66,7 @@ func (w *jsonWriter) setKeys(schema *batcher.Schema) {
 	}
 }
 
-func (w *jsonWriter) object(row batcher.Row) {
+func (w *objectEncoder) object(row batcher.Row) {
 	w.buf.WriteByte('{')
 	first := true
 	for i, key := range w.keys {
@@ -76,11 +84,11 @@ func (w *jsonWriter) object(row batcher.Row) {
 	w.buf.WriteByte('}')
 }
 
-func (w *jsonWriter) value(v batcher.Value) {
+func (w *objectEncoder) value(v batcher.Value) {
 	switch {
 	case v.Kind == batcher.Null:
 		w.buf.WriteString("null")
-	case v.Kind == batcher.JSON && json.Compact(&w.buf, v.Data()) == nil:
+	case v.Kind == batcher.JSON && json.Compact(w.buf, v.Data()) == nil:
 	case v.Kind == batcher.Number, v.Kind >= batcher.Integer && (v.Kind != batcher.Float || !math.IsInf(v.Float(), 0)):
 		w.buf.Write(v.AppendText(w.buf.AvailableBuffer()))
 	default:
@@ -88,14 +96,14 @@ func (w *jsonWriter) value(v batcher.Value) {
 	}
 }
 
-func (w *jsonWriter) quote(text string) {
+func (w *objectEncoder) quote(text string) {
 	_ = w.text.Encode(text) // neither a string nor a buffer can fail
 	w.buf.Truncate(w.buf.Len() - 1)
 }
 
 func (w *jsonWriter) Close() (_ string, err error) {
 	switch {
-	case w.array && w.rows == 0:
+	case w.array && !w.started:
 		_, err = io.WriteString(w.out, "[]\n")
 	case w.array:
 		_, err = io.WriteString(w.out, "\n]\n")

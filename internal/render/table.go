@@ -91,6 +91,8 @@ type tableWriter struct {
 	grid Grid
 }
 
+func (*tableWriter) Encode(*batcher.Batch) {}
+
 func (w *tableWriter) Write(b *batcher.Batch) error {
 	if w.grid.Right == nil {
 		w.grid.Right = map[int]bool{}

@@ -23,6 +23,8 @@ import (
 // Shares is a Tuning with its defaults filled in.
 type Shares struct {
 	config.Tuning
+	// OnTask, if set, is told of each task that has finished.
+	OnTask     func(engine.Task)
 	batchBytes int
 }
 
@@ -42,7 +44,7 @@ func Share(t config.Tuning) (Shares, error) {
 		}
 	}
 	// A batch in flight is about four times its text: the chunk, its rows and their encoding.
-	return Shares{t, min(max(int(t.Memory)/(32*t.MaxBatches), 4<<10), 512<<10)}, nil
+	return Shares{Tuning: t, batchBytes: min(max(int(t.Memory)/(32*t.MaxBatches), 4<<10), 512<<10)}, nil
 }
 
 // NewGraph returns a graph that may hold what is left after batches in flight and the database's cache.
@@ -50,6 +52,7 @@ func (s Shares) NewGraph(pool *engine.Pool) *engine.Graph {
 	memory := int(s.Memory)
 	return engine.NewGraph(pool, engine.Options{
 		Memory: memory - min(memory/2, 32<<20+memory/16), TempDir: s.TempDir, BatchBytes: s.batchBytes, MaxBatches: s.MaxBatches,
+		FanIn: s.FanIn, OnTask: s.OnTask,
 	})
 }
 
@@ -64,7 +67,7 @@ func (s Shares) NewReader(in config.Input, stdin io.Reader, options reader.Optio
 	if in.Escape != nil && *in.Escape == *cmp.Or(in.Quote, new(config.Char('"'))) {
 		options.Escape = new(byte) // a quote that escapes a quote is plain doubling
 	}
-	options.MaxRecord, options.BatchRows, options.BatchBytes, options.Stdin = int(in.MaxRecord), s.BatchSize, s.batchBytes, stdin
+	options.MaxRecord, options.BatchRows, options.BatchBytes, options.Stdin = int(in.MaxRecord), cmp.Or(s.BatchSize, options.BatchRows), s.batchBytes, stdin
 	r, err := reader.New(in.Files, options)
 	if errors.Is(err, reader.ErrUnknownEncoding) {
 		err = fault.Usage("--encoding: %w", err)

@@ -301,3 +301,10 @@ func appendUUID(dst, text []byte) ([]byte, bool) {
 	}
 	return hex.AppendEncode(dst, id[10:]), true
 }
+
+// Digits is a fast way through Convert for a decimal column. It returns a plain
+// number's digits and how many follow the point, if Convert would leave it as it is.
+func (c *Converter) Digits(v batcher.Value) (digits int64, scale int, ok bool) {
+	digits, scale, ok = Digits(v.Data())
+	return digits, scale, ok && (scale == 0 || v.Kind != batcher.Cell || c.Mark != ',' && (!c.Unsure || scale != 3))
+}

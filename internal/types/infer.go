@@ -138,6 +138,7 @@ func (p *Profile) Infer(s Spelling, floats bool) Verdict {
 	case values == 0:
 	case p.has(classNested):
 		return Verdict{Type: batcher.TypeJSON}
+	case p.IsText():
 	case p.counts[classBoolean] == values:
 		return Verdict{Type: batcher.TypeBoolean}
 	case p.between(classDate, classEitherDate) == values:

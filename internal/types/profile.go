@@ -258,6 +258,12 @@ func (p *Profile) Merge(other *Profile) {
 // Values returns the number of values seen.
 func (p *Profile) Values() int64 { return p.between(0, classes-1) + p.blanks }
 
+// manyWords is where the odd cells among numbers are no longer a few.
+const manyWords = 4096
+
+// IsText reports whether no more cells could change what is inferred.
+func (p *Profile) IsText() bool { return p.counts[classWord] >= manyWords }
+
 // HasZones reports whether any time has an offset.
 func (p *Profile) HasZones() bool { return p.features&zoned != 0 }
 

@@ -62,6 +62,11 @@ func (u *undo) work(ctx context.Context, tx sink.Tx, memory *history.Memory) (er
 	if err := u.checkTarget(ctx); err != nil {
 		return err
 	}
+	if !u.DryRun {
+		if err := u.result.TakeNumber(ctx, tx); err != nil {
+			return err
+		}
+	}
 	if memory.Unlearn(&u.target.Undo); u.target.Changed() == 0 {
 		return nil
 	}

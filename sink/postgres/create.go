@@ -18,7 +18,7 @@ func (tx *transaction) Create(ctx context.Context, t *sink.Table, parts int) (si
 	if err != nil {
 		return nil, err
 	}
-	statements := definition(tx.quoted(), t, "")
+	statements := definition(tx.Quoted(), t, "")
 	switch exists, published := found[0].Value(0).Int() == 1, found[0].Value(1).Int() == 1; {
 	case !exists: // IF NOT EXISTS would need the privilege even where the schema exists
 		statements = "CREATE SCHEMA " + quote.Name(tx.schema) + "; " + statements
@@ -31,9 +31,9 @@ func (tx *transaction) Create(ctx context.Context, t *sink.Table, parts int) (si
 		return nil, err
 	}
 	// FREEZE spares the server a later pass that would rewrite every page.
-	c := tx.startCopy(ctx, t, fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary, FREEZE)", tx.quoted()), tx.connection)
+	c := tx.startCopy(ctx, t, fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary, FREEZE)", tx.Quoted()), tx.connection)
 	c.finish = func(ctx context.Context) error {
-		statements := fmt.Sprintf("SET LOCAL %s; ALTER TABLE %s ADD PRIMARY KEY (%s)", indexMemory, tx.quoted(), quote.List(t, t.Locator))
+		statements := fmt.Sprintf("SET LOCAL %s; ALTER TABLE %s ADD PRIMARY KEY (%s)", indexMemory, tx.Quoted(), quote.List(t, t.Locator))
 		if len(t.Keys) > 0 {
 			statements += fmt.Sprintf(", ADD UNIQUE (%s)", quote.List(t, t.Keys[0]))
 		}

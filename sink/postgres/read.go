@@ -13,7 +13,7 @@ import (
 )
 
 func (tx *transaction) size(ctx context.Context) (pages, rows int64, err error) {
-	found, err := sink.Named(ctx, tx, "size", batcher.TextValue(tx.quoted()))
+	found, err := sink.Named(ctx, tx, "size", batcher.TextValue(tx.Quoted()))
 	if err != nil {
 		return 0, 0, err
 	}
@@ -25,7 +25,7 @@ func (tx *transaction) Exceeds(ctx context.Context, n int64) (bool, error) {
 		_, rows, err := tx.size(ctx)
 		return rows > n, err
 	}
-	found, err := sink.Rows(ctx, tx, "SELECT 1 FROM "+tx.quoted()+" LIMIT 1")
+	found, err := sink.Rows(ctx, tx, "SELECT 1 FROM "+tx.Quoted()+" LIMIT 1")
 	return len(found) > 0, err
 }
 
@@ -36,7 +36,7 @@ const minPartPages = 500
 
 // Scan splits the table by page, among connections that share one snapshot.
 func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
-	statement := fmt.Sprintf("SELECT %s FROM %s t", selection(t, want), tx.quoted())
+	statement := fmt.Sprintf("SELECT %s FROM %s t", selection(t, want), tx.Quoted())
 	pages, _, err := tx.size(ctx)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (tx *transaction) snapshotReaders(ctx context.Context, n int) ([]*connectio
 	}
 	helpers := tx.openHelpers(ctx, n, fmt.Sprintf(
 		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT '%s'; LOCK %s IN ACCESS SHARE MODE NOWAIT; SET LOCAL enable_seqscan = off",
-		snapshot[0].Value(0), tx.quoted()))
+		snapshot[0].Value(0), tx.Quoted()))
 	if len(helpers) == 1 {
 		helpers[0].close()
 		return nil, nil
@@ -168,19 +168,19 @@ func (tx *transaction) Find(ctx context.Context, t *sink.Table, by, want []int, 
 		suffix = "FOR NO KEY UPDATE"
 	}
 	statement := fmt.Sprintf("SELECT k.place, found.* FROM %s, LATERAL (SELECT %s FROM %s t WHERE %s %s) found",
-		a.source(), selection(t, want), tx.quoted(), condition, suffix)
+		a.source(), selection(t, want), tx.Quoted(), condition, suffix)
 	_, err := a.run(ctx, statement, kinds(t, want), out)
 	return out, err
 }
 
 func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []batcher.Row) (reach sink.Reach, err error) {
-	children, err := sink.Named(ctx, tx, "cascades", batcher.TextValue(tx.quoted()))
+	children, err := sink.Named(ctx, tx, "cascades", batcher.TextValue(tx.Quoted()))
 	if err != nil || len(children) == 0 {
 		return reach, err
 	}
 	a := arrays{tx: tx, rows: locators}
 	condition := a.matching(t, t.Locator, func(i int) int { return i })
-	located := fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s", a.source(), tx.quoted(), condition)
+	located := fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s", a.source(), tx.Quoted(), condition)
 	// The lock keeps out new children between this look and the delete.
 	_, err = a.run(ctx, located+" FOR UPDATE OF t", nil, new(batcher.Batch))
 	for i := 0; i < len(children) && err == nil; i++ {

@@ -16,7 +16,7 @@ import (
 )
 
 func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
-	name := batcher.TextValue(tx.quoted())
+	name := batcher.TextValue(tx.Quoted())
 	found, err := sink.Named(ctx, tx, "table", name)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -144,7 +144,7 @@ func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column)
 	}
 	for range lockAttempts {
 		err = tx.exec(ctx, fmt.Sprintf("SAVEPOINT alteration; SET LOCAL lock_timeout = '%s'; ALTER TABLE %s %s; SET LOCAL lock_timeout = DEFAULT; RELEASE alteration",
-			lockTimeout, tx.quoted(), change))
+			lockTimeout, tx.Quoted(), change))
 		if e, ok := errors.AsType[serverError](err); !ok || e.Code != "55P03" {
 			return err
 		}

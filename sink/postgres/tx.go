@@ -50,7 +50,7 @@ func (tx *transaction) prepare(ctx context.Context, table string) error {
 	if err := tx.resolve(ctx, table); err != nil {
 		return err
 	}
-	if err := tx.lock(ctx, tx.quoted(), tx.db.options.Waiting); err != nil {
+	if err := tx.lock(ctx, tx.Quoted(), tx.db.options.Waiting); err != nil {
 		return err
 	}
 	if err := tx.clearStaging(ctx); err != nil {
@@ -123,7 +123,7 @@ func (tx *transaction) Name() string {
 	return tx.schema + "." + tx.table
 }
 
-func (tx *transaction) quoted() string { return quote.Name(tx.schema) + "." + quote.Name(tx.table) }
+func (tx *transaction) Quoted() string { return quote.Name(tx.schema) + "." + quote.Name(tx.table) }
 
 // Check has nothing to do, since constraints were made immediate.
 func (*transaction) Check(context.Context) error { return nil }

@@ -78,7 +78,7 @@ func (w *writer) apply(ctx context.Context, op sink.Op) error {
 	if len(w.rows) == 0 {
 		return nil
 	}
-	t, name := w.table, w.tx.quoted()
+	t, name := w.table, w.tx.Quoted()
 	var statement string
 	place := "k.place"
 	located := func() string { return w.matching(t, t.Locator, t.LocatorAt) }

@@ -19,7 +19,7 @@ func (tx *transaction) Create(ctx context.Context, t *sink.Table, _ int) (sink.B
 		}
 		return definition(c)
 	})
-	if err := tx.exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", tx.quoted(), columns)); err != nil {
+	if err := tx.exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", tx.Quoted(), columns)); err != nil {
 		return nil, err
 	}
 	if tx.draft == nil {
@@ -36,7 +36,7 @@ func (tx *transaction) createIndex(ctx context.Context, t *sink.Table) (string, 
 			return "", err
 		}
 		if len(taken) == 0 {
-			return name, tx.exec(ctx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), tx.quoted(), quote.List(t, t.Keys[0])))
+			return name, tx.exec(ctx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), tx.Quoted(), quote.List(t, t.Keys[0])))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 func (tx *transaction) Exceeds(ctx context.Context, n int64) (bool, error) {
 	// Each row takes at least 6 bytes, so a small file needs no counting.
 	statement := fmt.Sprintf(`SELECT 1 FROM %s WHERE (SELECT page_count * page_size / 6 FROM pragma_page_count, pragma_page_size) > $1
-		LIMIT 1 OFFSET $1`, tx.quoted())
+		LIMIT 1 OFFSET $1`, tx.Quoted())
 	rows, err := sink.Rows(ctx, tx, statement, batcher.IntegerValue(n))
 	return len(rows) > 0, err
 }
@@ -23,7 +23,7 @@ func matching(t *sink.Table, by []int) string {
 }
 
 func (tx *transaction) finder(t *sink.Table, by, want []int) (*native.Stmt, error) {
-	return tx.cached(fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(t, want), tx.quoted(), matching(t, by)))
+	return tx.cached(fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(t, want), tx.Quoted(), matching(t, by)))
 }
 
 // Find has no need to lock rows, since the transaction holds the whole database.
@@ -64,7 +64,7 @@ func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []ba
 		}
 		var found []int
 		found, err = tx.whichHaveRows(fmt.Sprintf("SELECT 1 FROM %s t WHERE %s AND EXISTS (SELECT 1 FROM %s child WHERE %s)",
-			tx.quoted(), matching(t, t.Locator), quote.Name(child), join), locators)
+			tx.Quoted(), matching(t, t.Locator), quote.Name(child), join), locators)
 		if own {
 			reach.Parents = append(reach.Parents, found...)
 		} else if len(found) > 0 {

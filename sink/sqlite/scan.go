@@ -16,7 +16,7 @@ const minPageScanRows = 5000
 
 // Scan reads the table's pages itself where it can, which takes a fraction of the time of a SELECT.
 func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
-	selected := []sink.Feed{tx.feed(fmt.Sprintf("SELECT %s FROM %s", quote.List(t, want), tx.quoted()), nil, tx.batchBytes)}
+	selected := []sink.Feed{tx.feed(fmt.Sprintf("SELECT %s FROM %s", quote.List(t, want), tx.Quoted()), nil, tx.batchBytes)}
 	if parts == sink.OwnWrites || tx.withoutRowID || !tx.UTF8 {
 		return selected, nil
 	}

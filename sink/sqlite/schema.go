@@ -117,11 +117,11 @@ func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column)
 	tx.forgetStatements()
 	at := t.Index(to.Name)
 	if at < 0 {
-		return tx.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", tx.quoted(), definition(to)))
+		return tx.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", tx.Quoted(), definition(to)))
 	}
 	from, name := t.Columns[at], quote.Name(to.Name)
 	if from.Type == batcher.TypeInteger && to.Type == batcher.TypeDecimal {
-		large, err := sink.Rows(ctx, tx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s NOT BETWEEN -(1 << 53) AND 1 << 53 AND typeof(%[1]s) = 'integer' LIMIT 1", name, tx.quoted()))
+		large, err := sink.Rows(ctx, tx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s NOT BETWEEN -(1 << 53) AND 1 << 53 AND typeof(%[1]s) = 'integer' LIMIT 1", name, tx.Quoted()))
 		if err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column)
 	if from.Type == batcher.TypeBoolean {
 		text = fmt.Sprintf("iif(%s, 'true', 'false')", name)
 	}
-	return tx.exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %s WHERE typeof(%[2]s) IN ('integer', 'real')", tx.quoted(), name, text))
+	return tx.exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %s WHERE typeof(%[2]s) IN ('integer', 'real')", tx.Quoted(), name, text))
 }
 
 // redeclare changes a column's declared type and leaves its rows alone. SQLite

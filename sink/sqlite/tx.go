@@ -99,7 +99,7 @@ func (tx *transaction) prepare(ctx context.Context) error {
 
 func (tx *transaction) Name() string { return tx.name }
 
-func (tx *transaction) quoted() string { return quote.Name(tx.name) }
+func (tx *transaction) Quoted() string { return quote.Name(tx.name) }
 
 // maxStatements bounds the cache, since each set of changed columns has its own statement.
 const maxStatements = 256

@@ -79,7 +79,7 @@ func (w *writer) apply(op sink.Op, change batcher.Row) error {
 }
 
 func (w *writer) text(op sink.Op) string {
-	t, name, or := w.table, w.tx.quoted(), ""
+	t, name, or := w.table, w.tx.Quoted(), ""
 	// REPLACE or IGNORE would lose rows silently. Overruling them also overrules triggers' own clauses, so it is not done needlessly.
 	if w.tx.resolvesConflicts {
 		or = "OR ABORT"
@@ -100,7 +100,7 @@ func (w *writer) text(op sink.Op) string {
 // readBack selects the row, since RETURNING would not show what triggers did to it.
 func (w *writer) readBack(op sink.Op, change batcher.Row) (batcher.Row, error) {
 	stmt, err := w.tx.statement("read back", func() string {
-		return fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(w.table, w.table.All()), w.tx.quoted(), matching(w.table, w.table.Locator))
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(w.table, w.table.All()), w.tx.Quoted(), matching(w.table, w.table.Locator))
 	})
 	if err != nil {
 		return nil, err

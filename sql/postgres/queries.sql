@@ -86,3 +86,6 @@ SELECT c.conrelid::regclass::text, (
 FROM pg_constraint c
 WHERE c.contype = 'f' AND c.confdeltype IN ('c', 'n', 'd') AND (c.confrelid = $1::text::regclass
     OR c.confrelid IN (SELECT relid FROM pg_partition_tree($1::text::regclass) UNION SELECT pg_partition_ancestors($1::text::regclass)));
+
+-- name: has view
+SELECT count(*) FROM pg_class WHERE relkind = 'v' AND oid = to_regclass(quote_ident($1));

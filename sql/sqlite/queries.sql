@@ -28,3 +28,6 @@ SELECT sql, rootpage FROM sqlite_schema WHERE name = $1;
 
 -- name: set definition
 UPDATE sqlite_schema SET sql = $1 WHERE name = $2;
+
+-- name: has view
+SELECT count(*) FROM sqlite_schema WHERE type = 'view' AND name = $1 COLLATE NOCASE;

@@ -2,8 +2,8 @@
 // in memory while a shared budget lasts, and otherwise written to disk as sorted
 // runs and merged.
 //
-// Rows are ordered by key, then by their own bytes, which start with the line
-// number. The first byte of the key picks one of 256 partitions, so partitions
+// Rows are ordered by key, then by their own bytes, which start with their
+// order. The first byte of the key picks one of 256 partitions, so partitions
 // are key ranges that can be sorted and read independently.
 package spill
 
@@ -25,6 +25,9 @@ type Budget struct {
 func NewBudget(limit int) *Budget {
 	return &Budget{limit: limit, chunkSize: min(max(limit/32, 1<<10), 4<<20)}
 }
+
+// blockSize is the unit in which runs are written. A merge holds a few blocks of every run.
+func (b *Budget) blockSize() int { return min(max(b.limit/4096, 1<<10), 16<<10) }
 
 // take returns at least n bytes. It never refuses: a sorter asks over afterwards, and spills.
 func (b *Budget) take(n int) []byte {
@@ -77,12 +80,4 @@ func (b *Budget) charge(n int) (over bool) {
 	defer b.mu.Unlock()
 	b.used += n
 	return b.used > b.limit
-}
-
-// Trim lets go of the chunks that no sorter holds.
-func (b *Budget) Trim() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.allocated -= len(b.free)
-	b.free = nil
 }

@@ -158,3 +158,26 @@ func (c *Cursor) Close() {
 		c.merger.close()
 	}
 }
+
+// Walk visits a range's records one by one, with none of the copying that groups need.
+func (s *Sorter) Walk(r Range, visit func(key, row []byte) error) error {
+	c := s.Open(r)
+	defer c.Close()
+	if !s.Spilled() {
+		for c.Next() {
+			for _, row := range c.Group.Rows {
+				if err := visit(c.Group.Key, row); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	for c.err == nil && c.merger.head() != nil {
+		head := c.merger.head()
+		if c.err = visit(head.key(), head.row()); c.err == nil {
+			c.err = c.merger.advance()
+		}
+	}
+	return c.err
+}

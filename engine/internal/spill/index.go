@@ -23,6 +23,18 @@ type directory struct {
 
 func (d *directory) bucket(rank uint64) uint64 { return rank << 8 >> d.shift }
 
+// HasTies reports whether more than n rows in memory share the first 8 bytes of their keys.
+func (s *Sorter) HasTies(n int) bool {
+	for _, entries := range s.sorted {
+		for i := n; i < len(entries); i++ {
+			if entries[i].rank == entries[i-n].rank {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // NewIndex builds an index over s.
 func (s *Sorter) NewIndex(parallel Parallel) (*Index, error) {
 	x := &Index{sorter: s}

@@ -21,12 +21,16 @@ func openMerger(budget *Budget, runs []run, from, to, bufferSize int) (*merger, 
 		if size == 0 {
 			continue
 		}
-		if len(spare) < size {
-			spare = budget.take(size)
+		total := size
+		if r.file.packed {
+			total += r.file.blockSize
+		}
+		if len(spare) < total {
+			spare = budget.take(total)
 			m.buffers = append(m.buffers, spare)
 		}
-		m.readers = append(m.readers, runReader{file: r.file, next: r.bounds[from], end: r.bounds[to], buf: spare[:size]})
-		spare = spare[size:]
+		m.readers = append(m.readers, runReader{file: r.file, next: r.bounds[from], end: r.bounds[to], buf: spare[:size], plain: spare[size:total:total]})
+		spare = spare[total:]
 	}
 	if len(m.readers) == 0 {
 		m.readers = make([]runReader, 1)

@@ -2,19 +2,26 @@ package spill
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/klauspost/compress/s2"
 )
 
 // runFile holds sorted runs, end to end. It has no name, so the system frees it
-// however the process ends.
+// however the process ends. Whole records go in blocks, each behind its length in
+// 4 bytes, and compressed if the file is packed.
 type runFile struct {
-	dir  string
-	file *os.File
-	out  *bufio.Writer
-	size int64
+	packed       bool
+	blockSize    int
+	block, spare []byte
+	dir          string
+	file         *os.File
+	out          *bufio.Writer
+	size         int64
 }
 
 // run is a sorted sequence of records. Partition p lies from bounds[p] to bounds[p+1].
@@ -23,11 +30,11 @@ type run struct {
 	bounds []int64
 }
 
-func createRunFile(dir string) (*runFile, error) {
-	if dir == "" {
-		dir = os.TempDir()
-	}
-	f := &runFile{dir: dir}
+const blockHeader = 4
+
+func createRunFile(o *Options) (*runFile, error) {
+	dir := cmp.Or(o.Dir, os.TempDir())
+	f := &runFile{dir: dir, packed: o.Compress, blockSize: o.Budget.blockSize()}
 	var err error
 	if f.file, err = os.CreateTemp(dir, "loader-spill-"); err != nil {
 		return nil, f.explain(err)
@@ -48,14 +55,32 @@ func (f *runFile) writeRun(fill func(partition int) error) (run, error) {
 		if err := fill(partition); err != nil {
 			return r, err
 		}
+		f.endBlock()
 		r.bounds = append(r.bounds, f.size)
 	}
 	return r, f.explain(f.out.Flush())
 }
 
 func (f *runFile) write(r record) {
-	n, _ := f.out.Write(r[:r.size()]) // an error sticks, and Flush returns it
-	f.size += int64(n)
+	if r = r[:r.size()]; len(f.block)+len(r) > f.blockSize {
+		f.endBlock()
+	}
+	f.block = append(f.block, r...)
+}
+
+func (f *runFile) endBlock() {
+	data := f.block
+	if len(data) == 0 {
+		return
+	}
+	if f.packed {
+		f.spare = s2.Encode(f.spare[:cap(f.spare)], data)
+		data = f.spare
+	}
+	// An error sticks, and Flush returns it.
+	_, _ = f.out.Write(le.AppendUint32(f.out.AvailableBuffer(), uint32(len(data))))
+	_, _ = f.out.Write(data)
+	f.size, f.block = f.size+int64(blockHeader+len(data)), f.block[:0]
 }
 
 // close has no error to report: nothing in the file is needed afterwards.
@@ -73,38 +98,51 @@ func (f *runFile) explain(err error) error {
 
 // runReader reads the records in part of a run.
 type runReader struct {
-	file      *runFile
-	next, end int64
-	buf       []byte
-	unread    []byte
-	head      record // valid until advance; nil at the end
+	file         *runFile
+	next, end    int64
+	buf          []byte
+	unread       []byte // of buf
+	plain, block []byte // room to unpack a block in, and its unread records
+	head         record // valid until advance; nil at the end
 }
 
 func (r *runReader) advance() error {
-	if len(r.unread) == 0 && r.next == r.end {
-		r.head = nil
-		return nil
-	}
-	if len(r.unread) < recordHeader {
-		if err := r.fill(recordHeader); err != nil {
+	if r.head = nil; len(r.block) == 0 {
+		if err := r.nextBlock(); err != nil || len(r.block) == 0 {
 			return err
 		}
 	}
-	size := record(r.unread).size()
+	size := record(r.block).size()
+	r.head, r.block = r.block[:size], r.block[size:]
+	return nil
+}
+
+func (r *runReader) nextBlock() (err error) {
+	if len(r.unread) == 0 && r.next == r.end {
+		return nil
+	}
+	if len(r.unread) < blockHeader {
+		if err := r.fill(blockHeader); err != nil {
+			return err
+		}
+	}
+	size := blockHeader + int(le.Uint32(r.unread))
 	if len(r.unread) < size {
 		if err := r.fill(size); err != nil {
 			return err
 		}
 	}
-	r.head, r.unread = r.unread[:size], r.unread[size:]
-	return nil
+	if r.block, r.unread = r.unread[blockHeader:size], r.unread[size:]; r.file.packed {
+		r.block, err = s2.Decode(r.plain, r.block)
+	}
+	return r.file.explain(err)
 }
 
 // fill reads until at least need bytes are unread.
 func (r *runReader) fill(need int) error {
 	buf := r.buf
 	if need > len(buf) {
-		buf = make([]byte, need) // for this record only
+		buf = make([]byte, need) // for this block only
 	}
 	kept := copy(buf, r.unread)
 	n, err := r.file.file.ReadAt(buf[kept:min(int64(len(buf)), int64(kept)+r.end-r.next)], r.next)

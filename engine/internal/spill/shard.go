@@ -97,12 +97,12 @@ func (s *shard) appendEntries(entries []entry, partition, base int) []entry {
 }
 
 // spill writes the shard's records as one sorted run and frees their memory.
-func (s *shard) spill(dir string, lines int) (err error) {
+func (s *shard) spill(o *Options, lines int) (err error) {
 	if len(s.arena) == 0 {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = createRunFile(dir); err != nil {
+		if s.file, err = createRunFile(o); err != nil {
 			return err
 		}
 	}

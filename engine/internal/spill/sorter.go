@@ -15,6 +15,8 @@ type Options struct {
 	Dir     string
 	Workers int // how many tasks may add or read at once
 	FanIn   int // the most runs merged at once
+	// Compress about halves what rows of text take on disk, which otherwise sets the pace of a large job.
+	Compress bool
 }
 
 // Sorter takes rows from many tasks, then gives them back in order.
@@ -63,7 +65,7 @@ func (s *Sorter) Add(keys *Keys, rows []batcher.Row) error {
 	defer func() { s.idle <- sh }()
 	// Another sorter may hold the whole budget, so each keeps a sixteenth regardless.
 	if sh.add(keys, rows) && sh.held+sh.charged > max(s.Budget.limit/16/len(s.shards), 2*s.Budget.chunkSize) {
-		return sh.spill(s.Dir, s.cacheLines())
+		return sh.spill(&s.Options, s.cacheLines())
 	}
 	return nil
 }
@@ -85,7 +87,7 @@ func (s *Sorter) Finish(ctx context.Context, parallel Parallel) error {
 	if !slices.ContainsFunc(s.shards, func(sh *shard) bool { return sh.file != nil }) {
 		return s.sortInMemory(parallel)
 	}
-	err := parallel(len(s.shards), func(i int) error { return s.shards[i].spill(s.Dir, s.cacheLines()) })
+	err := parallel(len(s.shards), func(i int) error { return s.shards[i].spill(&s.Options, s.cacheLines()) })
 	for _, sh := range s.shards {
 		if sh.file != nil {
 			s.runs, s.files = append(s.runs, sh.runs...), append(s.files, sh.file)
@@ -127,7 +129,7 @@ func (s *Sorter) mergePass(ctx context.Context, parallel Parallel) error {
 	merged := make([]run, len(groups))
 	files := make([]*runFile, min(s.Workers, len(groups)))
 	err := parallel(len(files), func(task int) (err error) {
-		files[task], err = createRunFile(s.Dir)
+		files[task], err = createRunFile(&s.Options)
 		for i := task; i < len(groups) && err == nil; i += len(files) {
 			merged[i], err = s.mergeRuns(ctx, files[task], groups[i])
 		}
@@ -158,7 +160,7 @@ func (s *Sorter) mergeRuns(ctx context.Context, file *runFile, runs []run) (run,
 // openMerger sizes buffers so that all open mergers take under half the budget:
 // there are up to two for each worker, on each side of a join.
 func (s *Sorter) openMerger(runs []run, from, to int) (*merger, error) {
-	size := min(max(s.Budget.limit/(8*s.Workers*len(runs)), 4<<10), 64<<10)
+	size := min(max(s.Budget.limit/(8*s.Workers*len(runs)), 2*s.Budget.blockSize()), 64<<10)
 	return openMerger(s.Budget, runs, from, to, size)
 }
 

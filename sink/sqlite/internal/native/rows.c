@@ -5,7 +5,7 @@
 #include "rows.h"
 
 enum { ABSENT, NULL_, CELL, TEXT, NUMBER, JSON, BYTES, INTEGER, FLOAT, BOOLEAN }; // batcher.Kind
-enum { HEADER = 16, SLOT = 8, SPAN_BITS = 30, SPAN_MASK = (1 << SPAN_BITS) - 1 };
+enum { HEADER = 20, SLOT = 8, SPAN_BITS = 30, SPAN_MASK = (1 << SPAN_BITS) - 1 };
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "rows are read and written in the machine's byte order");
 
@@ -13,8 +13,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "rows are read and wri
 
 // loader_bind binds the listed values of a row to parameters 1 to count.
 int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count, int copy) {
-	uint32_t width;
-	memcpy(&width, row + 8, 4);
+	uint32_t width = row[6] << 8 | row[7];
 	const uint8_t *data = row + HEADER + SLOT * width;
 	int status = SQLITE_OK;
 	for (int i = 0; i < count && status == SQLITE_OK; i++) {
@@ -95,11 +94,11 @@ static int64_t pack(sqlite3_stmt *stmt, uint32_t width, int utf8, int64_t line, 
 	if (end > SPAN_MASK) return -SQLITE_TOOBIG;
 	if (end <= room) {
 		uint32_t size = end - 4, raw = 0;
-		uint64_t big_endian = __builtin_bswap64(line);
+		uint64_t big_endian = __builtin_bswap64((uint64_t)line << 16 | width);
 		memcpy(out, &size, 4);
 		memcpy(out + 4, &big_endian, 8);
-		memcpy(out + 12, &width, 4);
-		memcpy(out + 16, &raw, 4);
+		memcpy(out + 12, &line, 8);
+		memcpy(out + 20, &raw, 4);
 	}
 	return end;
 }

@@ -1,0 +1,78 @@
+package loader_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/loader/loader"
+	"github.com/loader/loader/config"
+)
+
+var ctx = context.Background()
+
+func Example_lineCount() {
+	fmt.Println(loader.Lines("examples/nightly.log").Count(ctx))
+	// Output: 4 <nil>
+}
+
+func Example_cat() {
+	if err := loader.Lines("examples/nightly.log").Print(ctx, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 06:00 INFO  feed arrived
+	// 06:00 ERROR price missing for BD-300
+	// 06:01 INFO  8 rows read
+	// 06:01 ERROR mail server is down
+}
+
+func Example_grep() {
+	if err := loader.Lines("examples/nightly.log").Filter(`line contains "ERROR"`).Print(ctx, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 06:00 ERROR price missing for BD-300
+	// 06:01 ERROR mail server is down
+}
+
+func Example_grepCount() {
+	fmt.Println(loader.Lines("examples/nightly.log").Filter(`line matches "^06:01"`).Count(ctx))
+	// Output: 2 <nil>
+}
+
+func Example_sumJoin() {
+	shop := loader.Read("examples/shop.csv").PartitionBy(4, "sku")
+	depot := loader.Read("examples/depot.csv").PartitionBy(4, "sku")
+	err := shop.Join(depot, "sku").Map("total", "stock + stock_2").Sort("sku").Print(ctx, os.Stdout)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// sku,stock,stock_2,total
+	// KT-100,4,8,12
+	// PN-120,1,8,9
+}
+
+func ExamplePipeline_Load() {
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+
+	result, err := loader.Read("examples/catalogue-next.csv").
+		Filter("stock > 10").
+		Map("stock_value", "price * stock").
+		Load(ctx, filepath.Join(folder, "shop.db"), config.Target{Table: "in_stock"})
+	fmt.Println(result.Inserted, "inserted,", result.Filtered, "filtered")
+	if rejected, ok := errors.AsType[*loader.RejectedError](err); ok {
+		fmt.Println(rejected)
+	}
+	// Output:
+	// 5 inserted, 2 filtered
+	// rejected 1 of the rows, starting with examples/catalogue-next.csv:9: map stock_value = price * stock: column price: "on request" is not a decimal
+}

@@ -1,0 +1,69 @@
+package ordering
+
+import (
+	"sync"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/types"
+)
+
+// Keys makes the keys of one sort. It is safe for concurrent use.
+type Keys struct {
+	Columns []Column
+	once    sync.Once
+	spread  spread
+}
+
+// NewKeys parses each of by. With numeric, all the columns are.
+func NewKeys(by []string, numeric bool) *Keys {
+	k := new(Keys)
+	for _, text := range by {
+		c := parse(text)
+		c.Numeric = c.Numeric || numeric
+		k.Columns = append(k.Columns, c)
+	}
+	return k
+}
+
+// Names returns the names of the columns.
+func (k *Keys) Names() (names []string) {
+	for _, c := range k.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// For returns the keyer for a batch. The first that has rows is the sample for the spread.
+func (k *Keys) For(b *batcher.Batch, places []columns.Place, rules *columns.Rules, numbers types.Converter) *Keyer {
+	keyer := &Keyer{columns: k.Columns, places: places, rules: rules, numbers: numbers}
+	if len(b.Rows) == 0 {
+		return keyer
+	}
+	k.once.Do(func() {
+		var sample [][]byte
+		for _, row := range b.Rows[:min(len(b.Rows), 4096)] {
+			if key, err := keyer.Append(nil, row); err == nil {
+				sample = append(sample, key)
+			}
+		}
+		k.spread = newSpread(sample)
+	})
+	keyer.spread = k.spread
+	return keyer
+}
+
+// AppendInteger is Keyer.Append for a row whose one column, which is numeric, is known to hold a whole number of at most 18 digits.
+func (k *Keys) AppendInteger(dst []byte, n int64) []byte {
+	return k.spread.apply(be.AppendUint64(dst, integerKey(n)^k.inversion()), len(dst))
+}
+
+// Integer is the inverse of AppendInteger.
+func (k *Keys) Integer(key []byte) int64 { return int64(k.spread.head(key)^k.inversion()^1<<63) / 2 }
+
+func (k *Keys) inversion() uint64 {
+	if k.Columns[0].Descending {
+		return ^uint64(0)
+	}
+	return 0
+}

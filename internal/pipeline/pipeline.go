@@ -1,0 +1,181 @@
+// Package pipeline builds a job's stages on the engine: from its files to a
+// stream of rows that an action can load, print or count.
+//
+// Batches keep their own schemas from stage to stage, with names as the files
+// spelt them. A stream is always in rising Row.Order.
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sort"
+	"strings"
+	"sync/atomic"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// Pipeline is some files and their stages.
+type Pipeline struct {
+	Reader *reader.Reader
+	Rules  *columns.Rules
+	// Rows is what comes out of the last stage.
+	Rows engine.Stream
+	// Tallies count the rows of each file.
+	Tallies []Tally
+	// Filtered counts the rows that filters and inner joins dropped, and Multiplied those that joins added.
+	Filtered, Multiplied atomic.Int64
+
+	graph  *engine.Graph
+	shares resources.Shares
+	strict bool
+	uses   []*Use
+	sides  []*Pipeline
+}
+
+// Tally counts the rows of one file.
+type Tally struct{ Read, Rejected atomic.Int64 }
+
+// Options varies how the files are read.
+type Options struct {
+	reader.Options
+	// Strict makes the first bad row an error.
+	Strict bool
+}
+
+// New checks the input's stages and that its files exist. It reads nothing.
+func New(graph *engine.Graph, shares resources.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
+	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, Tallies: make([]Tally, len(in.Files))}
+	if p.Rules, err = columns.NewRules(in); err != nil {
+		return nil, err
+	}
+	if p.Reader, err = shares.NewReader(in, stdin, options.Options); err != nil {
+		return nil, err
+	}
+	p.Rows = engine.Read(graph, "read "+p.names(), p.Reader.Chunks, p.parse)
+	for _, stage := range in.Stages {
+		if err := p.add(stage); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Pipeline) names() string {
+	files := p.Reader.Files()
+	if len(files) > 1 {
+		return files[0].Name + " and others"
+	}
+	return files[0].Name
+}
+
+func (p *Pipeline) add(s config.Stage) error {
+	switch {
+	case s.Filter != "":
+		return p.filter(s.Filter)
+	case s.Join != nil:
+		return p.join(s.Join)
+	case s.PartitionBy != nil:
+		p.partition(*s.PartitionBy)
+	case len(s.Sort) > 0:
+		p.sort(s.Sort)
+	case len(s.Rename) > 0:
+		p.rename(s.Rename)
+	case len(s.Drop) > 0:
+		p.Drop(s.Drop)
+	}
+	for _, assignment := range s.Map {
+		if err := p.compute(assignment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) parse(chunk *reader.Chunk) (*batcher.Batch, error) {
+	b, err := chunk.Parse()
+	if err == nil {
+		t := &p.Tallies[b.Schema.File]
+		t.Read.Add(int64(len(b.Rows) + b.Rejected()))
+		t.Rejected.Add(int64(b.Rejected()))
+		err = p.vet(b)
+	}
+	return b, err
+}
+
+// vet returns a batch's first reject as an error, if the pipeline is strict.
+func (p *Pipeline) vet(b *batcher.Batch) error {
+	if !p.strict || b.Rejected() == 0 {
+		return nil
+	}
+	bad := b.TakeRejects().Rows[0]
+	return p.ErrorAt(b.Schema, bad.Line(), errors.New(bad.Value(0).String()))
+}
+
+// ErrorAt puts a row's file and line in front of an error.
+func (p *Pipeline) ErrorAt(schema *batcher.Schema, line int64, err error) error {
+	file := p.Reader.Files()[p.FileOf(schema, line)]
+	return fmt.Errorf("%s:%d: %w", file.Name, line-file.Offset, err)
+}
+
+// FileOf returns the position of the file that a line of a batch is in. Once reading has ended, the schema may be nil.
+func (p *Pipeline) FileOf(schema *batcher.Schema, line int64) int {
+	if len(p.Tallies) == 1 {
+		return 0
+	}
+	if schema != nil && schema.File != batcher.AnyFile {
+		return schema.File
+	}
+	files := p.Reader.Files() // all have been read, or their rows could not be mixed
+	return sort.Search(len(files)-1, func(i int) bool { return line <= files[i+1].Offset })
+}
+
+func (p *Pipeline) reject(b *batcher.Batch, row batcher.Row, stage string, err error) {
+	b.Reject(row.Line(), row.Raw(), stage+": "+err.Error())
+	p.Tallies[p.FileOf(b.Schema, row.Line())].Rejected.Add(1)
+}
+
+// Numbers returns the way to read a batch's cells as numbers, before the file has shown its decimal mark.
+func (p *Pipeline) Numbers(schema *batcher.Schema) types.Converter {
+	files := p.Reader.Files()
+	if schema.File != batcher.AnyFile {
+		files = files[schema.File:][:1]
+	}
+	unsure := slices.ContainsFunc(files, func(f *reader.File) bool { return f.Delimiter != 0 && f.Delimiter != ',' })
+	return types.Converter{
+		Column: sink.Column{Type: batcher.TypeDecimal}, Declared: true,
+		Spelling: types.Spelling{Mark: p.Rules.Decimal, Unsure: unsure && p.Rules.Decimal == 0},
+	}
+}
+
+// Notes says what reading passed over, once the rows have been computed.
+func (p *Pipeline) Notes() (notes []string) {
+	for _, f := range p.Reader.Files() {
+		notes = append(notes, columns.FileNotes(f)...)
+	}
+	for _, side := range p.sides {
+		notes = append(notes, side.Notes()...)
+	}
+	return notes
+}
+
+// Check fails if a stage named a column that no JSON record had. Call it once the rows have been computed.
+func (p *Pipeline) Check() error {
+	for _, use := range p.uses {
+		if err := use.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func label(kind string, parts ...string) string { return kind + " " + strings.Join(parts, ", ") }

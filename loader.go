@@ -1,0 +1,149 @@
+// Package loader runs files through stages, and loads, prints or counts the rows.
+//
+// A Pipeline is a description: each method returns a new one, and nothing is read
+// until Load, Print or Count is called. Expressions, names and results are those of
+// the loader command, which docs/pipelines.md describes.
+package loader
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/printing"
+	"github.com/loader/loader/internal/resources"
+)
+
+// Pipeline is some files and their stages.
+type Pipeline struct {
+	input  config.Input
+	tuning config.Tuning
+}
+
+// Read starts from CSV or JSON files.
+func Read(files ...string) Pipeline { return From(config.Input{Files: files}) }
+
+// Lines starts from plain text. Each line is a row with one column, called line.
+func Lines(files ...string) Pipeline { return From(config.Input{Files: files, Format: "lines"}) }
+
+// From starts from any input that a job can describe.
+func From(input config.Input) Pipeline { return Pipeline{input: input} }
+
+// Tune sets the memory, workers and so on. It changes no result.
+func (p Pipeline) Tune(tuning config.Tuning) Pipeline {
+	p.tuning = tuning
+	return p
+}
+
+func (p Pipeline) then(stage config.Stage) Pipeline {
+	p.input.Stages = append(slices.Clip(p.input.Stages), stage)
+	return p
+}
+
+// Filter keeps the rows for which the expression is true.
+func (p Pipeline) Filter(expression string) Pipeline { return p.then(config.Stage{Filter: expression}) }
+
+// Map computes a column, which may be new.
+func (p Pipeline) Map(column, expression string) Pipeline {
+	return p.then(config.Stage{Map: []config.Assignment{{Name: column, Value: expression}}})
+}
+
+// Rename renames a column.
+func (p Pipeline) Rename(from, to string) Pipeline {
+	return p.then(config.Stage{Rename: []config.Assignment{{Name: from, Value: to}}})
+}
+
+// Drop leaves columns out.
+func (p Pipeline) Drop(columns ...string) Pipeline { return p.then(config.Stage{Drop: columns}) }
+
+// PartitionBy brings the rows that agree in the columns together, in one of count partitions.
+func (p Pipeline) PartitionBy(count int, columns ...string) Pipeline {
+	return p.then(config.Stage{PartitionBy: &config.Partition{Columns: columns, Count: count}})
+}
+
+// Sort sorts by columns, each written NAME[:numeric][:desc]. Equal rows keep their order.
+func (p Pipeline) Sort(by ...string) Pipeline { return p.then(config.Stage{Sort: by}) }
+
+// Join adds the columns of other's matching rows, and drops the rows that have none. Each of on is NAME or OURS=THEIRS.
+func (p Pipeline) Join(other Pipeline, on ...string) Pipeline {
+	return p.then(config.Stage{Join: &config.Join{Input: other.input, On: on}})
+}
+
+// LeftJoin is Join, but keeps the rows that have no match.
+func (p Pipeline) LeftJoin(other Pipeline, on ...string) Pipeline {
+	return p.then(config.Stage{Join: &config.Join{Input: other.input, On: on, Type: "left"}})
+}
+
+// Result says what a load did. Read, plus any rows that joins added, is the sum of the counts but Deleted.
+type Result struct {
+	Run                                                                         int64
+	Read, Inserted, Updated, Unchanged, Duplicates, Filtered, Rejected, Deleted int64
+	// Notes point out what was skipped or guessed.
+	Notes []string
+}
+
+// RejectedError is returned by an action that is done, but rejected some rows. Its other results hold.
+type RejectedError struct {
+	Rows  int64
+	first history.Reject
+}
+
+func (e *RejectedError) Error() string {
+	return fmt.Sprintf("rejected %d of the rows, starting with %s:%d: %s", e.Rows, e.first.File, e.first.Line, e.first.Reason)
+}
+
+// act checks the settings, and runs an action that returns its rejects.
+func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []history.Reject, error)) error {
+	if err := (&config.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
+		return err
+	}
+	shares, err := resources.Share(p.tuning)
+	if err != nil {
+		return err
+	}
+	pool := engine.NewPool(shares.Workers)
+	defer pool.Close()
+	rejected, sample, err := action(printing.Job{Pool: pool, Shares: shares, Input: p.input, Samples: 1})
+	if err == nil && len(sample) > 0 {
+		return &RejectedError{rejected, sample[0]}
+	}
+	return err
+}
+
+// Count returns the number of rows.
+func (p Pipeline) Count(ctx context.Context) (rows int64, err error) {
+	err = p.act(config.Target{}, func(job printing.Job) (int64, []history.Reject, error) {
+		report, err := printing.Count(ctx, job)
+		rows = report.Rows
+		return report.Rejected, report.Rejects, err
+	})
+	return rows, err
+}
+
+// Print writes the rows as CSV, or as plain lines if they still are that.
+func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
+	return p.act(config.Target{}, func(job printing.Job) (int64, []history.Reject, error) {
+		report, err := printing.Print(ctx, job, out, "")
+		return report.Rejected, report.Rejects, err
+	})
+}
+
+// Load applies the rows to a table, as one run. The database is a SQLite file's path or a postgres:// URL.
+func (p Pipeline) Load(ctx context.Context, database string, target config.Target) (result Result, err error) {
+	err = p.act(target, func(job printing.Job) (int64, []history.Reject, error) {
+		db, err := job.Shares.OpenDB(database, nil)
+		if err != nil {
+			return 0, nil, err
+		}
+		defer db.Close()
+		r, err := load.Run(ctx, load.Job{DB: db, Pool: job.Pool, Shares: job.Shares, Input: job.Input, Target: target, Samples: job.Samples})
+		result = Result{r.Number, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
+		return r.Rejected, r.Rejects, err
+	})
+	return result, err
+}
