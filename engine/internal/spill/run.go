@@ -74,7 +74,7 @@ func (f *runFile) endBlock() {
 		return
 	}
 	if f.packed {
-		f.spare = s2.Encode(f.spare[:cap(f.spare)], data)
+		f.spare = s2.EncodeSnappy(f.spare[:cap(f.spare)], data)
 		data = f.spare
 	}
 	// An error sticks, and Flush returns it.
