@@ -107,7 +107,8 @@ func (s *sorter) check(b *batcher.Batch) (*batcher.Batch, error) {
 	}
 	if s.keys = ordering.NewKeys(s.By, s.Numeric); len(s.By) > 0 {
 		s.placesIn = pipeline.PerSchema(s.pipe.Use("--by", s.keys.Names()).Places)
-		return b, nil
+		_, err := s.placesIn(b.Schema) // here, so that a wrong name is reported before any bad record
+		return b, err
 	}
 	var all []columns.Place
 	for i, name := range b.Schema.Names {
