@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/loader/loader"
 	"github.com/loader/loader/config"
@@ -55,6 +56,33 @@ func Example_sumJoin() {
 	// sku,stock,stock_2,total
 	// KT-100,4,8,12
 	// PN-120,1,8,9
+}
+
+func ExamplePipeline_Func() {
+	family := func(args ...string) (string, error) {
+		prefix, _, _ := strings.Cut(args[0], "-")
+		return prefix, nil
+	}
+	err := loader.Read("examples/shop.csv").Func("family", family).Filter(`family(sku) == "KT"`).Print(ctx, os.Stdout)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// sku,stock
+	// KT-100,4
+}
+
+func ExamplePipeline_LeftJoin() {
+	depot := loader.Read("examples/depot.csv").Rename("stock", "spare")
+	err := loader.Read("examples/shop.csv").Tune(config.Tuning{Workers: 1, Memory: 64 << 20}).LeftJoin(depot, "sku").Print(ctx, os.Stdout)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// sku,stock,spare
+	// KT-100,4,8
+	// MG-010,20,
+	// PN-120,1,8
 }
 
 func ExamplePipeline_Load() {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/loader/loader/config"
@@ -42,6 +43,15 @@ func (p Pipeline) Tune(tuning config.Tuning) Pipeline {
 
 func (p Pipeline) then(stage config.Stage) Pipeline {
 	p.input.Stages = append(slices.Clip(p.input.Stages), stage)
+	return p
+}
+
+// Func lets expressions call a Go function, from several goroutines at once. It gets each argument
+// as text, with "" for NULL, and its result is read as a cell of a CSV file is. An error rejects the row.
+func (p Pipeline) Func(name string, fn func(args ...string) (string, error)) Pipeline {
+	funcs := map[string]func(...string) (string, error){}
+	maps.Copy(funcs, p.input.Funcs)
+	funcs[name], p.input.Funcs = fn, funcs
 	return p
 }
 

@@ -19,10 +19,15 @@ type Schema struct {
 // AnyFile is the File of a batch in which a stage has mixed the files' rows.
 const AnyFile = -1
 
+// Source returns File, or 0 where that is AnyFile: mixed rows are accounted to the first.
+func (s *Schema) Source() int { return max(s.File, 0) }
+
 // Batch is a group of rows that one task works on. Whoever holds it owns it.
 type Batch struct {
 	Schema *Schema
 	Rows   []Row
+	// Numbers stand in for Rows where each is a bare integer, and its line is of no use.
+	Numbers []int64
 	// Encoded holds the rows in a database's own format, once a stage has made that.
 	Encoded []byte
 
@@ -50,9 +55,12 @@ func (b *Batch) Release() {
 		return
 	}
 	clear(b.Rows)
-	*b = Batch{Rows: b.Rows[:0], Encoded: b.Encoded[:0], buf: b.buf[:0]}
+	*b = Batch{Rows: b.Rows[:0], Numbers: b.Numbers[:0], Encoded: b.Encoded[:0], buf: b.buf[:0]}
 	pool.Put(b)
 }
+
+// Len returns the number of rows or numbers.
+func (b *Batch) Len() int { return len(b.Rows) + len(b.Numbers) }
 
 // Size returns the bytes taken by the rows that were built in or copied to b.
 func (b *Batch) Size() int { return len(b.buf) }

@@ -71,9 +71,12 @@ func (b *bench) sort() {
 			b.checkSorted(ours, want)
 			return
 		}
-		b.compare(s, "sort", our, b.measure(b.duckdb(fmt.Sprintf(
+		their := b.measure(b.duckdb(fmt.Sprintf(
 			"SET memory_limit = '%s'; COPY (FROM read_csv('%s', columns = {n: 'INTEGER'}, header = false) ORDER BY n) TO '%s' (HEADER false)",
-			*memory, input, theirs)), 0))
+			*memory, input, theirs)), 0)
+		b.compare(s, "sort with -o, synced", our, their)
+		_ = os.Remove(ours)
+		b.compare(s, "sort with >, not synced", b.into(ours, exec.Command(*loader, "sort", input, "--numeric", "--memory", *memory)), their)
 	})
 }
 

@@ -49,6 +49,8 @@ type Input struct {
 	Column     []string `koanf:"column"` // NAME:TYPE
 	Drop       []string `koanf:"drop"`   // after the stages
 	Stages     []Stage  `koanf:"stages"`
+	// Funcs are Go functions that the stages' expressions can call, by name.
+	Funcs map[string]func(args ...string) (string, error)
 }
 
 // Target says what to do to which table.

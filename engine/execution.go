@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 	"sync"
 	"time"
 
@@ -34,12 +33,13 @@ func batchLane(name string, source Source[*batcher.Batch]) lane {
 	}}
 }
 
-// step is a stage in one execution. It has either fn or deliver.
+// step is a stage in one execution. The last has a gate and no fn, and may deliver the batches.
 type step struct {
 	name    string
 	fn      BatchFunc
 	deliver chan<- *flight
 	gate    *gate // set if the step takes batches in order
+	failed  error // the first error to pass its gate
 }
 
 func extend(lanes []lane, next *step) []lane {
@@ -225,7 +225,7 @@ func (x *execution) launch(l *lane, f *flight, item pending, start time.Time, ta
 		if f.batch, err = item(); err != nil {
 			return err
 		}
-		x.report(l.name, f, start, cmp.Or(taken, len(f.batch.Rows)+f.batch.Rejected()))
+		x.report(l.name, f, start, cmp.Or(taken, f.batch.Len()+f.batch.Rejected()))
 		return x.graph.KeepRejects(f.batch)
 	})
 	x.advance(f)
@@ -234,17 +234,9 @@ func (x *execution) launch(l *lane, f *flight, item pending, start time.Time, ta
 // advance takes a flight through its steps until it lands or must wait at a gate.
 func (x *execution) advance(f *flight) {
 	for f != nil && x.ctx.Err() == nil {
-		switch {
-		// An error waits its turn at a gate, so that the one reported is the
-		// first in the input, whichever worker was faster.
-		case f.err != nil && !slices.ContainsFunc(f.steps, func(s *step) bool { return s.gate != nil }):
-			x.fail(f.err)
-		case len(f.steps) == 0:
-			f.land()
-			return
-		case f.steps[0].gate != nil:
+		if f.steps[0].gate != nil {
 			f = x.passGate(f)
-		default:
+		} else {
 			x.apply(f)
 		}
 	}
@@ -254,18 +246,25 @@ func (x *execution) advance(f *flight) {
 // returns the last of them for this worker to take on.
 func (x *execution) passGate(f *flight) (kept *flight) {
 	s := f.steps[0]
+	if s.fn == nil && s.deliver == nil { // only its error need wait, so later lanes are not held up
+		f.land()
+		f.batch = nil
+	}
 	for f = s.gate.arrive(f); f != nil && x.ctx.Err() == nil; f = s.gate.leave() {
 		if kept != nil {
 			x.handOff(kept)
 			kept = nil
 		}
-		if s.deliver == nil {
+		switch {
+		case s.fn != nil:
+			// An error travels on to the last gate, so that the one reported is the first in the
+			// input, whichever worker was faster. Nothing after it gets through an ordered stage.
+			f.err = cmp.Or(s.failed, f.err)
 			x.apply(f)
-			kept = f
-		}
-		if f.err != nil {
+			s.failed, kept = f.err, f
+		case f.err != nil:
 			x.fail(f.err)
-		} else if s.deliver != nil && !f.isLast() {
+		case s.deliver != nil && !f.isLast():
 			s.deliver <- f
 		}
 	}
@@ -279,7 +278,7 @@ func (x *execution) apply(f *flight) {
 		return
 	}
 	f.err = guard(s.name, func() error {
-		in, start, rows := f.batch, time.Now(), len(f.batch.Rows)
+		in, start, rows := f.batch, time.Now(), f.batch.Len()
 		out, err := s.fn(in)
 		if err != nil {
 			return err
@@ -299,7 +298,7 @@ func (x *execution) apply(f *flight) {
 // report tells the monitor that a stage has just dealt with a flight.
 func (x *execution) report(stage string, f *flight, start time.Time, rowsIn int) {
 	task := newTask(stage, f.at, f.ready, start)
-	task.RowsIn, task.RowsOut = rowsIn, len(f.batch.Rows)
+	task.RowsIn, task.RowsOut = rowsIn, f.batch.Len()
 	f.ready = start.Add(task.Duration)
 	x.graph.monitor.queue <- finished{Task: task}
 }

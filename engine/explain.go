@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,15 +12,46 @@ type node struct {
 	inputs []*node
 }
 
-func (n *node) then(name string, others ...*node) *node {
-	return &node{name, append([]*node{n}, others...)}
+// newNode adds a stage. If another has its name, it gets a number, since tasks are summed up by name.
+func (g *Graph) newNode(name string, inputs ...*node) *node {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	n := &node{name, inputs}
+	for i := 2; g.nodes[n.name] != nil; i++ {
+		n.name = fmt.Sprintf("%s (%d)", name, i)
+	}
+	g.nodes[n.name] = n
+	return n
+}
+
+// inputsOf names the nearest stages before this one that have run.
+func (g *Graph) inputsOf(stage string, totals []Total) (names []string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var visit func(n *node)
+	visit = func(n *node) {
+		for _, input := range n.inputs {
+			if !slices.ContainsFunc(totals, func(t Total) bool { return t.Stage == input.name }) {
+				visit(input)
+			} else if !slices.Contains(names, input.name) {
+				names = append(names, input.name)
+			}
+		}
+	}
+	visit(g.nodes[stage])
+	return names
 }
 
 // Explain lists the stream's stages and then those named, each after its inputs and with their numbers. It runs nothing.
-func (s Stream) Explain(then ...string) []string {
-	last := s.node
+func (s Stream) Explain(then ...string) []string { return s.node.explain(then) }
+
+// Explain is Stream.Explain for the stages that fill s.
+func (s *Sorted) Explain(then ...string) []string { return s.node.explain(then) }
+
+func (n *node) explain(then []string) []string {
+	last := n
 	for _, name := range then {
-		last = last.then(name)
+		last = &node{name, []*node{last}}
 	}
 	var lines []string
 	var visit func(n *node) string

@@ -37,7 +37,8 @@ type Graph struct {
 	options Options
 	budget  *spill.Budget
 	monitor *monitor
-	mu      sync.Mutex // guards sorts, since branches are planned at once
+	mu      sync.Mutex // guards sorts and nodes, since branches are planned at once
+	nodes   map[string]*node
 	sorts   []*Sorted
 	rejects *Sorted
 }
@@ -48,7 +49,7 @@ func NewGraph(pool *Pool, options Options) *Graph {
 	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
 	options.MaxBatches = cmp.Or(options.MaxBatches, 4*pool.size)
 	options.FanIn = max(cmp.Or(options.FanIn, 256), 2)
-	g := &Graph{pool: pool, options: options, budget: spill.NewBudget(options.Memory), monitor: startMonitor(options.OnTask)}
+	g := &Graph{pool: pool, options: options, nodes: map[string]*node{}, budget: spill.NewBudget(options.Memory), monitor: startMonitor(options.OnTask)}
 	g.rejects = g.Collect("rejects", func(*batcher.Schema) KeyFunc {
 		return func(dst []byte, row batcher.Row) []byte {
 			return binary.BigEndian.AppendUint64(dst, uint64(row.Line()))

@@ -19,7 +19,7 @@ import (
 func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
 	return right.Beside(name, s, func(ctx context.Context, right Stream) (Stream, error) {
 		if s.sorter.Spilled() {
-			return s.Merge(name, right.PartitionBy(name, hash), newCombiner), nil
+			return s.Merge(name, right.PartitionBy("partition for "+name, hash), newCombiner), nil
 		}
 		index, err := s.sorter.NewIndex(s.parallel(ctx))
 		return s.lookupJoin(name, &Index{index}, right, hash, newCombiner), err
@@ -28,7 +28,8 @@ func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func()
 
 // Merge is Join for two sides that both come from PartitionBy. It bounds its batches, however common a key is.
 func (s *Sorted) Merge(name string, right *Sorted, newCombiner func() Combiner) Stream {
-	return Stream{s.graph, right.node.then(name, s.node), func(ctx context.Context) ([]lane, error) {
+	n := s.graph.newNode(name, right.node, s.node)
+	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
 		if err := s.Wait(ctx); err != nil {
 			return nil, err
 		}
@@ -39,7 +40,7 @@ func (s *Sorted) Merge(name string, right *Sorted, newCombiner func() Combiner) 
 		for p := range ranges {
 			ranges[p] = spill.Range{From: p, To: p + 1}
 		}
-		return s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
+		return s.graph.rangeLanes(n.name, ranges, newCombiner, func(r spill.Range, out *output) error {
 			return mergeJoin(s.sorter, right.sorter, r, out)
 		}), nil
 	}}
@@ -70,12 +71,12 @@ func (s *Sorted) lookupJoin(name string, index *Index, right Stream, hash Hasher
 		out, combiner := batcher.New(nil), newCombiner()
 		defer combiner.Done()
 		return out, index.Match(b, hash, func(row batcher.Row, left *Group) error { return combiner.Combine(out, left, row) })
-	})
+	}).After(s)
 	return Stream{s.graph, matched.node, func(ctx context.Context) ([]lane, error) {
 		lanes, err := matched.plan(ctx)
 		// Most groups are usually matched, so the ranges can be long.
 		ranges := s.sorter.Ranges(16 * s.graph.options.BatchBytes)
-		rest := s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
+		rest := s.graph.rangeLanes(matched.node.name, ranges, newCombiner, func(r spill.Range, out *output) error {
 			return index.index.Unmatched(r, func(left *Group) error { return out.combine(left, nil) })
 		})
 		if len(rest) > 0 {

@@ -23,6 +23,7 @@ func newTask(stage string, at position, created, start time.Time) Task {
 // Total sums up the tasks of one stage.
 type Total struct {
 	Stage                  string
+	Inputs                 []string // the stages that fed it
 	Tasks, RowsIn, RowsOut int64
 	Waited, Worked         time.Duration
 }
@@ -31,7 +32,11 @@ type Total struct {
 func (g *Graph) Totals() []Total {
 	reply := make(chan []Total)
 	g.monitor.queue <- finished{reply: reply}
-	return <-reply
+	totals := <-reply
+	for i := range totals {
+		totals[i].Inputs = g.inputsOf(totals[i].Stage, totals)
+	}
+	return totals
 }
 
 // finished is a task, or else a request for the totals of all that were queued before it.

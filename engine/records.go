@@ -24,25 +24,27 @@ type recordBuffers struct {
 
 var recordsPool = sync.Pool{New: func() any { return new(recordBuffers) }}
 
-// SortRecords sorts a record for each row. Prepare makes the RecordFunc for one batch.
-func (s Stream) SortRecords(name string, prepare func(*batcher.Batch) (RecordFunc, error)) Records {
-	records := Records{s.into(name, func(sorted *Sorted, b *batcher.Batch) error {
-		record, err := prepare(b)
-		buffers := recordsPool.Get().(*recordBuffers)
-		defer recordsPool.Put(buffers)
-		keys, ends, text, payloads := buffers.keys.Text[:0], buffers.keys.Ends[:0], buffers.text[:0], buffers.payloads[:0]
-		for i := 0; i < len(b.Rows) && err == nil; i++ {
-			start := len(text)
-			keys, text, err = record(keys, text, b.Rows[i])
-			ends, payloads = append(ends, len(keys)), append(payloads, text[start:])
-		}
-		if *buffers = (recordBuffers{spill.Keys{Text: keys, Ends: ends}, text, payloads}); err != nil || len(ends) == 0 {
-			return err
-		}
-		return sorted.sorter.Add(&buffers.keys, payloads)
-	})}
-	records.sorted.sorter.Compress = false // they have no headers to squeeze out
-	return records
+// CollectRecords returns an empty Records, which stages fill with Add.
+func (g *Graph) CollectRecords(name string) Records {
+	sorted := g.Collect(name, nil)
+	sorted.sorter.Compress = false // they have no headers to squeeze out
+	return Records{sorted}
+}
+
+// Add adds a record for each row. Many tasks may call it, until the first Wait.
+func (r Records) Add(b *batcher.Batch, record RecordFunc) (err error) {
+	buffers := recordsPool.Get().(*recordBuffers)
+	defer recordsPool.Put(buffers)
+	keys, ends, text, payloads := buffers.keys.Text[:0], buffers.keys.Ends[:0], buffers.text[:0], buffers.payloads[:0]
+	for i := 0; i < len(b.Rows) && err == nil; i++ {
+		start := len(text)
+		keys, text, err = record(keys, text, b.Rows[i])
+		ends, payloads = append(ends, len(keys)), append(payloads, text[start:])
+	}
+	if *buffers = (recordBuffers{spill.Keys{Text: keys, Ends: ends}, text, payloads}); err != nil || len(ends) == 0 {
+		return err
+	}
+	return r.sorted.sorter.Add(&buffers.keys, payloads)
 }
 
 // Wait is an action. It sorts the records unless that has been done.
@@ -54,13 +56,14 @@ func (r Records) Encode(name string, unique bool, encode func(dst, key, payload 
 	s := r.sorted
 	// Large batches let later ranges be merged while an earlier one is written.
 	limit := 4 * s.graph.options.BatchBytes
-	return Stream{s.graph, s.node.then(name), func(ctx context.Context) (lanes []lane, err error) {
+	n := s.graph.newNode(name, s.node)
+	return Stream{s.graph, n, func(ctx context.Context) (lanes []lane, err error) {
 		if err := s.Wait(ctx); err != nil {
 			return nil, err
 		}
 		for _, part := range s.sorter.Ranges(limit) {
 			taken := new(int)
-			l := batchLane(name, func(_ context.Context, emit func(*batcher.Batch) error) error {
+			l := batchLane(n.name, func(_ context.Context, emit func(*batcher.Batch) error) error {
 				var last []byte
 				out := batcher.New(nil)
 				err := s.sorter.Walk(part, func(key, payload []byte) error {

@@ -23,12 +23,13 @@ type Combiner interface {
 
 // Reduce streams what the combiners make of each group, in key order. Their right row is nil.
 func (s *Sorted) Reduce(name string, newCombiner func() Combiner) Stream {
-	return Stream{s.graph, s.node.then(name), func(ctx context.Context) ([]lane, error) {
+	n := s.graph.newNode(name, s.node)
+	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
 		if err := s.Wait(ctx); err != nil {
 			return nil, err
 		}
 		ranges := s.sorter.Ranges(s.graph.options.BatchBytes)
-		return s.graph.rangeLanes(name, ranges, newCombiner, func(r spill.Range, out *output) error {
+		return s.graph.rangeLanes(n.name, ranges, newCombiner, func(r spill.Range, out *output) error {
 			groups := s.sorter.Open(r)
 			defer groups.Close()
 			for groups.Next() {

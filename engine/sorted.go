@@ -37,7 +37,6 @@ func (h Hasher) keyer() Keyer {
 // their values by position, and the batches made from them have no schema.
 type Sorted struct {
 	graph  *Graph
-	name   string
 	node   *node
 	keyer  Keyer
 	input  *Stream
@@ -51,22 +50,19 @@ func (s Stream) Sort(name string, key Keyer) *Sorted {
 	return s.SortBatches(name, func(b *batcher.Batch) (KeyFunc, error) { return key(b.Schema), nil })
 }
 
-// SortBatches is Sort for keys that need a look at each batch first. Prepare may change its rows.
+// SortBatches is Sort for keys that need a look at each batch first. Prepare may change its
+// rows. The KeyFunc is called once for each that is left, in order.
 func (s Stream) SortBatches(name string, prepare func(*batcher.Batch) (KeyFunc, error)) *Sorted {
-	return s.into(name, func(sorted *Sorted, b *batcher.Batch) error {
+	var sorted *Sorted
+	input := s.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) {
 		key, err := prepare(b)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return sorted.add(b, key)
+		return b, sorted.add(b, key)
 	})
-}
-
-// into returns a Sorted that fill puts the stream's batches in.
-func (s Stream) into(name string, fill func(*Sorted, *batcher.Batch) error) *Sorted {
-	sorted := s.graph.Collect(name, nil)
-	sorted.input = new(s.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) { return b, fill(sorted, b) }))
-	sorted.node = sorted.input.node
+	sorted = s.graph.newSorted(input.node, nil)
+	sorted.input = &input
 	return sorted
 }
 
@@ -75,8 +71,10 @@ func (s Stream) into(name string, fill func(*Sorted, *batcher.Batch) error) *Sor
 func (s Stream) PartitionBy(name string, hash Hasher) *Sorted { return s.Sort(name, hash.keyer()) }
 
 // Collect returns a Sorted that stages fill with Add, as a second output.
-func (g *Graph) Collect(name string, key Keyer) *Sorted {
-	s := &Sorted{graph: g, name: name, node: &node{name: name}, keyer: key, sorter: spill.NewSorter(spill.Options{
+func (g *Graph) Collect(name string, key Keyer) *Sorted { return g.newSorted(g.newNode(name), key) }
+
+func (g *Graph) newSorted(n *node, key Keyer) *Sorted {
+	s := &Sorted{graph: g, node: n, keyer: key, sorter: spill.NewSorter(spill.Options{
 		Budget: g.budget, Dir: g.options.TempDir, Workers: g.pool.size, FanIn: g.options.FanIn, Compress: true,
 	})}
 	g.mu.Lock()
@@ -126,10 +124,10 @@ func (s *Sorted) Wait(ctx context.Context) error {
 func (s *Sorted) parallel(ctx context.Context) spill.Parallel {
 	return func(n int, task func(int) error) error {
 		created := time.Now()
-		return s.graph.pool.parallel(ctx, s.name, n, func(i int) error {
+		return s.graph.pool.parallel(ctx, s.node.name, n, func(i int) error {
 			start := time.Now()
 			err := task(i)
-			s.graph.monitor.queue <- finished{Task: newTask(s.name, position{lane: i}, created, start)}
+			s.graph.monitor.queue <- finished{Task: newTask(s.node.name, position{lane: i}, created, start)}
 			return err
 		})
 	}

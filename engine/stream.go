@@ -27,8 +27,9 @@ type BatchFunc func(*batcher.Batch) (*batcher.Batch, error)
 // Read starts a stream from a sequential source, which gets a goroutine of its
 // own and may block. Workers turn its items into batches with parse.
 func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batcher.Batch, error)) Stream {
-	return Stream{g, &node{name: name}, func(context.Context) ([]lane, error) {
-		return []lane{{name: name, blocks: true, produce: func(ctx context.Context, emit func(pending) error) error {
+	n := g.newNode(name)
+	return Stream{g, n, func(context.Context) ([]lane, error) {
+		return []lane{{name: n.name, blocks: true, produce: func(ctx context.Context, emit func(pending) error) error {
 			return source(ctx, func(item T) error {
 				return emit(func() (*batcher.Batch, error) { return parse(item) })
 			})
@@ -38,10 +39,11 @@ func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batche
 
 // Gather starts a stream from sources that run side by side and may block.
 func Gather(g *Graph, name string, sources []Source[*batcher.Batch]) Stream {
-	return Stream{g, &node{name: name}, func(context.Context) ([]lane, error) {
+	n := g.newNode(name)
+	return Stream{g, n, func(context.Context) ([]lane, error) {
 		lanes := make([]lane, len(sources))
 		for i, source := range sources {
-			lanes[i] = batchLane(name, source)
+			lanes[i] = batchLane(n.name, source)
 			lanes[i].blocks = true
 		}
 		return lanes, nil
@@ -50,6 +52,16 @@ func Gather(g *Graph, name string, sources []Source[*batcher.Batch]) Stream {
 
 // Map applies fn to each batch, on many at once.
 func (s Stream) Map(name string, fn BatchFunc) Stream { return s.then(name, fn, false) }
+
+// After notes that the stream's last stage also reads these, which only its metrics show.
+func (s Stream) After(others ...*Sorted) Stream {
+	s.graph.mu.Lock()
+	defer s.graph.mu.Unlock()
+	for _, other := range others {
+		s.node.inputs = append(s.node.inputs, other.node)
+	}
+	return s
+}
 
 // InOrder applies fn to one batch at a time, in the stream's order.
 func (s Stream) InOrder(name string, fn BatchFunc) Stream { return s.then(name, fn, true) }
@@ -63,9 +75,10 @@ func (s Stream) Filter(name string, keep func(batcher.Row) bool) Stream {
 }
 
 func (s Stream) then(name string, fn BatchFunc, ordered bool) Stream {
-	return Stream{s.graph, s.node.then(name), func(ctx context.Context) ([]lane, error) {
+	n := s.graph.newNode(name, s.node)
+	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
 		lanes, err := s.plan(ctx)
-		next := &step{name: name, fn: fn}
+		next := &step{name: n.name, fn: fn}
 		if ordered {
 			next.gate = newGate()
 		}
@@ -85,7 +98,8 @@ func (s Stream) OrEmpty() Stream {
 // Beside computes other while it computes whatever s waits on, and then lets
 // choose extend s in the light of what other holds.
 func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Context, s Stream) (Stream, error)) Stream {
-	return Stream{s.graph, s.node.then(name, other.node), func(ctx context.Context) ([]lane, error) {
+	n := &node{name, []*node{s.node, other.node}} // stands in for the stages that choose will add
+	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
 		branches, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
 		var side sync.WaitGroup
@@ -105,6 +119,9 @@ func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Conte
 		if err != nil {
 			return nil, err
 		}
+		s.graph.mu.Lock()
+		*n = *chosen.node
+		s.graph.mu.Unlock()
 		return chosen.plan(ctx)
 	}}
 }
@@ -116,6 +133,7 @@ func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch
 	if err != nil {
 		return err
 	}
+	name = s.graph.newNode(name, s.node).name
 	x := s.graph.newExecution(ctx, lanes)
 	defer x.fail(nil)
 	// There is room for every batch in flight, so no worker waits to deliver one.
@@ -127,7 +145,7 @@ func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch
 	}()
 	for f := range delivered {
 		if x.ctx.Err() == nil {
-			start, rows := time.Now(), len(f.batch.Rows)
+			start, rows := time.Now(), f.batch.Len()
 			err := guard(name, func() error { return visit(f.batch) })
 			x.report(name, f, start, rows)
 			if err == nil {
@@ -150,6 +168,6 @@ func (s Stream) Run(ctx context.Context) error {
 	}
 	x := s.graph.newExecution(ctx, lanes)
 	defer x.fail(nil)
-	x.run(lanes)
+	x.run(extend(lanes, &step{gate: newGate()}))
 	return context.Cause(x.ctx)
 }

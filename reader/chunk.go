@@ -49,11 +49,7 @@ func (c *Chunk) Parse() (*batcher.Batch, error) {
 		return out, nil
 	}
 	if f.file.Format == Lines {
-		for _, span := range c.spans {
-			out.Begin(span.Line, c.text[span.Start:span.End], 1)
-			out.Span(0, batcher.Text, 0, span.End-span.Start)
-			out.End()
-		}
+		c.addLines(out)
 		return out, nil
 	}
 	out.Schema = &batcher.Schema{File: f.index, Open: true}
@@ -70,6 +66,20 @@ func (c *Chunk) Parse() (*batcher.Batch, error) {
 		f.file.width.Store(width)
 	}
 	return out, nil
+}
+
+func (c *Chunk) addLines(out *batcher.Batch) {
+	if len(c.spans) == 0 {
+		return
+	}
+	block := c.spans[0]
+	text := c.text[block.Start:block.End]
+	c.spans, _, _ = cut.NewDelimited(cut.Syntax{}, len(text), block.Line).Cut(c.spans[:0], text, true)
+	for _, span := range c.spans {
+		out.Begin(span.Line, text[span.Start:span.End], 1)
+		out.Span(0, batcher.Text, 0, span.End-span.Start)
+		out.End()
+	}
 }
 
 // checkText finds the first byte that is no character. Such bytes are never patched or dropped.

@@ -50,7 +50,7 @@ func (f *fileReader) detect() error {
 	case Lines:
 		f.schema = &batcher.Schema{Names: []string{"line"}, Since: []int64{f.nextLine()}, File: f.index}
 		f.hasContent = true
-		fallthrough
+		f.cutter = cut.NewBlocks(f.options.BatchBytes/4, f.options.BatchRows, f.options.MaxRecord, f.nextLine())
 	case JSONL:
 		f.cutter = cut.NewDelimited(cut.Syntax{}, f.options.MaxRecord, f.nextLine())
 	case JSON:
@@ -64,10 +64,19 @@ func (f *fileReader) detect() error {
 
 func (f *fileReader) nextLine() int64 { return f.file.Offset + f.file.Skipped + 1 }
 
+// SplitName returns a file's name without its folder, and its extension in lower case. Neither has any .gz or .zst.
+func SplitName(path string) (stem, extension string) {
+	stem = filepath.Base(path)
+	if packing := filepath.Ext(stem); strings.EqualFold(packing, ".gz") || strings.EqualFold(packing, ".zst") {
+		stem = strings.TrimSuffix(stem, packing)
+	}
+	extension = filepath.Ext(stem)
+	return strings.TrimSuffix(stem, extension), strings.ToLower(extension)
+}
+
 func detectFormat(format Format, name string, text []byte) Format {
-	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
 	named := format != ""
-	switch filepath.Ext(name) {
+	switch _, extension := SplitName(name); extension {
 	case ".json", ".jsonl", ".ndjson":
 		named = true
 	}

@@ -74,7 +74,9 @@ func (f *fileReader) cutAll(emit func(*Chunk) error) error {
 		if window.spans, used, cutErr = f.cutter.Cut(window.spans[:0], body, atEOF); held > f.options.MaxRecord {
 			cutErr = cut.ErrTooLong
 		}
-		if len(window.spans) > 0 {
+		if f.file.Format == Lines {
+			f.file.Lines = f.cutter.Line() - 1 - f.file.Offset
+		} else if len(window.spans) > 0 {
 			last := window.spans[len(window.spans)-1]
 			f.file.Lines = last.Line + cut.CountLines(window.text[last.Start:last.End]) - f.file.Offset
 		}
@@ -127,6 +129,9 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 	rows := min(f.options.BatchRows, max(f.options.BatchBytes/8/int(f.file.width.Load()+1), 1))
 	if f.schema == nil { // the next record may bring a thousand keys, and widen all that follow
 		rows = min(rows, max(f.options.BatchBytes/512, 1))
+	}
+	if f.file.Format == Lines { // a span is a batch
+		rows = 1
 	}
 	if len(spans) > 0 && len(spans) <= rows {
 		window.spans = window.spans[:copy(window.spans, spans)]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -62,6 +63,42 @@ func FuzzCSV(f *testing.F) {
 		}
 		if !reflect.DeepEqual(have, want) || len(got.Rejects) > 0 {
 			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func FuzzLines(f *testing.F) {
+	for _, seed := range []string{"1\n-20\r\n\n123456789012345678", "-0\n", "007\n", "1234567890123456789\n", "-\n", "1\r2\r", "a\r\n\r\nb", "12345678\n-1234567812345678\r\n"} {
+		f.Add(seed, uint8(20))
+	}
+	f.Fuzz(func(t *testing.T, text string, window uint8) {
+		got := readEitherWay(t, text, window, reader.Options{Format: reader.Lines})
+		if got.Failed || !utf8.ValidString(text) || strings.HasPrefix(text, "\ufeff") {
+			return
+		}
+		var rows, integers strings.Builder
+		for _, rec := range got.Rows {
+			rows.WriteString(rec.Raw + "\n")
+		}
+		if want := lineEnds.Replace(text); rows.String() != want && rows.String() != want+"\n" {
+			t.Fatalf("got %q", rows.String())
+		}
+		r, _ := reader.New([]string{"-"}, reader.Options{Format: reader.Lines, Stdin: strings.NewReader(text)})
+		declined := r.Chunks(t.Context(), func(chunk *reader.Chunk) error {
+			b := chunk.Integers()
+			if b == nil {
+				return errors.ErrUnsupported
+			}
+			for _, n := range b.Numbers {
+				if n != reader.EmptyLine {
+					fmt.Fprint(&integers, n)
+				}
+				integers.WriteString("\n")
+			}
+			return nil
+		})
+		if declined == nil && integers.String() != rows.String() {
+			t.Fatalf("as integers: got %q, want %q", integers.String(), rows.String())
 		}
 	})
 }

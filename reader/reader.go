@@ -148,6 +148,9 @@ func fileError(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
+// Want sets Options.Paths and Options.Digest, which a caller may know only after New. Reading must not have begun.
+func (r *Reader) Want(paths []string, digest bool) { r.options.Paths, r.options.Digest = paths, digest }
+
 // Files describes the inputs, in order.
 func (r *Reader) Files() []*File { return r.files }
 

@@ -38,7 +38,7 @@ func replay(t *testing.T, folder, url, prelude, transcript string) string {
 }
 
 var clock = regexp.MustCompile(`(?m)(committed|skipped|failed|refused) in [0-9.ms]+| +[0-9.]+m?s$| +took$|  -+$|` +
-	`^Started .*|20\d\d-\d\d-\d\d \d\d:\d\d:\d\d  |"started_at":"[^"]*","duration_ms":\d+|,"stages":\[[^]]*\]`)
+	`^Started .*|20\d\d-\d\d-\d\d \d\d:\d\d:\d\d  |"started_at":"[^"]*","duration_ms":\d+|,"stages":\[.*?\}\]`)
 
 // sameTranscript ignores times and durations.
 func sameTranscript(t *testing.T, got, want string) {

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/loader/loader/internal/writeback"
 )
 
 // Write calls fill, and puts what it wrote in the place of path, keeping any mode that path has.
@@ -64,7 +66,7 @@ func (w *writer) Write(p []byte) (int, error) {
 		return n, explain(w.path, err)
 	}
 	if n > 0 {
-		startWriteback(w.file, w.size, int64(n))
+		writeback.Start(w.file, w.size, int64(n))
 	}
 	w.size += int64(n)
 	return n, nil

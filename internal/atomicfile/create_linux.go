@@ -18,8 +18,3 @@ func create(draft string) (_ *os.File, name func() error, err error) {
 		return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", file.Fd()), unix.AT_FDCWD, draft, unix.AT_SYMLINK_FOLLOW)
 	}, nil
 }
-
-// startWriteback leaves the final sync little to wait for. That sync reports any error.
-func startWriteback(file *os.File, offset, length int64) {
-	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
-}

@@ -2,8 +2,4 @@
 
 package atomicfile
 
-import "os"
-
 var create = createNamed
-
-func startWriteback(*os.File, int64, int64) {}

@@ -147,7 +147,7 @@ func (b *Binder) CheckNamed(rules *Rules, others []string) error {
 // Bind names a batch's fields. It must see the batches in order, and is cheap: Arrange moves the values.
 func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	schema := batch.Schema
-	file := &b.files[max(schema.File, 0)]
+	file := &b.files[schema.Source()]
 	if schema != file.last {
 		if err := b.bindSchema(file, schema); err != nil {
 			return nil, err
@@ -195,7 +195,7 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 			file.to[places[i]], file.slots[texts[i]] = slot, slot
 		}
 		if len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns {
-			f := b.options.Files[max(schema.File, 0)]
+			f := b.options.Files[schema.Source()]
 			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", f.Name, max(line-f.Offset, 1), humanize.Comma(reader.MaxColumns))
 		}
 		if b.options.Grown != nil {

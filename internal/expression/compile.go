@@ -14,6 +14,7 @@ import (
 
 type compiler struct {
 	source    []rune
+	funcs     Funcs
 	names     []string
 	variables map[string]term
 	err       error

@@ -42,8 +42,11 @@ const (
 	logical
 )
 
+// Funcs are a Go program's own functions. They take and give text, with "" for NULL.
+type Funcs map[string]func(args ...string) (string, error)
+
 // Compile checks an expression's syntax.
-func Compile(source string) (*Expression, error) {
+func Compile(source string, funcs Funcs) (*Expression, error) {
 	tree, err := parser.Parse(source)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		return nil, fmt.Errorf("%s, at character %d", syntax.Message, syntax.From+1)
@@ -51,7 +54,7 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := compiler{source: []rune(source), variables: map[string]term{}}
+	c := compiler{source: []rune(source), funcs: funcs, variables: map[string]term{}}
 	root := c.compile(tree.Node)
 	return &Expression{c.names, root}, c.err
 }

@@ -16,7 +16,7 @@ import (
 
 // evaluate spells the result on a row of cells, or the error.
 func evaluate(source string, cells map[string]string) string {
-	e, err := Compile(source)
+	e, err := Compile(source, nil)
 	if err != nil {
 		return "syntax: " + err.Error()
 	}

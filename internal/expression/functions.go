@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -51,6 +52,9 @@ var zero = constant(small(0, 0), numeric)
 
 func (c *compiler) call(name string, arguments []ast.Node) term {
 	fn, ok := functions[name]
+	if own := c.funcs[name]; own != nil {
+		fn, ok = goFunction(name, own), true
+	}
 	if !ok {
 		return c.fail("there is no function %s (the functions are %s)", name, strings.Join(slices.Sorted(maps.Keys(functions)), ", "))
 	}
@@ -62,6 +66,28 @@ func (c *compiler) call(name string, arguments []ast.Node) term {
 		args[i] = c.compile(argument)
 	}
 	return fn.build(args)
+}
+
+// goFunction gives a cell, which the operator that takes it reads as it needs.
+func goFunction(name string, call func(...string) (string, error)) function {
+	return function{0, math.MaxInt, func(args []term) term {
+		return term{eval: func(f *Frame) batcher.Value {
+			texts := make([]string, len(args))
+			for i := range args {
+				texts[i] = f.text(&args[i]).String()
+			}
+			result, err := call(texts...)
+			switch {
+			case err != nil:
+				return f.fail("%s: %w", name, err)
+			case !utf8.ValidString(result):
+				return f.fail("%s: the result is not valid UTF-8", name)
+			case result == "":
+				return null
+			}
+			return f.made(batcher.Cell, append(f.scratch, result...))
+		}}
+	}}
 }
 
 func onDecimal(apply func(decimal.Decimal) decimal.Decimal) function {

@@ -83,18 +83,19 @@ type Detail struct {
 
 // Stage sums up the tasks of one stage of a run.
 type Stage struct {
-	Name     string `json:"name"`
-	Tasks    int64  `json:"tasks"`
-	RowsIn   int64  `json:"rows_in"`
-	RowsOut  int64  `json:"rows_out"`
-	WaitedUS int64  `json:"waited_us"`
-	WorkedUS int64  `json:"worked_us"`
+	Name     string   `json:"name"`
+	Inputs   []string `json:"inputs,omitempty"`
+	Tasks    int64    `json:"tasks"`
+	RowsIn   int64    `json:"rows_in"`
+	RowsOut  int64    `json:"rows_out"`
+	WaitedUS int64    `json:"waited_us"`
+	WorkedUS int64    `json:"worked_us"`
 }
 
 // StagesOf turns a graph's totals into a record.
 func StagesOf(totals []engine.Total) (stages []Stage) {
 	for _, t := range totals {
-		stages = append(stages, Stage{t.Stage, t.Tasks, t.RowsIn, t.RowsOut, t.Waited.Microseconds(), t.Worked.Microseconds()})
+		stages = append(stages, Stage{t.Stage, t.Inputs, t.Tasks, t.RowsIn, t.RowsOut, t.Waited.Microseconds(), t.Worked.Microseconds()})
 	}
 	return stages
 }

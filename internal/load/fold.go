@@ -120,7 +120,7 @@ func (f *folder) convertLine(row batcher.Row, converters []types.Converter, grou
 		switch {
 		case v.Kind == batcher.Absent:
 			continue
-		case v.Kind == batcher.Null || blank || f.rules.IsNull(v):
+		case v.Kind == batcher.Null || blank || f.pipe.Rules.IsNull(v):
 			v = batcher.Value{Kind: batcher.Null}
 		default:
 			cell := v.Kind == batcher.Cell

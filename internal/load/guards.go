@@ -29,7 +29,7 @@ func (p *plan) checkRejects() error {
 		return nil
 	}
 	for i := range p.tallies {
-		if n := p.tallies[i].read.Load(); n > 0 && n == p.tallies[i].rejected.Load() {
+		if n := p.pipe.Tallies[i].Read.Load(); n > 0 && n == p.tallies[i].rejected.Load() {
 			return fault.Refused("every row of %s was rejected (use --max-rejects to allow that)", p.result.Files[i].Name)
 		}
 	}

@@ -44,7 +44,7 @@ func keyless(group *engine.Group) bool { return len(group.Key) == 8 }
 
 // keyValue returns a key's field without the spaces around it, or Null if nothing is left.
 func (r *run) keyValue(v batcher.Value) batcher.Value {
-	if v = types.Trimmed(v); v.Kind < batcher.Integer && v.Len() == 0 || r.rules.IsNull(v) {
+	if v = types.Trimmed(v); v.Kind < batcher.Integer && v.Len() == 0 || r.pipe.Rules.IsNull(v) {
 		return batcher.Value{Kind: batcher.Null}
 	}
 	return v

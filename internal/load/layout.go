@@ -105,12 +105,12 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 	}
 	for i, name := range l.keyNames {
 		if field := columns.Find(fields, name); l.key[i].field < 0 && field >= 0 {
-			c := r.keyConverter(l.known[field].converter, r.reader.Files()[file])
+			c := r.keyConverter(l.known[field].converter, r.pipe.Reader.Files()[file])
 			l.key[i] = keyPart{field, c, c.Column.Type == batcher.TypeText && c.Column.Length == 0 && c.Loose}
 		}
 	}
 	r.layout.Store(l)
-	if r.reader.Files()[file].Format == reader.CSV { // its header is all that it will show
+	if r.pipe.Reader.Files()[file].Format == reader.CSV { // its header is all that it will show
 		return r.checkKeyIn(l, file)
 	}
 	return nil
@@ -121,7 +121,7 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 func (r *run) keyConverter(c types.Converter, f *reader.File) types.Converter {
 	c.Column.Type = cmp.Or(c.Column.Type, batcher.TypeText)
 	c.Unsure = c.Column.Type == batcher.TypeInteger || c.Mark == ',' || cmp.Or(f.Delimiter, ',') != ','
-	c.Mark = r.rules.Decimal
+	c.Mark = r.pipe.Rules.Decimal
 	return c
 }
 
@@ -129,7 +129,7 @@ func (r *run) checkKeyIn(l *layout, file int) error {
 	for i, part := range l.key {
 		if part.field < 0 || !r.binder.Has(file, part.field) {
 			return fault.Usage("%s has no column %q for the key (its columns are %s)",
-				r.reader.Files()[file].Name, l.keyNames[i], columns.Quoted(r.binder.Names(file)))
+				r.pipe.Reader.Files()[file].Name, l.keyNames[i], columns.Quoted(r.binder.Names(file)))
 		}
 	}
 	return nil
@@ -137,7 +137,7 @@ func (r *run) checkKeyIn(l *layout, file int) error {
 
 // know finds the column for a new field, and checks that it can be written as the job asks.
 func (r *run) know(fields []columns.Field, i int) (knownField, error) {
-	f, declared, remembered := fields[i], r.rules.TypeOf(fields, i), r.memory.Columns[fields[i].Name]
+	f, declared, remembered := fields[i], r.pipe.Rules.TypeOf(fields, i), r.memory.Columns[fields[i].Name]
 	k := knownField{position: -1}
 	if r.stored != nil {
 		k.position = r.stored.Index(f.Name)
@@ -166,7 +166,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 	}
 	k.converter = types.Converter{
 		Column: column, Declared: declared != "" || remembered.Declared || !r.ours(), Loose: r.tx.Traits().Loose,
-		Spelling: types.Spelling{Mark: cmp.Or(r.rules.Decimal, r.rememberedMark()), Dates: cmp.Or(r.rules.Dates, remembered.Dates), Spaced: remembered.Spaced},
+		Spelling: types.Spelling{Mark: cmp.Or(r.pipe.Rules.Decimal, r.rememberedMark()), Dates: cmp.Or(r.pipe.Rules.Dates, remembered.Dates), Spaced: remembered.Spaced},
 	}
 	return k, nil
 }

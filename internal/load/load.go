@@ -16,7 +16,6 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/views"
-	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
@@ -40,7 +39,6 @@ type Job struct {
 type run struct {
 	*Job
 	result *history.Report
-	rules  *columns.Rules
 	graph  *engine.Graph
 	tx     sink.Tx
 	memory *history.Memory
@@ -49,7 +47,6 @@ type run struct {
 	empty  bool        // it has no rows
 
 	pipe     *pipeline.Pipeline
-	reader   *reader.Reader
 	binder   *columns.Binder
 	profiler *columns.Profiler
 	layout   atomic.Pointer[layout]
@@ -83,15 +80,7 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 		return err
 	}
 	defer func() { r.result.Stages = history.StagesOf(r.graph.Totals()) }()
-	rows := r.pipe.Rows.
-		InOrder("name columns", r.binder.Bind).
-		Map("arrange", r.arrange)
-	if r.hasNativeTypes() {
-		rows = rows.InOrder("respell", r.newRespeller(ctx))
-	}
-	byKey := rows.
-		Map("profile", r.profile).
-		PartitionBy("partition by key", r.fileHasher)
+	byKey := r.partition(ctx)
 	err := byKey.Wait(ctx)
 	if r.describeFiles(); err != nil {
 		return err
@@ -120,6 +109,19 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	return p.finish(ctx)
 }
 
+// partition returns the files' rows by key, with their columns named and their values profiled.
+func (r *run) partition(ctx context.Context) *engine.Sorted {
+	rows := r.pipe.Rows.
+		InOrder("name columns", r.binder.Bind).
+		Map("arrange", r.pipe.Arranger(r.binder))
+	if r.hasNativeTypes() {
+		rows = rows.InOrder("respell", r.newRespeller(ctx))
+	}
+	return rows.
+		Map("profile", r.profile).
+		PartitionBy("partition by key", r.fileHasher)
+}
+
 // Explain lists the stages of a load, without reading or opening anything.
 func Explain(job Job) ([]string, error) {
 	r := &run{Job: &job, result: history.NewReport(""), graph: job.Shares.NewGraph(job.Pool)}
@@ -127,6 +129,5 @@ func Explain(job Job) ([]string, error) {
 	if err := r.checkJob(); err != nil {
 		return nil, err
 	}
-	return r.pipe.Rows.Explain("name columns", "arrange", "profile", "partition by key",
-		"last line wins, and compare with table "+r.result.Table+" if it has rows", "write"), nil
+	return r.partition(context.Background()).Explain("last line wins, and compare with table "+r.result.Table+" if it has rows", "write"), nil
 }

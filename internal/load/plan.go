@@ -72,10 +72,10 @@ func (p *plan) checkNames(l *layout) error {
 	if len(l.fields) == 0 && p.result.Read == p.rejected() {
 		return nil // no record has shown any
 	}
-	if err := p.binder.CheckNamed(p.rules, p.userColumns()); err != nil {
+	if err := p.binder.CheckNamed(p.pipe.Rules, p.userColumns()); err != nil {
 		return err
 	}
-	for file, f := range p.reader.Files() {
+	for file, f := range p.pipe.Reader.Files() {
 		if f.Format == reader.CSV || len(p.binder.Names(file)) > 0 {
 			if err := p.checkKeyIn(l, file); err != nil {
 				return err
@@ -124,7 +124,7 @@ func (p *plan) needsKey() bool {
 
 func (p *plan) digests() (digests []string) {
 	if p.result.Key == nil {
-		for _, f := range p.reader.Files() {
+		for _, f := range p.pipe.Reader.Files() {
 			digests = append(digests, hex.EncodeToString(f.Digest[:]))
 		}
 	}
@@ -207,7 +207,7 @@ func (p *plan) finish(ctx context.Context) error {
 	}
 	p.noteOutcome()
 	for i, digest := range p.digests() {
-		if !p.skipped[i] && p.tallies[i].read.Load() > p.tallies[i].rejected.Load() {
+		if !p.skipped[i] && p.pipe.Tallies[i].Read.Load() > p.tallies[i].rejected.Load() {
 			if err := history.NoteAppend(ctx, p.tx, digest, p.result.Number); err != nil {
 				return err
 			}

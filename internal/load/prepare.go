@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,7 +19,6 @@ func (r *run) checkJob() (err error) {
 	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{}); err != nil {
 		return err
 	}
-	r.rules = r.pipe.Rules
 	r.result.Table, err = tableName(r.Table, r.Files[0])
 	return err
 }
@@ -28,11 +26,8 @@ func (r *run) checkJob() (err error) {
 func tableName(given, firstFile string) (string, error) {
 	name := given
 	if given == "" {
-		stem := filepath.Base(firstFile)
-		if ext := strings.ToLower(filepath.Ext(stem)); ext == ".gz" || ext == ".zst" {
-			stem = stem[:len(stem)-len(ext)]
-		}
-		if name = columns.Normalise(strings.TrimSuffix(stem, filepath.Ext(stem))); name == "" {
+		stem, _ := reader.SplitName(firstFile)
+		if name = columns.Normalise(stem); name == "" {
 			return "", fault.Usage("name the table with --table")
 		}
 	}
@@ -70,14 +65,10 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 	r.layout.Store(first)
 
 	// Only a run that may have no key needs its files' digests, to append each content once.
-	options := reader.Options{Paths: r.keyPaths(), Digest: first.keyNames == nil && r.Mode != config.Merge && r.Mode != config.Sync}
-	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Options: options}); err != nil {
-		return err
-	}
-	r.reader = r.pipe.Reader
-	r.Progress.reader.Store(r.reader)
-	files := r.reader.Files()
-	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.rules, len(files))
+	r.pipe.Reader.Want(r.keyPaths(), first.keyNames == nil && r.Mode != config.Merge && r.Mode != config.Sync)
+	r.Progress.reader.Store(r.pipe.Reader)
+	files := r.pipe.Reader.Files()
+	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.pipe.Rules, len(files))
 	r.binder = columns.NewBinder(columns.Options{
 		Files: files, Existing: r.userColumns(), Headers: memory.Headers, Drop: r.Drop, Grown: r.growLayout,
 		Reserved: slices.Concat(tx.Traits().Reserved, r.stampNames()), Stamps: r.storedStamps(),

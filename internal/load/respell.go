@@ -56,7 +56,7 @@ func (r *run) respell(ctx context.Context, l *layout, field int, rows []batcher.
 		if values[i] = row.Value(field); isKey {
 			values[i] = r.keyValue(values[i])
 		}
-		if !r.rules.HasValue(values[i]) {
+		if !r.pipe.Rules.HasValue(values[i]) {
 			continue
 		}
 		text := values[i].String()
@@ -69,7 +69,7 @@ func (r *run) respell(ctx context.Context, l *layout, field int, rows []batcher.
 	}
 	answers, err := r.tx.Respell(ctx, l.known[field].converter.Column, texts)
 	for i, v := range values {
-		if err != nil || !r.rules.HasValue(v) {
+		if err != nil || !r.pipe.Rules.HasValue(v) {
 			continue
 		}
 		answer := answers[places[v.String()]]

@@ -15,7 +15,7 @@ import (
 
 // settleColumns gives each field its column and type, and each file its way of spelling the field's values.
 func (p *plan) settleColumns(ctx context.Context, l *layout) error {
-	files := p.reader.Files()
+	files := p.pipe.Reader.Files()
 	p.result.Undo.Spellings = p.memory.Spellings()
 	marks := make([]*types.Marks, len(files))
 	for i, f := range files {
@@ -35,7 +35,7 @@ func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 			c.isKey, c.converter.Spelling = true, l.key[part].converter.Spelling // the one that it was hashed with
 		}
 		for i := range files {
-			c.addFile(p.profiler.Profile(i, field), marks[i], p.rules.Dates)
+			c.addFile(p.profiler.Profile(i, field), marks[i], p.pipe.Rules.Dates)
 		}
 		if c.position < 0 && f.Unnamed() && c.converter.Column.Type == "" && c.all.Values() == 0 && !c.isKey {
 			continue
@@ -119,7 +119,7 @@ func (p *plan) infer(c *candidate) batcher.Type {
 	floats, joined := p.tx.Traits().Loose, batcher.TypeUnknown
 	for i, profile := range c.profiles {
 		verdict := profile.Infer(c.spellings[i], floats)
-		if note := columns.VerdictNote(p.reader.Files()[i], c.Name, verdict); note != "" {
+		if note := columns.VerdictNote(p.pipe.Reader.Files()[i], c.Name, verdict); note != "" {
 			p.note("%s", note)
 			p.result.Undo.Doubtful = append(p.result.Undo.Doubtful, c.Name)
 		}
@@ -166,9 +166,9 @@ func (p *plan) place(c *candidate, field int) {
 	}
 	remembered.Empty, remembered.Declared = column.Type == batcher.TypeUnknown, c.converter.Declared && p.ours()
 
-	verbatim := column.Type == batcher.TypeText && column.Length == 0 && !column.Padded && len(p.rules.Nulls) == 0
+	verbatim := column.Type == batcher.TypeText && column.Length == 0 && !column.Padded && len(p.pipe.Rules.Nulls) == 0
 	p.targets = append(p.targets, target{field, c.position, c.isKey, verbatim})
-	for i, f := range p.reader.Files() {
+	for i, f := range p.pipe.Reader.Files() {
 		converter := c.converter
 		converter.Column, converter.Spelling = p.table.Columns[c.position], c.spellings[i]
 		p.converters[i] = append(p.converters[i], converter)
@@ -178,7 +178,7 @@ func (p *plan) place(c *candidate, field int) {
 		switch column.Type {
 		case batcher.TypeInteger, batcher.TypeDecimal:
 			remembered.Spaced = remembered.Spaced || converter.Spaced
-			if c.profiles[i].Grouped(converter.Spelling) && p.rules.Decimal == 0 {
+			if c.profiles[i].Grouped(converter.Spelling) && p.pipe.Rules.Decimal == 0 {
 				p.note("%s", columns.GroupsNote(f, c.Name, converter.Spelling))
 			}
 		case batcher.TypeDate, batcher.TypeTimestamp, batcher.TypeTimestampTZ:

@@ -108,7 +108,7 @@ func (j *join) choose(ctx context.Context, rows engine.Stream) (engine.Stream, e
 		defer m.Done()
 		hash := func(*batcher.Schema) engine.HashFunc { return j.hasher(places, false) }
 		return out, index.Match(b, hash, func(row batcher.Row, group *engine.Group) error { return m.Combine(out, group, row) })
-	}), err
+	}).After(j.sideRows), err
 }
 
 // name numbers the side's columns that clash with those of our first record, and fails on a later clash.

@@ -12,7 +12,7 @@ import (
 
 // compile returns an expression, and what makes its frame for a batch.
 func (p *Pipeline) compile(stage, source string) (*expression.Expression, func(*batcher.Schema) (*expression.Frame, error), error) {
-	e, err := expression.Compile(source)
+	e, err := expression.Compile(source, p.funcs)
 	if err != nil {
 		return nil, nil, fault.Usage("%s: %w", stage, err)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/expression"
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/types"
 	"github.com/loader/loader/reader"
@@ -38,6 +39,7 @@ type Pipeline struct {
 	graph  *engine.Graph
 	shares resources.Shares
 	strict bool
+	funcs  expression.Funcs
 	uses   []*Use
 	sides  []*Pipeline
 }
@@ -50,18 +52,25 @@ type Options struct {
 	reader.Options
 	// Strict makes the first bad row an error.
 	Strict bool
+	// Parse, if set, takes the place of Chunk.Parse.
+	Parse func(*reader.Chunk) (*batcher.Batch, error)
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
 func New(graph *engine.Graph, shares resources.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
-	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, Tallies: make([]Tally, len(in.Files))}
+	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
 	if p.Rules, err = columns.NewRules(in); err != nil {
 		return nil, err
 	}
 	if p.Reader, err = shares.NewReader(in, stdin, options.Options); err != nil {
 		return nil, err
 	}
-	p.Rows = engine.Read(graph, "read "+p.names(), p.Reader.Chunks, p.parse)
+	if options.Parse == nil {
+		options.Parse = (*reader.Chunk).Parse
+	}
+	p.Rows = engine.Read(graph, "read "+p.names(), p.Reader.Chunks, func(chunk *reader.Chunk) (*batcher.Batch, error) {
+		return p.tally(options.Parse(chunk))
+	})
 	for _, stage := range in.Stages {
 		if err := p.add(stage); err != nil {
 			return nil, err
@@ -101,11 +110,10 @@ func (p *Pipeline) add(s config.Stage) error {
 	return nil
 }
 
-func (p *Pipeline) parse(chunk *reader.Chunk) (*batcher.Batch, error) {
-	b, err := chunk.Parse()
+func (p *Pipeline) tally(b *batcher.Batch, err error) (*batcher.Batch, error) {
 	if err == nil {
 		t := &p.Tallies[b.Schema.File]
-		t.Read.Add(int64(len(b.Rows) + b.Rejected()))
+		t.Read.Add(int64(b.Len() + b.Rejected()))
 		t.Rejected.Add(int64(b.Rejected()))
 		err = p.vet(b)
 	}

@@ -54,14 +54,24 @@ func (p *Pipeline) align(rows engine.Stream, l layout) engine.Stream {
 		return b, nil
 	}).Map("arrange", func(b *batcher.Batch) (*batcher.Batch, error) {
 		schema, _ := moves.LoadAndDelete(b)
-		out, err := l.binder.Arrange(b)
+		out, err := p.Arranger(l.binder)(b)
+		if err == nil {
+			out.Schema = schema.(*batcher.Schema)
+		}
+		return out, err
+	})
+}
+
+// Arranger returns Binder.Arrange as a stage whose rejects are counted.
+func (p *Pipeline) Arranger(binder *columns.Binder) engine.BatchFunc {
+	return func(b *batcher.Batch) (*batcher.Batch, error) {
+		out, err := binder.Arrange(b)
 		if err != nil {
 			return nil, err
 		}
-		p.Tallies[max(b.Schema.File, 0)].Rejected.Add(int64(out.Rejected()))
-		out.Schema = schema.(*batcher.Schema)
+		p.Tallies[b.Schema.Source()].Rejected.Add(int64(out.Rejected()))
 		return out, p.vet(out)
-	})
+	}
 }
 
 // renumber adds a stage that makes the stream's order that of its rows. If schema is set, batches get it.
@@ -134,16 +144,19 @@ func (p *Pipeline) sort(by []string) {
 	stage, keys := label("sort by", by...), ordering.NewKeys(by, false)
 	p.reorder(stage, keys.Names(), func(b *batcher.Batch, places []columns.Place) engine.KeyFunc {
 		keyer := keys.For(b, places, p.Rules, p.Numbers(b.Schema))
-		var scratch []byte
+		var text []byte
+		ends := make([]int, 1, len(b.Rows)+1)
 		b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
-			var err error
-			if scratch, err = keyer.Append(scratch[:0], row); err != nil {
+			grown, err := keyer.Append(text, row)
+			if err != nil {
 				p.reject(b, row, stage, err)
+				return true
 			}
-			return err != nil
+			text, ends = grown, append(ends, len(grown))
+			return false
 		})
-		return func(dst []byte, row batcher.Row) []byte {
-			dst, _ = keyer.Append(dst, row)
+		return func(dst []byte, _ batcher.Row) []byte {
+			dst, ends = append(dst, text[ends[0]:ends[1]]...), ends[1:]
 			return dst
 		}
 	})

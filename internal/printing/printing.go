@@ -62,8 +62,7 @@ func Explain(job Job, action string) (lines []string, err error) {
 func Count(ctx context.Context, job Job) (report Report, err error) {
 	err = job.with(func(p *pipeline.Pipeline) error {
 		var rows atomic.Int64
-		// An ordered stage makes the error that is reported the first in the input.
-		err := p.Rows.InOrder("count", func(b *batcher.Batch) (*batcher.Batch, error) {
+		err := p.Rows.Map("count", func(b *batcher.Batch) (*batcher.Batch, error) {
 			rows.Add(int64(len(b.Rows)))
 			return b, nil
 		}).Run(ctx)

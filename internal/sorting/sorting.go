@@ -6,10 +6,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -41,7 +40,13 @@ type sorter struct {
 	pipe     *pipeline.Pipeline
 	placesIn func(*batcher.Schema) ([]columns.Place, error)
 	keys     *ordering.Keys
+	schema   *batcher.Schema // the first
 	lineEnd  string
+
+	records engine.Records
+	numbers engine.Numbers
+	mixed   atomic.Bool // not every line is among the numbers
+	lines   int64       // that have been admitted
 }
 
 // A record's payload is its line, which makes the sort stable, and then a marker and
@@ -56,17 +61,15 @@ func Run(ctx context.Context, job Job, out io.Writer) (notes []string, err error
 	}
 	graph := job.Shares.NewGraph(job.Pool)
 	defer graph.Close()
-	s := &sorter{Job: job}
+	s := &sorter{Job: job, keys: ordering.NewKeys(job.By, job.Numeric), records: graph.CollectRecords("spill records"), numbers: graph.CollectNumbers("spill numbers")}
+	s.mixed.Store(!s.takesIntegers())
 	// A bad record has no place in the order, and leaving it out would lose it.
-	options := pipeline.Options{Strict: true, Options: reader.Options{BatchRows: 1 << 16}}
+	options := pipeline.Options{Strict: true, Parse: s.parse, Options: reader.Options{BatchRows: 1 << 16}}
 	if s.pipe, err = pipeline.New(graph, job.Shares, job.Input, job.Stdin, options); err != nil {
 		return nil, err
 	}
-	records := s.pipe.Rows.InOrder("check", s.check).SortRecords("sort", s.prepare)
-	if err := records.Wait(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.pipe.Check(); err != nil {
+	sorted, err := s.sort(ctx)
+	if err != nil {
 		return nil, err
 	}
 	first := s.pipe.Reader.Files()[0]
@@ -77,16 +80,30 @@ func Run(ctx context.Context, job Job, out io.Writer) (notes []string, err error
 	if _, err := io.WriteString(out, start); err != nil {
 		return nil, err
 	}
-	return s.notes(), records.Encode("merge", job.Unique, s.encode).Each(ctx, "write", func(b *batcher.Batch) error {
+	return s.notes(), sorted.Each(ctx, "write", func(b *batcher.Batch) error {
 		_, err := out.Write(b.Encoded)
 		return err
 	})
 }
 
+// sort reads everything, and returns the stream of encoded lines.
+func (s *sorter) sort(ctx context.Context) (engine.Stream, error) {
+	err := s.pipe.Rows.InOrder("check", s.check).Map("sort", s.add).Run(ctx)
+	if err = cmp.Or(err, s.pipe.Check()); err != nil || !s.mixed.Load() {
+		return s.numbers.Stream("merge", s.Unique).Map("encode", s.encodeNumbers), err
+	}
+	if s.takesIntegers() {
+		err = s.pour(ctx)
+	}
+	if err == nil {
+		err = s.records.Wait(ctx)
+	}
+	return s.records.Encode("merge", s.Unique, s.encode), err
+}
+
 // isPlain reports whether neither the columns asked for nor the file's name suggest more than lines.
 func isPlain(path string, by []string) bool {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst")
-	if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, filepath.Ext(name)) {
+	if _, extension := reader.SplitName(path); slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, extension) {
 		return false
 	}
 	return len(by) == 0 || len(by) == 1 && ordering.NewKeys(by, false).Columns[0].Name == "line"
@@ -102,30 +119,36 @@ func (s *sorter) check(b *batcher.Batch) (*batcher.Batch, error) {
 		return nil, fmt.Errorf("%s and %s have different formats or headers (use loader print --sort COLUMN)", first.Name, file.Name)
 	case len(s.By) == 0 && b.Schema.Open:
 		return nil, fault.Usage("name the keys to sort by, with --by")
-	case s.keys != nil:
-		return b, nil
+	case s.schema == nil:
+		s.settleKey(b.Schema)
 	}
-	if s.keys = ordering.NewKeys(s.By, s.Numeric); len(s.By) > 0 {
+	return s.admit(b)
+}
+
+func (s *sorter) settleKey(schema *batcher.Schema) {
+	if s.schema = schema; len(s.By) > 0 {
 		s.placesIn = pipeline.PerSchema(s.pipe.Use("--by", s.keys.Names()).Places)
-		_, err := s.placesIn(b.Schema) // here, so that a wrong name is reported before any bad record
-		return b, err
+		return
 	}
 	var all []columns.Place
-	for i, name := range b.Schema.Names {
+	for i, name := range schema.Names {
 		s.keys.Columns, all = append(s.keys.Columns, ordering.Column{Name: name, Numeric: s.Numeric}), append(all, columns.Place{i})
 	}
 	s.placesIn = func(*batcher.Schema) ([]columns.Place, error) { return all, nil }
-	return b, nil
 }
 
-func (s *sorter) prepare(b *batcher.Batch) (engine.RecordFunc, error) {
+func (s *sorter) add(b *batcher.Batch) (*batcher.Batch, error) {
 	places, err := s.placesIn(b.Schema)
 	if err != nil {
 		return nil, err
 	}
+	if len(b.Numbers) > 0 {
+		s.flip(b.Numbers)
+		return b, s.numbers.Add(b.Numbers)
+	}
 	keyer := s.keys.For(b, places, s.pipe.Rules, s.pipe.Numbers(b.Schema))
-	integers := s.Format == string(reader.Lines) && len(places) == 1 && s.keys.Columns[0].Numeric && len(s.Null) == 0
-	return func(keys, payloads []byte, row batcher.Row) (_, _ []byte, err error) {
+	integers := s.takesIntegers()
+	return b, s.records.Add(b, func(keys, payloads []byte, row batcher.Row) (_, _ []byte, err error) {
 		line, raw := row.Line(), row.Raw()
 		payloads = append(payloads, byte(line>>32), byte(line>>24), byte(line>>16), byte(line>>8), byte(line))
 		if integers {
@@ -137,7 +160,7 @@ func (s *sorter) prepare(b *batcher.Batch) (engine.RecordFunc, error) {
 			err = s.pipe.ErrorAt(b.Schema, line, err)
 		}
 		return keys, append(append(payloads, 0), raw...), err
-	}, nil
+	})
 }
 
 func (s *sorter) encode(dst, key, payload []byte) []byte {

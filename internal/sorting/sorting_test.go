@@ -13,9 +13,13 @@ import (
 	"github.com/loader/loader/internal/resources"
 )
 
-func randomNumber(r *rand.Rand, bits int) string {
+func randomNumber(r *rand.Rand, bits int, plain bool) string {
 	n := int64(r.Uint64()) >> (64 - bits)
-	switch r.IntN(30) {
+	kind := r.IntN(30)
+	if plain && kind > 0 {
+		return fmt.Sprint(n >> (kind / 29 * r.IntN(64)) % 1e18)
+	}
+	switch kind {
 	case 0:
 		return ""
 	case 1:
@@ -32,15 +36,19 @@ func randomNumber(r *rand.Rand, bits int) string {
 }
 
 func TestRandomLinesMatchAStableSort(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 13))
 		lines, bits, values := make([]string, r.IntN(3000)), 1+r.IntN(64), map[string]*big.Rat{}
+		plain := []int{0, r.IntN(3000), 1 << 30, 1 << 30}[seed%4] // the lines before this one are sorted as bare numbers
+		if seed%8 == 3 {
+			lines = make([]string, 40_000)
+		}
 		for i := range lines {
-			lines[i] = randomNumber(r, bits)
+			lines[i] = randomNumber(r, bits, i < plain)
 			values[lines[i]], _ = new(big.Rat).SetString(lines[i])
 		}
 		values[""], _ = new(big.Rat).SetString("-1e99")
-		shares, _ := resources.Share(config.Tuning{Workers: 1 + r.IntN(3), Memory: []config.Size{64 << 10, 0}[r.IntN(2)], FanIn: 2 + r.IntN(3), BatchSize: r.IntN(300)})
+		shares, _ := resources.Share(config.Tuning{Workers: 1 + r.IntN(3), Memory: []config.Size{64 << 10, 2 << 20, 0}[r.IntN(3)], FanIn: 2 + r.IntN(3), BatchSize: r.IntN(300)})
 		sign := 1 - 2*r.IntN(2)
 		job := Job{
 			Pool: engine.NewPool(shares.Workers), Shares: shares, Input: config.Input{Files: []string{"-"}}, Stdin: strings.NewReader(join(lines)),

@@ -88,5 +88,9 @@ func LineEnd(buf []byte) int {
 
 // CountLines returns the number of line ends in buf.
 func CountLines(buf []byte) int64 {
-	return int64(bytes.Count(buf, []byte("\n")) + bytes.Count(buf, []byte("\r")) - bytes.Count(buf, []byte("\r\n")))
+	lines := bytes.Count(buf, []byte("\n"))
+	if returns := bytes.Count(buf, []byte("\r")); returns > 0 {
+		lines += returns - bytes.Count(buf, []byte("\r\n"))
+	}
+	return int64(lines)
 }

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"math"
 	"os"
+
+	"github.com/loader/loader/internal/writeback"
 )
 
 var be = binary.BigEndian
@@ -76,7 +78,7 @@ func (f *File) add(parts ...[]byte) uint32 {
 func (f *File) flush() {
 	offset := int64(f.written) * PageSize
 	f.writeAt(f.buffer, offset)
-	startWriteback(f.file, offset, int64(len(f.buffer)))
+	writeback.Start(f.file, offset, int64(len(f.buffer)))
 	f.written, f.buffer = f.written+uint32(len(f.buffer)/PageSize), f.buffer[:0]
 }
 

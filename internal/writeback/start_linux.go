@@ -1,0 +1,13 @@
+// Package writeback starts the writing of a file to disk early.
+package writeback
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Start sets the disk going, so that the final fsync has little left to wait for. That fsync reports any error.
+func Start(file *os.File, offset, length int64) {
+	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
+}
