@@ -19,7 +19,8 @@ func (c *Chunk) Integers() *batcher.Batch {
 	if c.from.file.Format != Lines || len(c.spans) == 0 {
 		return nil
 	}
-	out, ok := batcher.New(c.from.schema), false
+	var ok bool
+	out := batcher.New(c.from.schema)
 	if out.Numbers, ok = appendIntegers(out.Numbers, c.text[c.spans[0].Start:c.spans[0].End]); !ok {
 		out.Release()
 		return nil

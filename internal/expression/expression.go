@@ -115,6 +115,9 @@ func (e *Expression) Holds(f *Frame, row batcher.Row) (bool, error) {
 	return v.Bits == 1, f.err
 }
 
+// MayNest reports whether the value can be nested JSON even though no column is.
+func (e *Expression) MayNest() bool { return e.root.class == unknown && e.root.name == "" }
+
 // IsCondition reports whether the expression can be true or false.
 func (e *Expression) IsCondition() bool {
 	return slices.Contains([]class{unknown, logical}, e.root.class)

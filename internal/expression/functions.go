@@ -34,8 +34,8 @@ var functions = map[string]function{
 	"max":   extreme(1),
 
 	"string":     onText(func(text []byte) []byte { return text }),
-	"upper":      onText(bytes.ToUpper),
-	"lower":      onText(bytes.ToLower),
+	"upper":      recase('a', bytes.ToUpper),
+	"lower":      recase('A', bytes.ToLower),
 	"trim":       {1, 2, trim},
 	"trimPrefix": onTextPair(bytes.TrimPrefix),
 	"trimSuffix": onTextPair(bytes.TrimSuffix),
@@ -108,6 +108,33 @@ func extreme(order int) function {
 			})
 		}
 		return best
+	}}
+}
+
+// recase flips the letters from first on in ASCII text, without allocating, and leaves other text to general.
+func recase(first byte, general func([]byte) []byte) function {
+	var flipped [256]byte
+	for c := range flipped {
+		if flipped[c] = byte(c); byte(c)-first < 26 {
+			flipped[c] ^= 'a' - 'A'
+		}
+	}
+	return function{1, 1, func(args []term) term {
+		return term{class: textual, eval: func(f *Frame) batcher.Value {
+			v := f.text(&args[0])
+			if v.Kind == batcher.Null {
+				return v
+			}
+			out, seen := f.made(batcher.Text, append(f.scratch, v.Data()...)), byte(0)
+			text := out.Data()
+			for i, c := range text {
+				text[i], seen = flipped[c], seen|c
+			}
+			if seen >= utf8.RuneSelf {
+				return batcher.DataValue(batcher.Text, general(text))
+			}
+			return out
+		}}
 	}}
 }
 

@@ -4,6 +4,7 @@ package csv
 import (
 	"bytes"
 	"fmt"
+	"sync"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/reader/internal/cut"
@@ -16,9 +17,21 @@ type Parser struct {
 	Header []byte // the header as written, or nil
 }
 
+// marks lets Parse do what field does, in the commonest dialects, with no search for each cell.
+type marks struct{ delimiters, quotes cut.Places }
+
+var marksPool = sync.Pool{New: func() any { return new(marks) }}
+
 // Parse adds the records to out as rows or rejects, and returns how many were blank and skipped.
 func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank int) {
 	var scratch []byte
+	marks := marksPool.Get().(*marks)
+	defer marksPool.Put(marks)
+	plain := p.Escape == 0 && !p.Padded && p.Quote != 0
+	if plain {
+		marks.delimiters.Mark(text, p.Delimiter)
+		marks.quotes.Mark(text, p.Quote)
+	}
 	for _, span := range spans {
 		raw := text[span.Start:span.End]
 		if span.Broken {
@@ -28,7 +41,21 @@ func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank
 		out.Begin(span.Line, raw, p.Width)
 		count, filled := 0, false
 		for at := 0; at <= len(raw); count++ {
-			start, end, next, escapes := field(&p.Syntax, raw, at)
+			var start, end, next int
+			var escapes bool
+			switch {
+			case !plain:
+				start, end, next, escapes = field(&p.Syntax, raw, at)
+			case at == len(raw) || raw[at] != p.Quote:
+				start, end = at, marks.delimiters.From(span.Start+at, span.End)-span.Start
+				next = end + 1
+			default:
+				start, end = at+1, marks.quotes.From(span.Start+at+1, span.End)-span.Start
+				for ; end+1 < len(raw) && raw[end+1] == p.Quote; escapes = true {
+					end = marks.quotes.From(span.Start+end+2, span.End) - span.Start
+				}
+				next = end + 2
+			}
 			at = next
 			filled = filled || !isBlank(raw[start:end])
 			switch {

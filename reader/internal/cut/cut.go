@@ -29,50 +29,6 @@ func (e Error) Error() string { return string(e) }
 // ErrTooLong is returned for a record that passes the limit.
 const ErrTooLong Error = "the record is too long"
 
-// finder finds successive places of one byte. It remembers its answer, so a
-// byte that is rare costs one search for the whole buffer.
-type finder struct {
-	buf          []byte
-	char         byte
-	next         int // the first place at or after searchedFrom
-	searchedFrom int
-}
-
-func newFinder(buf []byte, char byte) finder {
-	if char == 0 {
-		return finder{buf: buf, next: len(buf)}
-	}
-	return finder{buf: buf, char: char, next: -1}
-}
-
-// from returns the first place at or after start, or the buffer's length.
-// Start must not go back without a rewind.
-func (f *finder) from(start int) int {
-	if f.next < start {
-		f.search(start)
-	}
-	return f.next
-}
-
-// rewind lets the next start be as early as at.
-func (f *finder) rewind(at int) {
-	if at < f.searchedFrom {
-		if i := bytes.IndexByte(f.buf[at:f.searchedFrom], f.char); i >= 0 {
-			f.next = at + i
-		}
-		f.searchedFrom = at
-	}
-}
-
-func (f *finder) search(start int) {
-	f.searchedFrom = start
-	if i := bytes.IndexByte(f.buf[start:], f.char); i >= 0 {
-		f.next = start + i
-	} else {
-		f.next = len(f.buf)
-	}
-}
-
 // LineEnd returns the length of the line end at the start of buf: 2, 1 or 0.
 func LineEnd(buf []byte) int {
 	switch {

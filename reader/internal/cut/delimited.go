@@ -50,7 +50,9 @@ func (d *Delimited) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, erro
 		buf = buf[:len(buf)-1]
 	}
 	d.buf, d.atEOF, d.brokenUntil = buf, atEOF, 0
-	d.quote, d.cr, d.lf = newFinder(buf, d.Quote), newFinder(buf, '\r'), newFinder(buf, '\n')
+	d.quote.reset(buf, d.Quote)
+	d.cr.reset(buf, '\r')
+	d.lf.reset(buf, '\n')
 	start := 0
 	for start < len(buf) {
 		firstEnd := d.lineEnd(start)
