@@ -19,6 +19,7 @@ import (
 // bench runs commands on one database. Its first error sticks, and nothing runs after it.
 type bench struct {
 	folder, kind, url string
+	restart           func(crash bool) error // the server, if it can be
 	err               error
 }
 
@@ -35,7 +36,7 @@ func (b *bench) open(kind string) (stop func()) {
 		b.fail(err)
 		return func() {}
 	}
-	b.url = server.URL
+	b.url, b.restart = server.URL, server.Restart
 	b.fail(os.Setenv("PGOPTIONS", "-c search_path="+schema))
 	return server.Stop
 }

@@ -48,6 +48,7 @@ jobs:
 	want := Settings{
 		DB: "etc/shop.db", Tuning: Tuning{Memory: 3 << 29, BatchSize: 9}, Target: Target{Table: "007", Key: []string{"z"}},
 		Input: Input{Files: []string{"etc/in.csv", "/abs.csv"}, Drop: []string{"c"}, Null: []string{"NULL", "~", "0.0", "no"}, Quote: new(Char), Skip: new(0)},
+		job:   "feed.eu",
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%v\n got %+v\nwant %+v", err, got, want)

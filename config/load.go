@@ -23,6 +23,9 @@ import (
 // delimiter is koanf's separator of nested keys: one that no job's name has.
 const delimiter = "\x00"
 
+// noJob asks for the top level alone.
+const noJob = delimiter
+
 // Load returns the settings from, in rising order of strength: the top level of
 // the YAML file at path, its job, LOADER_* variables and the flags that were set.
 // A file's lone job need not be named. With no path there is no file.
@@ -45,7 +48,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 		return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(name, "LOADER_")), "_", "-"), value
 	}}), nil)
 	if err == nil {
-		_, err = s.apply(variables, func(key string) string { return "LOADER_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_")) })
+		_, err = s.apply(variables.Raw(), func(key string) string { return "LOADER_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_")) })
 	}
 	if err != nil {
 		return s, err
@@ -59,7 +62,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 		return f.Name, f.Value.String()
 	}), nil)
 	if err == nil {
-		_, err = s.apply(given, func(key string) string { return "--" + key })
+		_, err = s.apply(given.Raw(), func(key string) string { return "--" + key })
 	}
 	if err != nil {
 		return s, err
@@ -81,10 +84,10 @@ func (s *Settings) loadFile(path, name string) error {
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
-	if name != "" && !slices.Contains(names, name) {
+	if name != "" && name != noJob && !slices.Contains(names, name) {
 		return fmt.Errorf("there is no job %q (the jobs are: %s)", name, strings.Join(names, ", "))
 	}
-	if name == "" {
+	if s.job = name; name == "" {
 		s.unchosen = names
 	}
 	if err := s.applyStrictly(top, ""); err != nil {
@@ -115,7 +118,7 @@ func (s *Settings) RequireJob() error {
 }
 
 func (s *Settings) applyStrictly(layer *koanf.Koanf, prefix string) error {
-	unknown, err := s.apply(layer, func(key string) string { return prefix + key })
+	unknown, err := s.apply(layer.Raw(), func(key string) string { return prefix + key })
 	if err == nil && len(unknown) > 0 {
 		err = fmt.Errorf("unknown key %s%s (keys are spelt as the flags are, as in max-deletes)", prefix, unknown[0])
 	}
@@ -123,8 +126,7 @@ func (s *Settings) applyStrictly(layer *koanf.Koanf, prefix string) error {
 }
 
 // apply overwrites the settings that a layer has, and returns its keys that name none.
-func (s *Settings) apply(layer *koanf.Koanf, spell func(key string) string) (unknown []string, err error) {
-	values := layer.Raw()
+func (s *Settings) apply(values map[string]any, spell func(key string) string) (unknown []string, err error) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		var seen mapstructure.Metadata
 		decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
@@ -184,6 +186,7 @@ func (s *Settings) resolvePaths(folder string) {
 		return filepath.Join(folder, path)
 	}
 	s.DB, s.TempDir, s.MetricsLog = resolve(s.DB), resolve(s.TempDir), resolve(s.MetricsLog)
+	s.Watch, s.DoneDir, s.FailedDir, s.QueryDB = resolve(s.Watch), resolve(s.DoneDir), resolve(s.FailedDir), resolve(s.QueryDB)
 	s.Input.resolvePaths(resolve)
 }
 

@@ -62,6 +62,9 @@ func NewGraph(pool *Pool, options Options) *Graph {
 // Read it last: it takes no more rows after that.
 func (g *Graph) Rejects() *Sorted { return g.rejects }
 
+// Spilled returns the bytes written to temporary files so far.
+func (g *Graph) Spilled() int64 { return g.budget.Spilled.Load() }
+
 // Close frees the graph's memory and temporary files.
 func (g *Graph) Close() {
 	for _, s := range g.sorts {

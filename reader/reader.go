@@ -52,6 +52,14 @@ type Options struct {
 	BatchBytes int  // default 512 KiB
 	Digest     bool // fill in File.Digest
 	Stdin      io.Reader
+	// Sources stand in for the files of these names.
+	Sources map[string]Source
+}
+
+// Source is an input that is not the local file of its name.
+type Source struct {
+	Size int64
+	Open func(ctx context.Context) (io.ReadCloser, error)
 }
 
 // File describes an input. It is complete once all its chunks have been parsed.
@@ -104,6 +112,10 @@ func New(paths []string, options Options) (*Reader, error) {
 	}
 	sized := true
 	for _, path := range paths {
+		if source, ok := options.Sources[path]; ok {
+			r.files, r.size = append(r.files, &File{Name: strings.ToValidUTF8(path, "?")}), r.size+source.Size
+			continue
+		}
 		if path == "-" {
 			r.files, sized = append(r.files, &File{Name: "standard input"}), false
 			continue

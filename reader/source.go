@@ -78,6 +78,13 @@ func (r *Reader) open(ctx context.Context, s *source, path string) error {
 }
 
 func (r *Reader) openBytes(ctx context.Context, s *source, path string) (io.Reader, error) {
+	if source, ok := r.options.Sources[path]; ok {
+		opened, err := source.Open(ctx)
+		if err == nil {
+			s.closers = append(s.closers, func() { _ = opened.Close() })
+		}
+		return opened, err
+	}
 	if info, err := os.Stat(path); path != "-" && (err != nil || info.Mode().IsRegular()) {
 		file, err := os.Open(path)
 		if err == nil {

@@ -2,8 +2,11 @@ package sink
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sql"
@@ -43,4 +46,21 @@ func Version(ctx context.Context, q Querier) (int, error) {
 		return 0, fmt.Errorf("the database was written by a newer loader: its records are version %d, and this loader knows up to %d (upgrade the loader)", version, known)
 	}
 	return version, nil
+}
+
+// Relations lists the tables and views, but not the loader's own or the system's, each as its name and whether it is a view.
+func Relations(ctx context.Context, q Querier) ([]batcher.Row, error) {
+	return Named(ctx, q, "relations", batcher.TextValue(""))
+}
+
+// FindRelation returns one of Relations, or ErrNoTable.
+func FindRelation(ctx context.Context, q Querier, name string) (_ batcher.Row, err error) {
+	var found []batcher.Row
+	if utf8.ValidString(name) && !strings.ContainsRune(name, 0) {
+		found, err = Named(ctx, q, "relations", batcher.TextValue(name))
+	}
+	if len(found) == 0 {
+		return nil, cmp.Or(err, fmt.Errorf("%w %q", ErrNoTable, name))
+	}
+	return found[0], nil
 }

@@ -57,7 +57,43 @@ type DB interface {
 	// Begin waits until no other run holds the table, and brings the loader's
 	// own tables up to date. With no table, it starts a transaction for those alone.
 	Begin(ctx context.Context, table string) (Tx, error)
+	// Read lends use a view of the database that no commit changes. The table, if one is named, must be among Relations.
+	Read(ctx context.Context, table string, use func(Snapshot) error) error
+	// Confined is Query for a statement that cannot be trusted. It reaches no file, and changes no setting.
+	Confined(ctx context.Context, statement string, visit func(*batcher.Batch) error) error
 	Close()
+}
+
+// MaxConfinedRow is the most bytes in a row that Confined returns.
+const MaxConfinedRow = 32 << 20
+
+var (
+	// ErrNoTable is returned by DB.Read.
+	ErrNoTable = errors.New("there is no table or view")
+	// ErrPrivileged is returned by DB.Confined where the database would not confine the statement.
+	ErrPrivileged = errors.New("is a superuser, or can reach the server's files or other sessions")
+	// ErrBadValue is found in the error for a parameter that the database cannot read as its type.
+	ErrBadValue = errors.New("the value does not fit its type")
+	// ErrUnavailable marks a fault of the database or the way to it, which is none of the data's, and may pass.
+	ErrUnavailable = errors.New("the database is unavailable")
+)
+
+// Unavailable marks err with ErrUnavailable, and leaves its message alone.
+func Unavailable(err error) error { return unavailable{err} }
+
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() []error { return []error{u.error, ErrUnavailable} }
+
+// Snapshot reads one table, and the loader's records.
+type Snapshot interface {
+	Querier
+	// Name returns the table's name as the loader's records know it.
+	Name() string
+	// Quoted returns the table's name as SQL needs it.
+	Quoted() string
+	// Describe returns the table, or nil if there is none. A view, which only DB.Read accepts, has no Locator.
+	Describe(ctx context.Context) (*Table, error)
 }
 
 // ErrNoDatabase is returned by DB.Query where a database file does not exist.
@@ -65,13 +101,7 @@ var ErrNoDatabase = errors.New("no such database")
 
 // Tx is one run's transaction on one table. Its methods are called one at a time.
 type Tx interface {
-	Querier
-	// Name returns the table's name as the loader's records know it.
-	Name() string
-	// Quoted returns the table's name as SQL needs it.
-	Quoted() string
-	// Describe returns the table, or nil if there is none.
-	Describe(ctx context.Context) (*Table, error)
+	Snapshot
 	// Create makes a table whose Locator is an integer primary key, with a
 	// unique index for its one key, if it has one. It may use up to parts connections.
 	Create(ctx context.Context, t *Table, parts int) (Bulk, error)

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loader/loader/batcher"
 )
@@ -44,6 +45,9 @@ type Column struct {
 	// Native is the database's name for the type.
 	Native string `json:"-"`
 }
+
+// Quote quotes a name for SQL. Both databases do so in the standard way.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // Index returns the position of the column with this name, or -1.
 func (t *Table) Index(name string) int {

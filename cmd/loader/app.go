@@ -22,12 +22,12 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	configPath, job string
-	json            bool
-	samples         int
-	to              string
-	explain         bool
-	stages          stageList
+	configPath, job    string
+	json               bool
+	samples            int
+	to                 string
+	explain, thenServe bool
+	stages             stageList
 
 	// These are set when a command starts.
 	started  bool
@@ -45,7 +45,8 @@ const heapSlack = 24 << 20
 func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		a.started = true
-		a.settings, err = config.Load(cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB")), cmd.Flags())
+		a.configPath, a.job = cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB"))
+		a.settings, err = config.Load(a.configPath, a.job, cmd.Flags())
 		if err != nil {
 			return fault.Usage("%w", err)
 		}

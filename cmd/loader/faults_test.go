@@ -237,7 +237,9 @@ func tablespace(t *testing.T, db testdb.DB, disk string) string {
 	}
 	db.Exec(t, fmt.Sprintf("CREATE TABLESPACE %s LOCATION '%s/space'", name, disk))
 	t.Cleanup(func() {
-		db.Exec(t, "DROP TABLE IF EXISTS t, _loader_version, _loader_tables, _loader_runs, _loader_appends, _loader_rejects, _loader_changes")
+		for _, table := range db.Rows(t, "SELECT tablename FROM pg_tables WHERE tablespace = '"+name+"'") {
+			db.Exec(t, "DROP TABLE "+table)
+		}
 		db.Exec(t, "DROP TABLESPACE "+name)
 	})
 	return name

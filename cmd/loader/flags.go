@@ -1,6 +1,9 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
 
 // Flags that are settings have no variable and no default here: package config
 // reads those that were given, by name, over the other sources.
@@ -76,6 +79,37 @@ func tuningFlags(cmd *cobra.Command) {
 	f.Int("max-batches", 0, "keep at most `N` batches in flight (default: 4 a worker)")
 	f.Int("fan-in", 0, "merge at most `N` spilled runs at once (default 256)")
 	f.String("metrics-log", "", "write a line of JSON to this `FILE` for each task")
+}
+
+func servingFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.String("listen", "", "serve at this `ADDRESS`; any but loopback needs a token (default "+defaultListen+")")
+	f.String("token", "", "the `SECRET` that requests must have; prefer LOADER_TOKEN (default: none on loopback, else a new one)")
+	f.StringSlice("allow-host", nil, "answer to these host `NAMES`, besides localhost and addresses")
+	f.String("watch", "", "load the files that arrive under this `PATTERN`, such as 'incoming/*.csv'")
+	f.String("settle", "", "a watched file is complete after this `TIME` with no change (default 5s)")
+	f.String("marker", "", "and only once there is a file of its name plus this `SUFFIX`, such as .ready")
+	f.String("done-dir", "", "move loaded files to this `FOLDER` (default: done, in the watched one)")
+	f.String("failed-dir", "", "move files that failed to this `FOLDER` (default: failed, in the watched one)")
+	f.String("max-upload", "", "the `SIZE` of the largest upload (default 1GB)")
+	f.Int("max-queue", 0, "let at most `N` submitted runs wait (default 16)")
+	f.String("query-db", "", "the `URL` that the SQL console uses, for a role of its own (default: --db)")
+	f.Int("query-rows", 0, "the SQL console shows at most `N` rows (default 1000)")
+	f.String("query-timeout", "", "stop a query or a page after this `TIME` (default 30s)")
+	f.String("grace", "", "on SIGTERM, give a run this `TIME` to finish before it is rolled back (default 20s)")
+	choice(cmd, "log-format", "log in this `FORMAT`: text or json (default text)", "text", "json")
+}
+
+// hideFlags keeps the flags so far out of the help, where another command lists them.
+func hideFlags(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
+}
+
+// serveFlag adds --serve, and unlisted the flags of the daemon.
+func (a *app) serveFlag(cmd *cobra.Command) {
+	servingFlags(cmd)
+	hideFlags(cmd)
+	cmd.Flags().BoolVar(&a.thenServe, "serve", false, `also run the daemon, during the load and after it; takes the flags of "loader serve"`)
 }
 
 // choice adds a flag whose values the shell can complete.

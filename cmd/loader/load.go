@@ -22,6 +22,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows,
   loader load events.jsonl --mode append --db postgres://me@localhost/shop`,
 		RunE: a.action(a.load),
 	}
+	a.serveFlag(cmd)
 	a.loadFlags(cmd)
 	return cmd
 }
@@ -32,10 +33,21 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	}
 	job := load.Job{
 		DB: a.db, Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Target: a.settings.Target,
-		Stdin: a.stdin, Progress: new(load.Progress), Samples: a.samples,
+		Name: a.settings.Job(), Stdin: a.stdin, Progress: new(load.Progress), Samples: a.samples,
 	}
 	if a.explain {
 		return a.printPlan(load.Explain(job))
+	}
+	if a.thenServe {
+		if _, err := load.Explain(job); err != nil {
+			return err
+		}
+		return a.serve(cmd, &job)
+	}
+	for _, name := range []string{"listen", "watch"} {
+		if cmd.Flags().Changed(name) {
+			return fault.Usage("--%s needs loader serve, or --serve", name)
+		}
 	}
 	stop := showProgress(a.stderr, job.Progress)
 	report, err := load.Run(cmd.Context(), job)

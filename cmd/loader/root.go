@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/loader/loader/internal/fault"
 )
@@ -43,15 +42,16 @@ nothing, with every row accounted for, and with a way back.
 		}
 		return a.load(cmd, args)
 	})
+	a.serveFlag(root)
 	a.loadFlags(root)
-	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
+	hideFlags(root)
 
 	shared := root.PersistentFlags()
 	shared.String("db", "", "the database: a `PATH`, sqlite://PATH or postgres://... (default loader.db)")
 	shared.StringVarP(&a.configPath, "config", "c", "", "read settings from this YAML `FILE`")
 	shared.StringVar(&a.job, "job", "", "use the config's job of this `NAME`")
 	root.AddCommand(a.loadCommand(), a.inspectCommand(), a.runsCommand(), a.rejectsCommand(), a.undoCommand(), a.queryCommand(),
-		a.printCommand(), a.countCommand(), a.sortCommand())
+		a.printCommand(), a.countCommand(), a.sortCommand(), a.serveCommand())
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false
 	}

@@ -40,7 +40,7 @@ func (a *app) listRuns(ctx context.Context, limit int64) error {
 	if limit < 1 {
 		return fault.Usage("--limit must be at least 1")
 	}
-	runs, err := history.Runs(ctx, a.db, a.settings.Table, limit)
+	runs, err := history.Runs(ctx, a.db, a.settings.Table, 0, limit)
 	switch {
 	case errors.Is(err, sink.ErrNoDatabase):
 		return fmt.Errorf("%w (load a file first, or name the database with --db)", err)

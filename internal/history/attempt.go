@@ -22,9 +22,24 @@ type Attempt struct {
 	KeepRuns int
 	// Work does the run, and calls TakeNumber unless it is a dry one. It may set the run's status to Skipped.
 	Work func(ctx context.Context, tx sink.Tx, memory *Memory) error
+	// Before and After, if set, run around Work.
+	Before, After Step
 	// Refused, if set, adds to the record of a run that a guard stopped.
 	Refused func(ctx context.Context, tx sink.Tx) error
 }
+
+// Step is something more to be done in a run's transaction.
+type Step func(ctx context.Context, tx sink.Tx, r *Run) error
+
+func (s Step) do(ctx context.Context, tx sink.Tx, r *Run) error {
+	if s == nil {
+		return nil
+	}
+	return s(ctx, tx, r)
+}
+
+// ErrAbandoned, from a Step, rolls the run back and leaves no record.
+var ErrAbandoned = errors.New("the run was abandoned")
 
 const (
 	defaultKeepRuns = 30
@@ -51,7 +66,7 @@ func (a *Attempt) Do(ctx context.Context) error {
 	}
 	err = r.Stop(err)
 	// A wrong command is no run. If the record cannot be written, the error that ended the run is still the one to report.
-	if !began || a.DryRun || fault.IsUsage(err) || errors.Is(err, sink.ErrCommitUnknown) || a.recordFailure(ctx) != nil {
+	if !began || a.DryRun || fault.IsUsage(err) || errors.Is(err, ErrAbandoned) || errors.Is(err, sink.ErrCommitUnknown) || a.recordFailure(ctx) != nil {
 		r.Number = 0
 	}
 	return err
@@ -60,9 +75,15 @@ func (a *Attempt) Do(ctx context.Context) error {
 func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
 	r := a.Run
 	r.Table = tx.Name()
-	memory, err := recall(ctx, tx)
+	memory, err := Recall(ctx, tx)
+	if err == nil {
+		err = a.Before.do(ctx, tx, r)
+	}
 	if err == nil {
 		err = a.Work(ctx, tx, memory)
+	}
+	if err == nil {
+		err = a.After.do(ctx, tx, r)
 	}
 	if err == nil {
 		err = tx.Check(ctx)
@@ -73,6 +94,9 @@ func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
 	if a.DryRun {
 		r.Status = DryRun
 		return nil
+	}
+	if r.Job != "" {
+		memory.Succeeded[r.Job] = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	memory.KeepRuns = cmp.Or(a.KeepRuns, memory.KeepRuns)
 	for _, step := range []func(context.Context, sink.Tx) error{memory.save, r.save, r.markUndone, memory.expire} {
@@ -119,8 +143,8 @@ func (a *Attempt) settle(ctx context.Context, lost error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, errNoRun):
-		return errors.New("lost the connection to the database before the commit")
+	case errors.Is(err, ErrNoRun):
+		return sink.Unavailable(errors.New("lost the connection to the database before the commit"))
 	default:
 		return fmt.Errorf("%w, so run %d may or may not have committed: see loader runs", lost, a.Run.Number)
 	}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/types"
 	"github.com/loader/loader/sink"
 )
@@ -25,6 +27,8 @@ type Memory struct {
 	KeepRuns int    `json:"keep_runs,omitempty"`
 	// Views are those that the table's jobs have made, in order.
 	Views []View `json:"views,omitempty"`
+	// Succeeded has the time of each named job's last run that was done.
+	Succeeded map[string]time.Time `json:"succeeded,omitempty"`
 }
 
 // View is a view that the loader made.
@@ -81,19 +85,43 @@ func (m *Memory) Unlearn(u *Undo) {
 
 // Reset forgets a table that no longer exists. Its views may still.
 func (m *Memory) Reset() {
-	*m = Memory{Headers: map[string]string{}, Columns: map[string]ColumnMemory{}, Views: m.Views}
+	*m = Memory{Headers: map[string]string{}, Columns: map[string]ColumnMemory{}, Views: m.Views, Succeeded: map[string]time.Time{}}
 }
 
-func recall(ctx context.Context, tx sink.Tx) (*Memory, error) {
+// Recall returns what is known about the table. The loader's own tables must exist.
+func Recall(ctx context.Context, table sink.Snapshot) (*Memory, error) {
+	rows, err := sink.Named(ctx, table, "recall table", text(table.Name()))
+	if len(rows) == 0 {
+		return newMemory(), err
+	}
+	return parseMemory(table.Name(), rows[0].Value(0).Data())
+}
+
+// Memories returns what is known about each table that has been loaded.
+func Memories(ctx context.Context, q sink.Querier) (map[string]*Memory, error) {
+	if version, err := sink.Version(ctx, q); version == 0 {
+		return nil, err
+	}
+	memories := map[string]*Memory{}
+	return memories, eachRow(ctx, q, "memories", nil, func(row batcher.Row) (err error) {
+		name := row.Value(0).String()
+		memories[name], err = parseMemory(name, row.Value(1).Data())
+		return err
+	})
+}
+
+func newMemory() *Memory {
 	m := new(Memory)
 	m.Reset()
-	rows, err := sink.Named(ctx, tx, "recall table", text(tx.Name()))
-	if len(rows) > 0 {
-		if err = json.Unmarshal(rows[0].Value(0).Data(), m); err != nil {
-			err = fmt.Errorf("the record of table %s is damaged: %w", tx.Name(), err)
-		}
+	return m
+}
+
+func parseMemory(table string, stored []byte) (*Memory, error) {
+	m := newMemory()
+	if err := json.Unmarshal(stored, m); err != nil {
+		return nil, fmt.Errorf("the record of table %s is damaged: %w", table, err)
 	}
-	return m, err
+	return m, nil
 }
 
 func (m *Memory) save(ctx context.Context, tx sink.Tx) error {

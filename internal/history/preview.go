@@ -36,7 +36,8 @@ type Preview struct {
 	seen  [sink.Delete + 1]int
 }
 
-var opNames = [...]string{sink.Insert: "insert", sink.Update: "update", sink.Delete: "delete"}
+// OpNames are the values of Diff.Op.
+var OpNames = [...]string{sink.Insert: "insert", sink.Update: "update", sink.Delete: "delete"}
 
 // Wants reports whether a change of this kind would be kept.
 func (p *Preview) Wants(op sink.Op) bool { return p.seen[op] < p.Limit }
@@ -47,17 +48,23 @@ func (p *Preview) Add(c Change) {
 		return
 	}
 	p.seen[c.Op]++
-	d := Diff{Op: opNames[c.Op], Fields: []Field{}, position: c.Line}
-	for _, f := range p.Run.Files {
-		if c.Line > f.Offset {
-			d.File, d.Line = f.Name, c.Line-f.Offset
-		}
-	}
-	for i, column := range p.Run.Undo.Columns {
+	d := p.Run.Diff(c)
+	at, _ := slices.BinarySearchFunc(p.Diffs, d, func(kept, d Diff) int {
+		// The names of the kinds happen to sort backwards: update, insert, delete.
+		return cmp.Or(cmp.Compare(d.Op, kept.Op), cmp.Compare(kept.position, d.position), -1)
+	})
+	p.Diffs = slices.Insert(p.Diffs, at, d)
+}
+
+// Diff spells out one of the run's changes.
+func (r *Run) Diff(c Change) Diff {
+	d := Diff{Op: OpNames[c.Op], Fields: []Field{}, position: c.Line}
+	d.File, d.Line = r.Locate(c.Line)
+	for i, column := range r.Undo.Columns {
 		field := Field{Column: column.Name, Old: shown(column, c.Old, i), New: shown(column, c.New, i)}
 		switch {
-		case column.Hidden || slices.Contains(p.Run.Undo.Stamps, column.Name):
-		case slices.Contains(p.Run.Key, column.Name):
+		case column.Hidden || slices.Contains(r.Undo.Stamps, column.Name):
+		case slices.Contains(r.Key, column.Name):
 			if c.Op == sink.Delete {
 				field.New = field.Old
 			}
@@ -66,21 +73,25 @@ func (p *Preview) Add(c Change) {
 			d.Fields = append(d.Fields, field)
 		}
 	}
-	at, _ := slices.BinarySearchFunc(p.Diffs, d, func(kept, d Diff) int {
-		// The names of the kinds happen to sort backwards: update, insert, delete.
-		return cmp.Or(cmp.Compare(d.Op, kept.Op), cmp.Compare(kept.position, d.position), -1)
-	})
-	p.Diffs = slices.Insert(p.Diffs, at, d)
+	return d
 }
 
 func shown(column sink.Column, image []batcher.Value, i int) *string {
+	if len(image) == 0 {
+		return nil
+	}
+	return Shown(column, image[i])
+}
+
+// Shown returns a stored value as text, or nil for NULL.
+func Shown(column sink.Column, v batcher.Value) *string {
 	switch {
-	case len(image) == 0 || image[i].Missing():
+	case v.Missing():
 		return nil
 	case column.Type == batcher.TypeBoolean:
-		return new(string(types.AppendCanonical(nil, column.Type, image[i])))
+		return new(string(types.AppendCanonical(nil, column.Type, v)))
 	default:
-		return new(image[i].String())
+		return new(v.String())
 	}
 }
 

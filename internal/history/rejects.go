@@ -29,8 +29,12 @@ func SaveRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []Re
 // EachReject visits a run's rejects in line order.
 func EachReject(ctx context.Context, q sink.Querier, run int64, visit func(Reject) error) error {
 	return eachRow(ctx, q, "rejects", []batcher.Value{integer(run)}, func(row batcher.Row) error {
-		return visit(Reject{row.Value(0).String(), row.Value(1).Int(), row.Value(2).String(), string(row.Value(3).Data())})
+		return visit(rejectOf(row))
 	})
+}
+
+func rejectOf(row batcher.Row) Reject {
+	return Reject{row.Value(0).String(), row.Value(1).Int(), row.Value(2).String(), string(row.Value(3).Data())}
 }
 
 func eachRow(ctx context.Context, q sink.Querier, name string, args []batcher.Value, visit func(batcher.Row) error) error {

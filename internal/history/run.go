@@ -3,10 +3,13 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"strings"
 	"time"
 
@@ -46,6 +49,17 @@ type Counts struct {
 // Changed returns the number of rows written.
 func (c *Counts) Changed() int64 { return c.Inserted + c.Updated + c.Deleted }
 
+// Outcomes lists the counts but Read, by name.
+func (c *Counts) Outcomes() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for i, name := range []string{"inserted", "updated", "unchanged", "duplicates", "filtered", "rejected", "deleted"} {
+			if !yield(name, *c.fields()[i+1]) {
+				return
+			}
+		}
+	}
+}
+
 // fields lists the counts in the order of their columns.
 func (c *Counts) fields() []*int64 {
 	return []*int64{&c.Read, &c.Inserted, &c.Updated, &c.Unchanged, &c.Duplicates, &c.Filtered, &c.Rejected, &c.Deleted}
@@ -69,6 +83,7 @@ type Run struct {
 
 // Detail is the part of a run that is stored as JSON.
 type Detail struct {
+	Job string   `json:"job,omitempty"`
 	Key []string `json:"key,omitempty"`
 	// KeyFrom says where the key came from: "given", "table" or "default".
 	KeyFrom string   `json:"key_from,omitempty"`
@@ -77,8 +92,10 @@ type Detail struct {
 	Files   []File   `json:"files,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Multiplied is how many rows joins added to those read.
-	Multiplied int64   `json:"multiplied,omitempty"`
-	Stages     []Stage `json:"stages,omitempty"`
+	Multiplied   int64   `json:"multiplied,omitempty"`
+	Stages       []Stage `json:"stages,omitempty"`
+	ReadBytes    int64   `json:"read_bytes,omitempty"`
+	SpilledBytes int64   `json:"spilled_bytes,omitempty"`
 }
 
 // Stage sums up the tasks of one stage of a run.
@@ -109,6 +126,16 @@ type File struct {
 	Header string `json:"header,omitempty"`
 	// Encoding is the one that the job named, if any.
 	Encoding string `json:"encoding,omitempty"`
+}
+
+// Locate turns a line that counts on through the run's files into a file and a line of its own.
+func (r *Run) Locate(line int64) (file string, own int64) {
+	for _, f := range r.Files {
+		if line > f.Offset {
+			file, own = f.Name, line-f.Offset
+		}
+	}
+	return file, own
 }
 
 // Undo is what it takes to read a run's changes, or to take back a first load, which has none.
@@ -185,18 +212,20 @@ func queryRuns(ctx context.Context, q sink.Querier, name string, args ...batcher
 	return runs, err
 }
 
-// Runs returns the latest runs, newest first: of one table or, with no name, of all.
-func Runs(ctx context.Context, q sink.Querier, table string, limit int64) ([]*Run, error) {
+// Runs returns the latest runs, newest first: of one table or, with no name, of all. Unless before is 0, they have lower numbers.
+func Runs(ctx context.Context, q sink.Querier, table string, before, limit int64) ([]*Run, error) {
+	before = cmp.Or(before, math.MaxInt64)
 	if version, err := sink.Version(ctx, q); version == 0 {
 		return []*Run{}, err
 	}
 	if table == "" {
-		return queryRuns(ctx, q, "runs", integer(limit))
+		return queryRuns(ctx, q, "runs", integer(before), integer(limit))
 	}
-	return queryRuns(ctx, q, "runs of table", text(table), integer(limit))
+	return queryRuns(ctx, q, "runs of table", text(table), integer(before), integer(limit))
 }
 
-var errNoRun = errors.New("there is no run")
+// ErrNoRun is returned by Get.
+var ErrNoRun = errors.New("there is no run")
 
 // Get returns one run.
 func Get(ctx context.Context, q sink.Querier, number int64) (*Run, error) {
@@ -209,7 +238,7 @@ func Get(ctx context.Context, q sink.Querier, number int64) (*Run, error) {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		return nil, fault.Usage("%w %d (see loader runs)", errNoRun, number)
+		return nil, fault.Usage("%w %d (see loader runs)", ErrNoRun, number)
 	}
 	return runs[0], nil
 }

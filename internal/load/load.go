@@ -16,6 +16,7 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/views"
+	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
@@ -27,6 +28,12 @@ type Job struct {
 	config.Input
 	config.Target
 	Stdin io.Reader
+	// Name is the job's in the config, if it has one.
+	Name string
+	// Sources stand in for the files of these names.
+	Sources map[string]reader.Source
+	// Before and After, if set, run in the run's transaction, around its work.
+	Before, After history.Step
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 	// Samples is how many rejects, and in a dry run changes of each kind, the result shows.
@@ -58,7 +65,7 @@ type run struct {
 // Run runs the job. There is a report however it ends.
 func Run(ctx context.Context, job Job) (*history.Report, error) {
 	r := &run{Job: &job, result: history.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
-	if job.hash == nil {
+	if r.result.Job = job.Name; job.hash == nil {
 		job.hash = xxh3.Hash
 	}
 	job.Progress = cmp.Or(job.Progress, new(Progress))
@@ -68,7 +75,8 @@ func Run(ctx context.Context, job Job) (*history.Report, error) {
 		return r.result, r.result.Stop(err)
 	}
 	attempt := history.Attempt{
-		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns, Work: r.work, Refused: r.saveFirstRejects,
+		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns,
+		Before: job.Before, Work: r.work, After: job.After, Refused: r.saveFirstRejects,
 	}
 	return r.result, attempt.Do(ctx)
 }
@@ -79,7 +87,7 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	if err := r.prepare(ctx, tx, memory); err != nil {
 		return err
 	}
-	defer func() { r.result.Stages = history.StagesOf(r.graph.Totals()) }()
+	defer func() { r.result.Stages, r.result.SpilledBytes = history.StagesOf(r.graph.Totals()), r.graph.Spilled() }()
 	byKey := r.partition(ctx)
 	err := byKey.Wait(ctx)
 	if r.describeFiles(); err != nil {

@@ -15,10 +15,11 @@ type Progress struct {
 
 // Phase is one part of a run.
 type Phase struct {
-	Name string
+	Name string `json:"phase"`
 	// Done and Total are bytes while reading, and rows after that. Total is 0 if it is not known.
-	Done, Total int64
-	Bytes       bool
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+	Bytes bool  `json:"bytes"`
 }
 
 func (p *Progress) begin(name string, total int64) {

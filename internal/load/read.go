@@ -36,7 +36,7 @@ func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 		for file, rows := range byFile {
 			add(file, rows, l.profiled)
 		}
-	case b.Schema.Open || len(r.Stages) > 0: // nested JSON may yet come
+	case b.Schema.Open || r.pipe.MayNest: // nested JSON may yet come
 		add(file, b.Rows, l.profiled)
 	default:
 		add(file, b.Rows, r.profiler.Undecided(file, l.profiled, func(field int) bool { return l.known[field].converter.Column.Type == "" }))
@@ -51,6 +51,7 @@ func (r *run) describeFiles() {
 		r.result.Read += r.pipe.Tallies[i].Read.Load()
 		r.tallies[i].rejectUnkeyed(int(r.pipe.Tallies[i].Rejected.Load())) // a stage may have been about to change the key
 	}
+	r.result.ReadBytes, _ = r.pipe.Reader.Progress()
 	r.result.Filtered, r.result.Multiplied = r.pipe.Filtered.Load(), r.pipe.Multiplied.Load()
 	r.result.Notes = append(r.result.Notes, r.pipe.Notes()...)
 	if r.binder.Exports {

@@ -52,6 +52,7 @@ func (p *Pipeline) join(c *config.Join) (err error) {
 	if len(in.Drop) > 0 {
 		j.side.Drop(in.Drop)
 	}
+	p.MayNest = true
 	var ours []string
 	for _, on := range c.On {
 		our, their, differ := strings.Cut(on, "=")

@@ -64,6 +64,7 @@ func (p *Pipeline) compute(a config.Assignment) error {
 	if err != nil {
 		return err
 	}
+	p.MayNest = p.MayNest || e.MayNest()
 	shapeOf := PerSchema(func(schema *batcher.Schema) (reshape, error) {
 		if place := columns.Locate(schema, a.Name); place != nil {
 			return reshape{schema: schema, place: place}, nil

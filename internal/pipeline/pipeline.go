@@ -35,6 +35,8 @@ type Pipeline struct {
 	Tallies []Tally
 	// Filtered counts the rows that filters and inner joins dropped, and Multiplied those that joins added.
 	Filtered, Multiplied atomic.Int64
+	// MayNest is set if a stage may add nested JSON to the rows of a CSV file.
+	MayNest bool
 
 	graph  *engine.Graph
 	shares resources.Shares

@@ -1,6 +1,7 @@
 package testdb
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -24,8 +25,10 @@ func findPrograms() string {
 	return ""
 }
 
-// untilEOF runs the server until its input closes, so that it ends however the tests do.
-const untilEOF = `folder=$1; shift; "$@" 2>"$folder/log" & read -r _; kill -QUIT $!; wait; rm -rf "$folder"`
+// untilEOF runs the server until its input closes, so that it ends however the tests do. Each line of input is a signal to restart it with.
+const untilEOF = `folder=$1; shift
+while "$@" 2>>"$folder/log" & read -r signal; do kill -$signal $!; wait; echo; done
+kill -QUIT $!; wait; rm -rf "$folder"`
 
 func startLocal(programs string, settings []string) (Server, error) {
 	folder, err := os.MkdirTemp("/tmp", "loader-postgres-") // a folder that another user can reach
@@ -46,7 +49,7 @@ func startLocal(programs string, settings []string) (Server, error) {
 	if err != nil {
 		return Server{}, fmt.Errorf("initdb: %w: %s", err, out)
 	}
-	port, err := freePort()
+	port, err := FreePort()
 	if err != nil {
 		return Server{}, err
 	}
@@ -54,17 +57,22 @@ func startLocal(programs string, settings []string) (Server, error) {
 	for _, setting := range settings {
 		server.Args = append(server.Args, "-c", setting)
 	}
-	leash, err := server.StdinPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
+	leash, errIn := server.StdinPipe()
+	stopped, errOut := server.StdoutPipe()
+	if err := cmp.Or(errIn, errOut, server.Start()); err != nil {
 		return Server{}, err
 	}
-	return awaited(port, func() {
+	s, err := awaited(port, func() {
 		_ = leash.Close()
 		_ = server.Wait()
 	})
+	s.Restart = func(crash bool) error {
+		_, errIn := fmt.Fprintln(leash, map[bool]string{false: "INT", true: "QUIT"}[crash])
+		_, errOut := stopped.Read(make([]byte, 1))
+		_, err := awaited(port, func() {})
+		return cmp.Or(errIn, errOut, err)
+	}
+	return s, err
 }
 
 // serverUser hands the folder to nobody if this is root, whom the server refuses to run as.
@@ -81,7 +89,8 @@ func serverUser(folder string) (*syscall.Credential, error) {
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, os.Chown(folder, uid, gid)
 }
 
-func freePort() (string, error) {
+// FreePort returns a port of loopback on which nothing listens.
+func FreePort() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err

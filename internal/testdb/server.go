@@ -16,6 +16,8 @@ import (
 type Server struct {
 	URL  string
 	Stop func()
+	// Restart is set for a server that was started from local programs.
+	Restart func(crash bool) error
 }
 
 // ErrNoServer means that there is no way to run PostgreSQL here.
@@ -25,7 +27,7 @@ var ErrNoServer = errors.New("no PostgreSQL was found: set LOADER_TEST_POSTGRES 
 // server programs with these settings, else in Docker.
 func Start(settings ...string) (Server, error) {
 	if url := os.Getenv("LOADER_TEST_POSTGRES"); url != "" {
-		return Server{url, func() {}}, nil
+		return Server{URL: url, Stop: func() {}}, nil
 	}
 	if programs := findPrograms(); programs != "" {
 		return startLocal(programs, settings)
@@ -58,7 +60,7 @@ func awaited(port string, stop func()) (Server, error) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		_, err := Run(url, "SELECT 1")
 		if err == nil {
-			return Server{url, stop}, nil
+			return Server{URL: url, Stop: stop}, nil
 		}
 		if time.Now().After(deadline) {
 			stop()

@@ -51,6 +51,36 @@ func New(t testing.TB, kind string) DB {
 	return DB{kind, address.String()}
 }
 
+// Apart returns a database from which no other test's tables can be seen.
+func (d DB) Apart(t testing.TB) DB {
+	t.Helper()
+	address, err := url.Parse(d.URL)
+	if d.Kind == SQLite || err != nil {
+		return d
+	}
+	query := address.Query()
+	name := query.Get("search_path")
+	d.Exec(t, "CREATE DATABASE "+name)
+	t.Cleanup(func() { d.Exec(t, "DROP DATABASE "+name+" (FORCE)") })
+	query.Del("search_path")
+	address.Path, address.RawQuery = "/"+name, query.Encode()
+	return DB{d.Kind, address.String()}
+}
+
+// Reader returns the URL with a role that can only read, where there are roles.
+func (d DB) Reader(t testing.TB) string {
+	t.Helper()
+	address, err := url.Parse(d.URL)
+	if d.Kind == SQLite || err != nil {
+		return d.URL
+	}
+	role := "reader_" + strings.ToLower(rand.Text())
+	d.Exec(t, "CREATE ROLE "+role+" LOGIN PASSWORD 'test' IN ROLE pg_read_all_data")
+	t.Cleanup(func() { d.Exec(t, "DROP ROLE "+role) })
+	address.User = url.UserPassword(role, "test")
+	return address.String()
+}
+
 // Exec runs statements, as the owner of the database would.
 func (d DB) Exec(t testing.TB, statements string) {
 	t.Helper()

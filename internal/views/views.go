@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/columns"
@@ -17,9 +15,6 @@ import (
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/sink"
 )
-
-// quote suits SQLite too.
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
 // Keeper looks after a table's views during one run. It never replaces a view that someone else made.
 type Keeper struct {
@@ -41,7 +36,7 @@ func (k *Keeper) drop(ctx context.Context, views []history.View) error {
 	for _, v := range slices.Backward(views) {
 		exists, err := k.exists(ctx, v)
 		if exists {
-			k.owed, err = append(k.owed, v.Name), k.Tx.Query(ctx, "DROP VIEW "+quote(v.Name), nil, nil)
+			k.owed, err = append(k.owed, v.Name), k.Tx.Query(ctx, "DROP VIEW "+sink.Quote(v.Name), nil, nil)
 		}
 		if err != nil {
 			return fmt.Errorf("view %s: %w", v.Name, err)
@@ -83,7 +78,7 @@ func (k *Keeper) Apply(ctx context.Context, t *sink.Table, wanted []config.View)
 
 // create also tries the view, since SQLite checks none of its names until then.
 func create(ctx context.Context, tx sink.Tx, v history.View) error {
-	for _, statement := range []string{"CREATE VIEW " + quote(v.Name) + " AS " + v.SQL, "SELECT * FROM " + quote(v.Name) + " LIMIT 0"} {
+	for _, statement := range []string{"CREATE VIEW " + sink.Quote(v.Name) + " AS " + v.SQL, "SELECT * FROM " + sink.Quote(v.Name) + " LIMIT 0"} {
 		if err := tx.Query(ctx, statement, nil, nil); err != nil {
 			return fmt.Errorf("view %s: %w", v.Name, err)
 		}
@@ -103,7 +98,7 @@ func definition(tx sink.Tx, t *sink.Table, v config.View) (_ string, err error) 
 			err = columns.NoColumn(name, t.Names(t.All()))
 			return ""
 		}
-		return quote(t.Columns[i].Name)
+		return sink.Quote(t.Columns[i].Name)
 	}
 	var groups []string
 	for _, name := range v.GroupBy {
@@ -118,7 +113,7 @@ func definition(tx sink.Tx, t *sink.Table, v config.View) (_ string, err error) 
 		if name := strings.TrimSpace(match[2]); name != "" && name != "*" {
 			call = strings.ToLower(match[1]) + "(" + column(name) + ")"
 		}
-		selected = append(selected, call+" AS "+quote(c.Name))
+		selected = append(selected, call+" AS "+sink.Quote(c.Name))
 	}
 	statement := fmt.Sprintf("SELECT %s FROM %s", strings.Join(selected, ", "), tx.Quoted())
 	if len(groups) > 0 {

@@ -21,7 +21,7 @@ func (tx *transaction) Create(ctx context.Context, t *sink.Table, parts int) (si
 	statements := definition(tx.Quoted(), t, "")
 	switch exists, published := found[0].Value(0).Int() == 1, found[0].Value(1).Int() == 1; {
 	case !exists: // IF NOT EXISTS would need the privilege even where the schema exists
-		statements = "CREATE SCHEMA " + quote.Name(tx.schema) + "; " + statements
+		statements = "CREATE SCHEMA " + sink.Quote(tx.schema) + "; " + statements
 	case parts > 1 && !published: // a subscriber would get rows for a table that it does not have
 		if bulk, err := tx.stage(ctx, t, parts); bulk != nil || err != nil {
 			return bulk, err
@@ -65,6 +65,6 @@ func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.B
 	for _, row := range rows.Rows {
 		data = appendRow(data, row.AppendValues(values[:0], len(values)), types)
 	}
-	_, err := tx.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", quote.Name(table)))
+	_, err := tx.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", sink.Quote(table)))
 	return explain(ctx, err)
 }

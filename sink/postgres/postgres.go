@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -24,6 +25,7 @@ var traits = sink.Traits{
 type database struct {
 	config  *pgconn.Config
 	options sink.Options
+	idle    chan *connection
 }
 
 // Open returns the database at a postgres:// URL, which the PG* variables complete.
@@ -38,12 +40,10 @@ func Open(url string, options sink.Options) (sink.DB, error) {
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "loader")
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
-	return &database{config, options}, nil
+	return &database{config, options, make(chan *connection, maxIdle)}, nil
 }
 
 func (*database) Traits() sink.Traits { return traits }
-
-func (*database) Close() {}
 
 type connection struct {
 	*pgconn.PgConn
@@ -58,7 +58,7 @@ const settings = "SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; S
 func (d *database) connect(ctx context.Context, begin string) (*connection, error) {
 	conn, err := pgconn.ConnectConfig(ctx, d.config)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), sink.Unavailable(err))
 	}
 	c := &connection{conn, d.options.BatchBytes}
 	if err := c.exec(ctx, begin+"; "+settings); err != nil {
@@ -143,6 +143,14 @@ func (e serverError) Error() string {
 	return text
 }
 
+const readOnlyCode = "25006"
+
+// Is finds sink.ErrUnavailable in errors of connections, deadlocks, resources, shutdowns, I/O, standbys and locks.
+func (e serverError) Is(target error) bool {
+	return target == sink.ErrBadValue && e.Code[:2] == "22" || target == sink.ErrUnavailable &&
+		(slices.Contains([]string{"08", "40", "53", "58"}, e.Code[:2]) || e.Code[:3] == "57P" || e.Code == readOnlyCode || e.Code == "55P03")
+}
+
 func explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
@@ -153,7 +161,7 @@ func explain(ctx context.Context, err error) error {
 	if fromServer, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return serverError{fromServer}
 	}
-	return fmt.Errorf("lost the connection to PostgreSQL: %w", err)
+	return sink.Unavailable(fmt.Errorf("lost the connection to PostgreSQL: %w", err))
 }
 
 // refusal returns the message of an error that a row caused, or "".

@@ -12,7 +12,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
@@ -21,7 +20,9 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	if kind := found[0].Value(0).String(); kind != "r" && kind != "p" {
+	kind := found[0].Value(0).String()
+	isTable := kind == "r" || kind == "p"
+	if !isTable && !tx.reading {
 		return nil, fmt.Errorf("%s is not a plain or partitioned table", tx.Name())
 	}
 	tx.triggers = found[0].Value(1).Int() == 1
@@ -36,6 +37,9 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 		c.NotNull, c.Generated = row.Value(4).Int() == 1, row.Value(5).Int() == 1
 		tx.bases[c.Native] = row.Value(7).String()
 		t.Columns = append(t.Columns, c)
+	}
+	if !isTable {
+		return t, nil
 	}
 	parts, err := sink.Named(ctx, tx, "keys", name)
 	for i, part := range parts {
@@ -137,7 +141,7 @@ const (
 )
 
 func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column) (err error) {
-	name, declared := quote.Name(to.Name), declaredTypes[to.Type]
+	name, declared := sink.Quote(to.Name), declaredTypes[to.Type]
 	change := fmt.Sprintf("ADD COLUMN %s %s", name, declared)
 	if t.Index(to.Name) >= 0 {
 		change = fmt.Sprintf("ALTER COLUMN %s TYPE %s USING %[1]s::%[2]s", name, declared)

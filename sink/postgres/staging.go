@@ -28,7 +28,7 @@ func (tx *transaction) stage(ctx context.Context, t *sink.Table, parts int) (sin
 	// The name holds the number of the table's lock, which shows whether the run is alive.
 	number := lockNumber(tx.Quoted())
 	name := fmt.Sprintf("_loader_staging_%d_%d_%s", number>>32, uint32(number), strings.ToLower(rand.Text()[:8]))
-	tx.staging = quote.Name(tx.schema) + "." + name
+	tx.staging = sink.Quote(tx.schema) + "." + name
 	// A vacuum that started meanwhile would hold up the indexes.
 	err := helpers[0].exec(ctx, definition(tx.staging, t, ", autovacuum_enabled = false")+"; COMMIT; "+stagingBegin)
 	if err != nil {
@@ -48,7 +48,7 @@ func (tx *transaction) stage(ctx context.Context, t *sink.Table, parts int) (sin
 
 // adopt builds the staging table's indexes side by side, and makes it the run's table.
 func (tx *transaction) adopt(ctx context.Context, t *sink.Table, name string, helpers []*connection) error {
-	statements := fmt.Sprintf("ALTER TABLE %s RENAME TO %s; ALTER TABLE %s RESET (autovacuum_enabled)", tx.staging, quote.Name(tx.table), tx.Quoted())
+	statements := fmt.Sprintf("ALTER TABLE %s RENAME TO %s; ALTER TABLE %s RESET (autovacuum_enabled)", tx.staging, sink.Quote(tx.table), tx.Quoted())
 	building, buildCtx := errgroup.WithContext(ctx)
 	for i, key := range append([][]int{t.Locator}, t.Keys...) {
 		index := fmt.Sprint(name, "_", i)
@@ -64,7 +64,7 @@ func (tx *transaction) adopt(ctx context.Context, t *sink.Table, name string, he
 			_ = building.Wait()
 			return err
 		}
-		statements += fmt.Sprintf(", ADD CONSTRAINT %s %s USING INDEX %s", quote.Name(free[0].Value(0).String()), kind, index)
+		statements += fmt.Sprintf(", ADD CONSTRAINT %s %s USING INDEX %s", sink.Quote(free[0].Value(0).String()), kind, index)
 	}
 	if err := building.Wait(); err != nil {
 		return err

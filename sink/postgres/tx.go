@@ -11,13 +11,13 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/migrate"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 type transaction struct {
 	*connection
 	db                           *database
 	schema, table, recordsSchema string
+	reading                      bool   // it is only a snapshot
 	triggers                     bool   // the table has some
 	staging                      string // a table of ours that goes unless the transaction commits
 	helpers                      []*connection
@@ -99,9 +99,9 @@ func (tx *transaction) resolve(ctx context.Context, name string) error {
 	quoted := func(name string) batcher.Value {
 		schema, table, qualified := strings.Cut(name, ".")
 		if !qualified {
-			return batcher.TextValue(quote.Name(name))
+			return batcher.TextValue(sink.Quote(name))
 		}
-		return batcher.TextValue(quote.Name(schema) + "." + quote.Name(table))
+		return batcher.TextValue(sink.Quote(schema) + "." + sink.Quote(table))
 	}
 	folded := strings.ToLower(name)
 	schema, table := batcher.Value{Kind: batcher.Null}, folded
@@ -123,7 +123,7 @@ func (tx *transaction) Name() string {
 	return tx.schema + "." + tx.table
 }
 
-func (tx *transaction) Quoted() string { return quote.Name(tx.schema) + "." + quote.Name(tx.table) }
+func (tx *transaction) Quoted() string { return sink.Quote(tx.schema) + "." + sink.Quote(tx.table) }
 
 // Check has nothing to do, since constraints were made immediate.
 func (*transaction) Check(context.Context) error { return nil }
@@ -136,7 +136,7 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	results, err := tx.Exec(ctx, "COMMIT").ReadAll()
 	switch {
 	case err != nil && tx.IsClosed():
-		return fmt.Errorf("%w: %w", sink.ErrCommitUnknown, err)
+		return fmt.Errorf("%w: %w", sink.ErrCommitUnknown, sink.Unavailable(err))
 	case err == nil && results[0].CommandTag.String() != "COMMIT":
 		return errors.New("the server rolled the transaction back")
 	case err == nil:

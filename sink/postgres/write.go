@@ -137,7 +137,7 @@ func (w *writer) assignments(op sink.Op) (set []int, values []string) {
 		}
 		value, otherwise := w.column(i, c), c.Default
 		if op == sink.Update {
-			otherwise = "t." + quote.Name(c.Name)
+			otherwise = "t." + sink.Quote(c.Name)
 		}
 		if absent > 0 && otherwise != "" {
 			partial = append(partial, i)

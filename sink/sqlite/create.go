@@ -36,7 +36,7 @@ func (tx *transaction) createIndex(ctx context.Context, t *sink.Table) (string, 
 			return "", err
 		}
 		if len(taken) == 0 {
-			return name, tx.exec(ctx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), tx.Quoted(), quote.List(t, t.Keys[0])))
+			return name, tx.exec(ctx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", sink.Quote(name), tx.Quoted(), quote.List(t, t.Keys[0])))
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.B
 		return nil
 	}
 	values := sequence(rows.Rows[0].Width())
-	stmt, err := tx.cached(fmt.Sprintf("INSERT INTO %s VALUES (?%s)", quote.Name(table), strings.Repeat(", ?", len(values)-1)))
+	stmt, err := tx.cached(fmt.Sprintf("INSERT INTO %s VALUES (?%s)", sink.Quote(table), strings.Repeat(", ?", len(values)-1)))
 	for i := 0; i < len(rows.Rows) && err == nil; i++ {
 		err = stmt.Run(rows.Rows[i], values)
 	}

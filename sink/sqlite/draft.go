@@ -7,7 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
+
+	"github.com/loader/loader/sink"
 )
 
 // draft is a new database that is built beside its final path. Nobody can see
@@ -17,6 +20,10 @@ type draft struct {
 	path, target string
 }
 
+// publishing keeps this process's readers from a new database until its draft is
+// closed, since closing any descriptor of a file drops the process's locks on it.
+var publishing sync.RWMutex
+
 var errDraftTaken = errors.New("another run is creating the database")
 
 // openDraft returns nil if the database exists. It clears away the draft of a run that was killed.
@@ -24,6 +31,13 @@ func openDraft(target string) (*draft, error) {
 	d := &draft{path: target + "-draft", target: target}
 	if !exists(d.path) && !d.wanted() {
 		return nil, nil
+	}
+	// A run was killed just as it published. Opening its draft would cost this process its locks.
+	if old, err := os.Stat(d.path); err == nil {
+		if published, err := os.Stat(target); err == nil && os.SameFile(old, published) {
+			_ = os.Remove(d.path)
+			return nil, nil
+		}
 	}
 	var err error
 	if d.file, err = os.OpenFile(d.path, os.O_RDWR|os.O_CREATE, 0o644); err != nil {
@@ -69,9 +83,11 @@ func (d *draft) publish() error {
 	if err := d.file.Sync(); err != nil {
 		return d.explain(err)
 	}
+	publishing.Lock()
+	defer publishing.Unlock()
 	err := os.Link(d.path, d.target)
 	if errors.Is(err, fs.ErrExist) || err != nil && exists(d.target) {
-		return fmt.Errorf("database %s: another program created it during the run (run the load again)", d.target)
+		return d.explain(errors.New("another program created it during the run (run the load again)"))
 	}
 	if err != nil { // the file system has no hard links
 		if err := os.Rename(d.path, d.target); err != nil {
@@ -100,5 +116,5 @@ func (d *draft) explain(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("database %s: %w", d.target, err)
+	return sink.Unavailable(fmt.Errorf("database %s: %w", d.target, err))
 }

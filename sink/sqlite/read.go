@@ -57,14 +57,14 @@ func (tx *transaction) Cascade(ctx context.Context, t *sink.Table, locators []ba
 			if parent == "" && len(t.Keys) > 0 && i < len(t.Keys[0]) { // a foreign key that names no columns means the primary key
 				parent = t.Columns[t.Keys[0][i]].Name
 			}
-			join += fmt.Sprintf(" AND t.%s = child.%s", quote.Name(parent), quote.Name(parts[0].Value(2).String()))
+			join += fmt.Sprintf(" AND t.%s = child.%s", sink.Quote(parent), sink.Quote(parts[0].Value(2).String()))
 		}
 		if own {
 			join += " AND " + quote.Distinct(t, "t", "child")
 		}
 		var found []int
 		found, err = tx.whichHaveRows(fmt.Sprintf("SELECT 1 FROM %s t WHERE %s AND EXISTS (SELECT 1 FROM %s child WHERE %s)",
-			tx.Quoted(), matching(t, t.Locator), quote.Name(child), join), locators)
+			tx.Quoted(), matching(t, t.Locator), sink.Quote(child), join), locators)
 		if own {
 			reach.Parents = append(reach.Parents, found...)
 		} else if len(found) > 0 {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 const rowID = "_rowid_"
@@ -21,7 +20,8 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	if kind := found[0].Value(1).String(); kind != "table" {
+	kind := found[0].Value(1).String()
+	if kind != "table" && !tx.readOnly {
 		return nil, fmt.Errorf("%s is not a plain table: its type is %s", tx.name, kind)
 	}
 	tx.withoutRowID, tx.resolvesConflicts = found[0].Value(2).Int() != 0, found[0].Value(3).Int() != 0
@@ -40,6 +40,7 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 	}
 	indexed, err := tx.describeKeys(ctx, t)
 	switch {
+	case kind == "view" || err != nil:
 	case tx.withoutRowID:
 		t.Locator = t.Keys[0]
 	case len(primary) == 1 && !indexed: // a primary key with no index of its own is the rowid
@@ -111,7 +112,7 @@ var declaredTypes = map[batcher.Type]string{
 	batcher.TypeJSON:        "JSON TEXT", // JSON alone would turn the document 1.50 into a float
 }
 
-func definition(c sink.Column) string { return quote.Name(c.Name) + " " + declaredTypes[c.Type] }
+func definition(c sink.Column) string { return sink.Quote(c.Name) + " " + declaredTypes[c.Type] }
 
 func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column) error {
 	tx.forgetStatements()
@@ -119,7 +120,7 @@ func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column)
 	if at < 0 {
 		return tx.exec(ctx, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", tx.Quoted(), definition(to)))
 	}
-	from, name := t.Columns[at], quote.Name(to.Name)
+	from, name := t.Columns[at], sink.Quote(to.Name)
 	if from.Type == batcher.TypeInteger && to.Type == batcher.TypeDecimal {
 		large, err := sink.Rows(ctx, tx, fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s NOT BETWEEN -(1 << 53) AND 1 << 53 AND typeof(%[1]s) = 'integer' LIMIT 1", name, tx.Quoted()))
 		if err != nil {
@@ -155,7 +156,7 @@ func (tx *transaction) redeclare(ctx context.Context, from, to sink.Column) erro
 		return err
 	}
 	text := found[0].Value(0).String()
-	places := regexp.MustCompile(regexp.QuoteMeta(quote.Name(from.Name)+" "+from.Native)+`\b`).FindAllStringIndex(text, -1)
+	places := regexp.MustCompile(regexp.QuoteMeta(sink.Quote(from.Name)+" "+from.Native)+`\b`).FindAllStringIndex(text, -1)
 	if len(places) != 1 {
 		return fmt.Errorf("its definition is not one that the loader wrote")
 	}

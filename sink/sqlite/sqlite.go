@@ -54,7 +54,7 @@ func (d *database) connect(path, parameters string, timeout time.Duration) (*con
 		"%s&_mutex=no&_synchronous=FULL&_foreign_keys=1&_busy_timeout=%d", parameters, timeout.Milliseconds())}
 	conn, err := native.Open(dsn.String())
 	if err != nil {
-		return nil, fmt.Errorf("database %s: %w", d.path, err)
+		return nil, sink.Unavailable(fmt.Errorf("database %s: %w", d.path, err))
 	}
 	return &connection{Conn: conn, batchBytes: d.options.BatchBytes}, nil
 }
@@ -64,6 +64,8 @@ const readTimeout = 30 * time.Second
 
 // connectReader asks for write access all the same, since a read-only connection cannot remove the WAL when it closes.
 func (d *database) connectReader() (*connection, error) {
+	publishing.RLock()
+	defer publishing.RUnlock()
 	if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", d.path, sink.ErrNoDatabase)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/migrate"
-	"github.com/loader/loader/sink/internal/quote"
 	"github.com/loader/loader/sink/sqlite/internal/btree"
 	"github.com/loader/loader/sink/sqlite/internal/native"
 )
@@ -99,7 +98,7 @@ func (tx *transaction) prepare(ctx context.Context) error {
 
 func (tx *transaction) Name() string { return tx.name }
 
-func (tx *transaction) Quoted() string { return quote.Name(tx.name) }
+func (tx *transaction) Quoted() string { return sink.Quote(tx.name) }
 
 // maxStatements bounds the cache, since each set of changed columns has its own statement.
 const maxStatements = 256

@@ -17,10 +17,10 @@ INSERT INTO _loader_runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $
 SELECT * FROM _loader_runs WHERE run = $1;
 
 -- name: runs
-SELECT * FROM _loader_runs ORDER BY run DESC LIMIT $1;
+SELECT * FROM _loader_runs WHERE run < $1 ORDER BY run DESC LIMIT $2;
 
 -- name: runs of table
-SELECT * FROM _loader_runs WHERE table_name = $1 ORDER BY run DESC LIMIT $2;
+SELECT * FROM _loader_runs WHERE table_name = $1 AND run < $2 ORDER BY run DESC LIMIT $3;
 
 -- name: last standing run
 SELECT * FROM _loader_runs
@@ -69,3 +69,26 @@ SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run =
 
 -- name: changes of kind
 SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run = $1 AND op = $2 ORDER BY position LIMIT $3;
+
+-- name: page of changes
+SELECT position, op, line, old_image, new_image FROM _loader_changes
+WHERE run = $1 AND position > $2 AND op BETWEEN $3 AND $4 ORDER BY position LIMIT $5;
+
+-- name: page of rejects
+SELECT file, line, reason, raw FROM _loader_rejects WHERE run = $1 AND position > $2 ORDER BY position LIMIT $3;
+
+-- name: memories
+SELECT name, memory FROM _loader_tables;
+
+-- name: last committed run
+SELECT run FROM _loader_runs WHERE table_name = $1 AND status = 'committed' ORDER BY run DESC LIMIT 1;
+
+-- name: runs with changes
+SELECT * FROM _loader_runs
+WHERE table_name = $1 AND status = 'committed' AND expired = 0 AND inserted + updated + deleted > 0 ORDER BY run DESC;
+
+-- name: arrival
+SELECT run FROM _loader_arrivals WHERE id = $1;
+
+-- name: add arrival
+INSERT INTO _loader_arrivals VALUES ($1, $2);

@@ -89,3 +89,31 @@ WHERE c.contype = 'f' AND c.confdeltype IN ('c', 'n', 'd') AND (c.confrelid = $1
 
 -- name: has view
 SELECT count(*) FROM pg_class WHERE relkind = 'v' AND oid = to_regclass(quote_ident($1));
+
+-- name: relations
+-- Those that the role can read, outside the system's schemas, under the names that runs give them.
+SELECT * FROM (
+    SELECT CASE WHEN n.oid = home.oid THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name,
+        c.relkind IN ('v', 'm'), n.nspname, c.relname
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
+        (SELECT coalesce((SELECT relnamespace FROM pg_class WHERE oid = to_regclass('_loader_version')),
+            (SELECT oid FROM pg_namespace WHERE nspname = current_schema())) AS oid) home
+    WHERE ($1 = '' OR c.relname = ANY (ARRAY[$1, substr($1, strpos($1, '.') + 1)]::name[]))
+      AND c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition AND c.relname NOT LIKE '\_loader\_%'
+      AND n.nspname NOT LIKE 'pg\_%' AND n.nspname <> 'information_schema'
+      AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')) readable
+WHERE $1 = '' OR name = $1
+ORDER BY name;
+
+-- name: changes that hold
+SELECT position, op, line, old_image, new_image FROM _loader_changes
+WHERE run = $1 AND (position($2::bytea IN new_image) > 0 OR position($2::bytea IN old_image) > 0) ORDER BY position;
+
+-- name: is privileged
+-- Whether any role that the session can become reaches past a read-only transaction.
+SELECT session_user::text, EXISTS (
+    SELECT FROM pg_roles r WHERE pg_has_role(session_user, r.oid, 'MEMBER') AND (r.rolsuper OR r.rolreplication
+        OR r.rolname IN ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program', 'pg_signal_backend')
+        OR EXISTS (
+            SELECT FROM pg_proc p WHERE has_function_privilege(r.oid, p.oid, 'EXECUTE') AND p.proname IN (
+                'pg_read_file', 'pg_read_binary_file', 'pg_ls_dir', 'pg_stat_file', 'lo_import', 'lo_export', 'dblink_connect_u'))));

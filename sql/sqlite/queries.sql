@@ -31,3 +31,13 @@ UPDATE sqlite_schema SET sql = $1 WHERE name = $2;
 
 -- name: has view
 SELECT count(*) FROM sqlite_schema WHERE type = 'view' AND name = $1 COLLATE NOCASE;
+
+-- name: relations
+SELECT name, type = 'view' FROM pragma_table_list
+WHERE schema = 'main' AND type IN ('table', 'view') AND substr(name, 1, 7) <> 'sqlite_' AND substr(name, 1, 8) <> '_loader_'
+  AND ($1 = '' OR name = $1)
+ORDER BY name;
+
+-- name: changes that hold
+SELECT position, op, line, old_image, new_image FROM _loader_changes
+WHERE run = $1 AND (instr(new_image, $2) OR instr(old_image, $2)) ORDER BY position;

@@ -7,11 +7,17 @@
 // are key ranges that can be sorted and read independently.
 package spill
 
-import "sync"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // Budget is the memory that the sorters of one job share. It hands out equal
 // chunks and reuses them, so that spilling makes no garbage.
 type Budget struct {
+	// Spilled counts the bytes that its sorters have written.
+	Spilled atomic.Int64
+
 	limit     int
 	chunkSize int
 

@@ -15,6 +15,7 @@ import (
 // however the process ends. Whole records go in blocks, each behind its length in
 // 4 bytes, and compressed if the file is packed.
 type runFile struct {
+	budget       *Budget
 	packed       bool
 	blockSize    int
 	block, spare []byte
@@ -34,7 +35,7 @@ const blockHeader = 4
 
 func createRunFile(o *Options) (*runFile, error) {
 	dir := cmp.Or(o.Dir, os.TempDir())
-	f := &runFile{dir: dir, packed: o.Compress, blockSize: o.Budget.blockSize()}
+	f := &runFile{budget: o.Budget, dir: dir, packed: o.Compress, blockSize: o.Budget.blockSize()}
 	var err error
 	if f.file, err = os.CreateTemp(dir, "loader-spill-"); err != nil {
 		return nil, f.explain(err)
@@ -58,6 +59,7 @@ func (f *runFile) writeRun(fill func(partition int) error) (run, error) {
 		f.endBlock()
 		r.bounds = append(r.bounds, f.size)
 	}
+	f.budget.Spilled.Add(f.size - r.bounds[0])
 	return r, f.explain(f.out.Flush())
 }
 

@@ -1,4 +1,4 @@
-// Package quote writes names into SQL. Both databases quote them the standard way.
+// Package quote writes lists of columns into SQL.
 package quote
 
 import (
@@ -7,14 +7,11 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Name quotes an identifier.
-func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
 // Columns joins what format makes of each column, given its place in the list and its quoted name.
 func Columns(t *sink.Table, positions []int, separator string, format func(i int, name string, c sink.Column) string) string {
 	parts := make([]string, len(positions))
 	for i, p := range positions {
-		parts[i] = format(i, Name(t.Columns[p].Name), t.Columns[p])
+		parts[i] = format(i, sink.Quote(t.Columns[p].Name), t.Columns[p])
 	}
 	return strings.Join(parts, separator)
 }

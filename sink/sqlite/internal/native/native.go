@@ -13,11 +13,13 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
 )
 
 // Conn is a connection, for one goroutine at a time.
@@ -47,6 +49,13 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.message }
+
+// Is finds sink.ErrUnavailable in errors of locks, memory, the disk and the file.
+func (e *Error) Is(target error) bool {
+	return target == sink.ErrUnavailable && slices.Contains([]sqlite3.ErrNo{
+		sqlite3.ErrBusy, sqlite3.ErrNomem, sqlite3.ErrReadonly, sqlite3.ErrIoErr, sqlite3.ErrCorrupt, sqlite3.ErrFull, sqlite3.ErrCantOpen, sqlite3.ErrNotADB,
+	}, sqlite3.ErrNo(e.code))
+}
 
 // IsBusy reports whether another connection holds a lock that was needed.
 func IsBusy(err error) bool {

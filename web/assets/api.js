@@ -1,0 +1,70 @@
+// Talks to the API, and spells the console's own links.
+
+export function search(params = {}) {
+  const entries = params instanceof URLSearchParams ? [...params] : Object.entries(params).filter(([, value]) => value != null && value !== "");
+  return entries.length ? `?${new URLSearchParams(entries)}` : "";
+}
+
+export const url = (path, params) => `api/v1/${path}${search(params)}`;
+
+export const tablePath = (name) => `tables/${encodeURIComponent(name)}`;
+
+export const link = (path, params) => `#/${path}${search(params)}`;
+
+export class APIError extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const unreachable = () => new APIError(0, "The daemon does not answer. Is it still running?");
+
+function outcome(status, text) {
+  let body;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    body = { error: `The server answered with status ${status}.` };
+  }
+  if (status >= 400) throw new APIError(status, body.error);
+  return body;
+}
+
+export async function call(method, path, params, options = {}) {
+  const response = await fetch(url(path, params), { method, ...options }).catch((error) => {
+    throw error.name === "AbortError" ? error : unreachable();
+  });
+  return outcome(response.status, await response.text());
+}
+
+export const get = (path, params, signal) => call("GET", path, params, { signal });
+
+// send uploads a file. It uses XMLHttpRequest, since fetch reports no progress.
+export async function send(file, onProgress, signal) {
+  const request = new XMLHttpRequest();
+  await new Promise((resolve, reject) => {
+    request.open("POST", url("uploads", { name: file.name }));
+    request.upload.onprogress = (event) => onProgress(event.loaded);
+    request.onload = resolve;
+    request.onerror = () => reject(unreachable());
+    request.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => request.abort());
+    request.send(file);
+  });
+  return outcome(request.status, request.responseText);
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// follow polls a submission to its end, and returns its report.
+export async function follow(submission, onProgress) {
+  for (let wait = 30; submission.state !== "done"; wait = Math.min(2 * wait, 400)) {
+    onProgress(submission);
+    await pause(wait);
+    submission = await get(`submissions/${submission.id}`);
+  }
+  return submission.report;
+}
+
+export const cancel = (submission) => call("DELETE", `submissions/${submission.id}`).catch(() => {}); // it may have just ended

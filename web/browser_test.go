@@ -1,0 +1,117 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// browser is a tab of headless Chromium, open on a site. Any error in its page fails the test.
+type browser struct {
+	*site
+	ctx context.Context
+}
+
+func findChromium(t *testing.T) string {
+	if testing.Short() {
+		t.Skip("a browser takes long")
+	}
+	for _, name := range []string{os.Getenv("LOADER_TEST_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	const missing = "no Chromium was found: install it, or set LOADER_TEST_CHROMIUM"
+	if os.Getenv("CI") == "true" {
+		t.Fatal(missing)
+	}
+	t.Skip(missing)
+	return ""
+}
+
+func (s *site) browse() *browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(s.T)), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	var watching sync.WaitGroup
+	s.Cleanup(func() {
+		closeTab()
+		stop()
+		watching.Wait()
+	})
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1200, 800)); err != nil {
+		s.Fatal(err)
+	}
+	messages := chromedp.Console(ctx)
+	watching.Go(func() {
+		for message := range messages {
+			isError := message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException
+			if isError && !strings.Contains(message.Text, "the server responded with a status of 4") {
+				s.Errorf("in the browser: %s", message.Text)
+			}
+		}
+	})
+	return &browser{s, ctx}
+}
+
+func (b *browser) act(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.Fatalf("%v, on the page:\n%s", err, b.eval("document.body.innerText"))
+	}
+}
+
+func (b *browser) eval(expression string) string {
+	return must(chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")")))
+}
+
+func (b *browser) until(condition string) {
+	b.Helper()
+	for deadline := time.Now().Add(30 * time.Second); b.eval(condition) != "true"; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("never true: %s, on the page:\n%s", condition, b.eval("document.body.innerText"))
+		}
+	}
+}
+
+// see waits until the page has settled with all these texts.
+func (b *browser) see(texts ...string) {
+	b.Helper()
+	b.until("!document.querySelector('main[aria-busy=true]') && " + string(must(json.Marshal(texts))) + ".every((text) => document.body.innerText.includes(text))")
+}
+
+func (b *browser) open(hash string) {
+	b.Helper()
+	b.act(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+"/#"+hash))
+}
+
+func (b *browser) click(selector string) {
+	b.Helper()
+	b.act(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *browser) enter(selector, keys string) {
+	b.Helper()
+	b.act(chromedp.SendKeys(chromedp.CSS(selector), keys))
+}
+
+func (b *browser) choose(name, text string) {
+	b.Helper()
+	path := filepath.Join(b.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	b.act(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{path}))
+}

@@ -1,0 +1,514 @@
+openapi: 3.0.3
+info:
+  title: loader
+  version: "1"
+  description: |
+    The API of `loader serve`. A cell is always a string or null, so no parser rounds an id or a decimal.
+    A parameter that is not listed is an error. Fields may be added to any object.
+security: [{}, { token: [] }]
+paths:
+  /healthz:
+    get:
+      summary: Whether the process is serving
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/Error" }
+  /readyz:
+    get:
+      summary: Whether it can reach its database, and is not stopping
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/Error" }
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/openapi.yaml:
+    get:
+      summary: This file
+      responses:
+        "200": { description: The file, content: { application/yaml: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/session:
+    post:
+      summary: Exchange the token for a cookie, as the console does
+      responses:
+        "204": { description: The cookie is set }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/status:
+    get:
+      summary: The jobs, the watched folders and the work under way. It does not need the database
+      responses:
+        "200":
+          description: The status
+          content: { application/json: { schema: { $ref: "#/components/schemas/Status" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /api/v1/tables:
+    get:
+      summary: The tables and views
+      responses:
+        "200":
+          description: By name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tables]
+                properties: { tables: { type: array, items: { $ref: "#/components/schemas/Summary" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/rows:
+    get:
+      summary: A page of rows, all from one moment
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/column"
+        - $ref: "#/components/parameters/op"
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/desc"
+        - $ref: "#/components/parameters/limit"
+        - { name: cursor, in: query, description: "A page's `next` or `previous`, or `last`", schema: { type: string } }
+      responses:
+        "200":
+          description: The page
+          content: { application/json: { schema: { $ref: "#/components/schemas/Page" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/row:
+    get:
+      summary: A row, with its file, line, run and history
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - { name: id, in: query, required: true, description: "One of a page's `ids`", schema: { type: string } }
+      responses:
+        "200":
+          description: The row
+          content: { application/json: { schema: { $ref: "#/components/schemas/Row" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/count:
+    get:
+      summary: The number of rows, which takes a scan
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/column"
+        - $ref: "#/components/parameters/op"
+        - $ref: "#/components/parameters/value"
+      responses:
+        "200":
+          description: The number
+          content: { application/json: { schema: { type: object, required: [count], properties: { count: { type: integer } } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/groups:
+    get:
+      summary: An aggregate for each value of a column, greatest first
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/column"
+        - $ref: "#/components/parameters/op"
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/limit"
+        - { name: by, in: query, required: true, schema: { type: string } }
+        - { name: function, in: query, schema: { type: string, enum: [count, sum, avg, min, max], default: count } }
+        - { name: of, in: query, description: The column that the function reads, schema: { type: string } }
+      responses:
+        "200":
+          description: The groups
+          content: { application/json: { schema: { $ref: "#/components/schemas/Groups" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/export:
+    get:
+      summary: All the rows, as a file. After an error midway the connection is broken
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/key"
+        - $ref: "#/components/parameters/column"
+        - $ref: "#/components/parameters/op"
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/sort"
+        - $ref: "#/components/parameters/desc"
+        - name: format
+          in: query
+          description: >
+            `csv` is for spreadsheets: it has a byte-order mark, and `'` before any text that could run as a formula.
+            `raw-csv` has every value as it is. In JSON, a number that a 64-bit float would round is a string.
+          schema: { type: string, enum: [csv, raw-csv, json, jsonl], default: csv }
+      responses:
+        "200": { description: The file, content: { text/csv: {}, application/json: {}, application/x-ndjson: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/query:
+    post:
+      summary: Run one read-only statement. 403 means that the database's role is too strong for that
+      requestBody:
+        required: true
+        content: { application/json: { schema: { type: object, required: [sql], properties: { sql: { type: string } } } } }
+      responses:
+        "200":
+          description: The first rows
+          content: { application/json: { schema: { $ref: "#/components/schemas/Answer" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /api/v1/runs:
+    get:
+      summary: Runs, newest first
+      parameters:
+        - { name: table, in: query, schema: { type: string } }
+        - { name: before, in: query, description: Only runs with lower numbers, schema: { type: integer } }
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The runs
+          content:
+            application/json:
+              schema: { type: object, required: [runs], properties: { runs: { type: array, items: { $ref: "#/components/schemas/Run" } } } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      summary: Submit a load of the body, or of an upload
+      description: The parameters from `table` on are the flags of `loader load`, and overrule the job's settings.
+      parameters:
+        - { name: upload, in: query, description: An upload's id. It is deleted once a load of it commits, schema: { type: string } }
+        - $ref: "#/components/parameters/name"
+        - { name: job, in: query, description: A job of the config, schema: { type: string } }
+        - { name: table, in: query, schema: { type: string } }
+        - { name: key, in: query, schema: { type: array, items: { type: string } } }
+        - { name: mode, in: query, schema: { type: string, enum: [merge, sync, append, replace] } }
+        - { name: dry-run, in: query, schema: { type: boolean } }
+        - { name: blank, in: query, schema: { type: string, enum: ["null", keep] } }
+        - { name: max-rejects, in: query, schema: { type: string } }
+        - { name: max-deletes, in: query, schema: { type: string } }
+        - { name: cascade, in: query, schema: { type: boolean } }
+        - { name: force, in: query, schema: { type: boolean } }
+        - { name: format, in: query, schema: { type: string, enum: [csv, jsonl, json, lines] } }
+        - { name: encoding, in: query, schema: { type: string } }
+        - { name: delimiter, in: query, schema: { type: string } }
+        - { name: quote, in: query, schema: { type: string } }
+        - { name: escape, in: query, schema: { type: string } }
+        - { name: skip, in: query, schema: { type: integer } }
+        - { name: footer, in: query, schema: { type: integer } }
+        - { name: no-header, in: query, schema: { type: boolean } }
+        - { name: decimal, in: query, schema: { type: string } }
+        - { name: date-format, in: query, schema: { type: string } }
+        - { name: "null", in: query, schema: { type: array, items: { type: string } } }
+        - { name: column, in: query, schema: { type: array, items: { type: string } } }
+        - { name: drop, in: query, schema: { type: array, items: { type: string } } }
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "202": { $ref: "#/components/responses/Accepted" }
+        "413": { $ref: "#/components/responses/Error" }
+        "429": { $ref: "#/components/responses/Error" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/runs/{run}:
+    get:
+      summary: A run
+      parameters: [{ $ref: "#/components/parameters/run" }]
+      responses:
+        "200":
+          description: The run
+          content: { application/json: { schema: { $ref: "#/components/schemas/Run" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/runs/{run}/changes:
+    get:
+      summary: A run's changes, field by field. A run that filled an empty table keeps none
+      parameters:
+        - $ref: "#/components/parameters/run"
+        - { name: op, in: query, schema: { type: string, enum: [insert, update, delete] } }
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: In the order of writing
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changes]
+                properties: { changes: { type: array, items: { $ref: "#/components/schemas/Change" } }, next: { type: integer } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/runs/{run}/rejects:
+    get:
+      summary: A run's bad rows
+      parameters:
+        - $ref: "#/components/parameters/run"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: In line order
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rejects]
+                properties: { rejects: { type: array, items: { $ref: "#/components/schemas/Reject" } }, next: { type: integer } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/runs/{run}/undo:
+    post:
+      summary: Submit an undo
+      parameters:
+        - $ref: "#/components/parameters/run"
+        - { name: dry-run, in: query, schema: { type: boolean } }
+        - { name: cascade, in: query, schema: { type: boolean } }
+      responses:
+        "202": { $ref: "#/components/responses/Accepted" }
+        "429": { $ref: "#/components/responses/Error" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/uploads:
+    post:
+      summary: Send a file once, for a dry run and then a real one. It is kept for an hour after its last use
+      parameters: [{ $ref: "#/components/parameters/name" }]
+      requestBody: { $ref: "#/components/requestBodies/File" }
+      responses:
+        "201":
+          description: The upload
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, name, size]
+                properties: { id: { type: string }, name: { type: string }, size: { type: integer } }
+        "413": { $ref: "#/components/responses/Error" }
+        "429": { $ref: "#/components/responses/Error" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/uploads/{upload}:
+    delete:
+      summary: Delete an upload
+      parameters: [{ name: upload, in: path, required: true, schema: { type: string } }]
+      responses:
+        "204": { description: It is gone }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/submissions/{submission}:
+    parameters: [{ name: submission, in: path, required: true, schema: { type: string } }]
+    get:
+      summary: Poll a submission until its state is `done`. The last 100 are remembered, until a restart
+      responses:
+        "200":
+          description: The submission
+          content: { application/json: { schema: { $ref: "#/components/schemas/Submission" } } }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Cancel a submission. Poll it to learn whether that came in time
+      responses:
+        "202": { $ref: "#/components/responses/Accepted" }
+        "409": { $ref: "#/components/responses/Error" }
+        default: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  parameters:
+    table: { name: table, in: path, required: true, schema: { type: string } }
+    run: { name: run, in: path, required: true, schema: { type: integer } }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+    after: { name: after, in: query, description: "The last page's `next`", schema: { type: integer } }
+    name: { name: name, in: query, description: "The file's name, for the record and as the default table", schema: { type: string } }
+    key: { name: key, in: query, description: "The start of a text key, or the value of any other", schema: { type: string } }
+    column: { name: column, in: query, description: "A filter is a column, an op and a value. Repeat all three for more", schema: { type: array, items: { type: string } } }
+    op:
+      name: op
+      in: query
+      description: Only `contains` ignores case
+      schema: { type: array, items: { type: string, enum: [eq, ne, lt, le, gt, ge, contains, starts, "null", notnull] } }
+    value: { name: value, in: query, allowEmptyValue: true, schema: { type: array, items: { type: string } } }
+    sort: { name: sort, in: query, description: A column. The default is the key, schema: { type: string } }
+    desc: { name: desc, in: query, schema: { type: boolean } }
+  requestBodies:
+    File:
+      description: The file's bytes, or a form whose one part is the file
+      content:
+        "*/*": { schema: { type: string, format: binary } }
+  responses:
+    Text: { description: Text, content: { text/plain: {} } }
+    Error:
+      description: Why not
+      content: { application/json: { schema: { type: object, required: [error], properties: { error: { type: string } } } } }
+    Accepted:
+      description: The submission
+      headers: { Location: { description: The URL to poll, schema: { type: string } } }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Submission" } } }
+  schemas:
+    Cell: { type: string, nullable: true }
+    Cells: { type: array, items: { $ref: "#/components/schemas/Cell" } }
+    Names: { type: array, items: { type: string } }
+    Status:
+      type: object
+      required: [database, max_upload, jobs, watches, submissions, ended]
+      properties:
+        database: { type: string, enum: [sqlite, postgres] }
+        max_upload: { type: integer }
+        jobs:
+          type: array
+          items:
+            type: object
+            required: [name]
+            properties: { name: { type: string }, table: { type: string }, mode: { type: string }, key: { $ref: "#/components/schemas/Names" } }
+        watches:
+          type: array
+          items:
+            type: object
+            required: [job, waiting]
+            properties: { job: { type: string }, waiting: { type: integer }, error: { type: string } }
+        submissions: { type: array, description: Those that have not ended, items: { $ref: "#/components/schemas/Submission" } }
+        ended: { type: integer, description: How many have ended since the start }
+    Summary:
+      type: object
+      required: [name, view, last_run]
+      properties:
+        name: { type: string }
+        view: { type: boolean }
+        last_run: { type: integer, description: "Its latest run that committed, or 0" }
+    Table:
+      allOf:
+        - $ref: "#/components/schemas/Summary"
+        - type: object
+          required: [columns, key]
+          properties:
+            key: { $ref: "#/components/schemas/Names" }
+            columns:
+              type: array
+              items:
+                type: object
+                required: [name, type]
+                properties: { name: { type: string }, type: { type: string }, own: { type: boolean, description: The loader added it } }
+    Page:
+      allOf:
+        - $ref: "#/components/schemas/Table"
+        - type: object
+          required: [rows]
+          properties:
+            rows: { type: array, items: { $ref: "#/components/schemas/Cells" } }
+            ids: { $ref: "#/components/schemas/Names" }
+            next: { type: string }
+            previous: { type: string }
+    Row:
+      allOf:
+        - $ref: "#/components/schemas/Table"
+        - type: object
+          required: [values, origin, history]
+          properties:
+            values: { $ref: "#/components/schemas/Cells" }
+            origin:
+              type: object
+              nullable: true
+              properties: { run: { type: integer }, file: { type: string }, line: { type: integer } }
+            history:
+              type: array
+              description: Newest first
+              items:
+                allOf:
+                  - $ref: "#/components/schemas/Change"
+                  - type: object
+                    required: [run, at]
+                    properties: { run: { type: integer }, at: { type: string, format: date-time }, undoes: { type: integer } }
+    Groups:
+      type: object
+      required: [groups, more]
+      properties:
+        more: { type: boolean }
+        groups:
+          type: array
+          items:
+            type: object
+            required: [value, aggregate, rows]
+            properties: { value: { $ref: "#/components/schemas/Cell" }, aggregate: { $ref: "#/components/schemas/Cell" }, rows: { type: integer } }
+    Answer:
+      type: object
+      required: [columns, rows, truncated, duration_ms]
+      properties:
+        columns: { $ref: "#/components/schemas/Names" }
+        rows: { type: array, items: { $ref: "#/components/schemas/Cells" } }
+        truncated: { type: boolean }
+        duration_ms: { type: integer }
+    Field:
+      type: object
+      required: [column, old, new]
+      properties: { column: { type: string }, old: { $ref: "#/components/schemas/Cell" }, new: { $ref: "#/components/schemas/Cell" } }
+    Change:
+      type: object
+      required: [op, fields]
+      properties:
+        op: { type: string, enum: [insert, update, delete] }
+        file: { type: string }
+        line: { type: integer }
+        key: { type: array, items: { $ref: "#/components/schemas/Field" } }
+        fields: { type: array, items: { $ref: "#/components/schemas/Field" } }
+    Reject:
+      type: object
+      required: [file, line, reason, raw]
+      properties: { file: { type: string }, line: { type: integer }, reason: { type: string }, raw: { type: string } }
+    Run:
+      type: object
+      description: As `loader load --json` prints it
+      required: [run, table, status, mode, read, inserted, updated, unchanged, duplicates, filtered, rejected, deleted, started_at, duration_ms]
+      properties:
+        run: { type: integer, description: 0 if it was not recorded }
+        table: { type: string }
+        status: { type: string, enum: [committed, dry-run, skipped, failed, refused] }
+        mode: { type: string }
+        read: { type: integer }
+        inserted: { type: integer }
+        updated: { type: integer }
+        unchanged: { type: integer }
+        duplicates: { type: integer }
+        filtered: { type: integer }
+        rejected: { type: integer }
+        deleted: { type: integer }
+        started_at: { type: string, format: date-time }
+        duration_ms: { type: integer }
+        error: { type: string }
+        job: { type: string }
+        key: { $ref: "#/components/schemas/Names" }
+        created: { type: boolean }
+        undoes: { type: integer }
+        undone_by: { type: integer }
+        expired: { type: boolean }
+        notes: { $ref: "#/components/schemas/Names" }
+        read_bytes: { type: integer }
+        spilled_bytes: { type: integer }
+        files: { type: array, items: { type: object, properties: { name: { type: string }, lines: { type: integer } } } }
+        stages:
+          type: array
+          items:
+            type: object
+            required: [name, tasks, rows_in, rows_out, waited_us, worked_us]
+            properties:
+              name: { type: string }
+              inputs: { $ref: "#/components/schemas/Names" }
+              tasks: { type: integer }
+              rows_in: { type: integer }
+              rows_out: { type: integer }
+              waited_us: { type: integer }
+              worked_us: { type: integer }
+    Submission:
+      type: object
+      required: [id, state, dry_run, submitted_at]
+      properties:
+        id: { type: string }
+        url: { type: string }
+        state: { type: string, enum: [queued, running, done] }
+        job: { type: string }
+        table: { type: string }
+        file: { type: string }
+        undoes: { type: integer }
+        dry_run: { type: boolean }
+        submitted_at: { type: string, format: date-time }
+        progress:
+          type: object
+          properties:
+            phase: { type: string }
+            done: { type: integer }
+            total: { type: integer, description: 0 if it is not known }
+            bytes: { type: boolean, description: "Done and total are bytes, and not rows" }
+        report:
+          description: Once it is done, however it ended
+          allOf:
+            - $ref: "#/components/schemas/Run"
+            - type: object
+              properties:
+                sample_rejects: { type: array, items: { $ref: "#/components/schemas/Reject" } }
+                changes: { type: array, description: Samples from a dry run, items: { $ref: "#/components/schemas/Change" } }
