@@ -76,7 +76,7 @@ func (p Pipeline) PartitionBy(count int, columns ...string) Pipeline {
 	return p.then(config.Stage{PartitionBy: &config.Partition{Columns: columns, Count: count}})
 }
 
-// Sort sorts by columns, each written NAME[:numeric][:desc]. Equal rows keep their order.
+// Sort sorts by columns, each written NAME[:numeric|:date][:desc]. Equal rows keep their order.
 func (p Pipeline) Sort(by ...string) Pipeline { return p.then(config.Stage{Sort: by}) }
 
 // Join adds the columns of other's matching rows, and drops the rows that have none. Each of on is NAME or OURS=THEIRS.

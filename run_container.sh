@@ -8,6 +8,7 @@ Usage: run_container.sh [-t IMAGE] [-c CONFIG] [-d DB_DIR] [-p DATA_FILE] [-o PO
 
   -t IMAGE      the image (default: loader)
   -c CONFIG     a config file; its folder is mounted read-only, for the files that it joins
+                (to watch a folder, put it in DB_DIR and add: -- --watch '/data/FOLDER/*.csv')
   -d DB_DIR     the folder that holds the SQLite database (default: the present one)
   -p DATA_FILE  a file to load; without one, it only serves
   -o PORT       the console's port on 127.0.0.1 (default: 8080)

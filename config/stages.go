@@ -16,7 +16,7 @@ type Stage struct {
 	Drop        []string     `koanf:"drop"`
 	PartitionBy *Partition   `koanf:"partition-by"`
 	Join        *Join        `koanf:"join"`
-	Sort        []string     `koanf:"sort"` // each COLUMN[:numeric][:desc]
+	Sort        []string     `koanf:"sort"` // each COLUMN[:numeric|:date][:desc]
 }
 
 // Assignment is written NAME=VALUE, or in YAML as one entry of a mapping.

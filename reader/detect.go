@@ -26,7 +26,7 @@ func (f *fileReader) sample() (text []byte, whole bool, err error) {
 
 // detect passes over the lines above the header and picks the cutter.
 func (f *fileReader) detect() error {
-	if f.source.marked {
+	if f.file.Decoded = f.source.decoded; f.source.marked {
 		f.file.Preamble = "\ufeff"
 	}
 	if f.options.Skip != nil {
@@ -41,8 +41,12 @@ func (f *fileReader) detect() error {
 	if bytes.Count(text, []byte{0}) > len(text)/4 {
 		return errors.New("is not UTF-8 text (if it is UTF-16 with no byte-order mark, use --encoding utf-16le or utf-16be)")
 	}
-	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
-		f.file.LineEnd = string(text[end : end+cut.LineEnd(text[end:])])
+	if end := bytes.IndexByte(text, '\n'); end > 0 && text[end-1] == '\r' {
+		f.file.LineEnd = "\r\n"
+	} else if end >= 0 {
+		f.file.LineEnd = "\n"
+	} else if bytes.IndexByte(text, '\r') >= 0 {
+		f.file.LineEnd = "\r"
 	}
 	text = bytes.TrimLeft(text, " \t\r\n")
 	f.file.Format = detectFormat(f.options.Format, f.file.Name, text)

@@ -69,6 +69,7 @@ type File struct {
 	Delimiter byte
 	Quote     byte
 	Escape    byte
+	Decoded   bool   // it was not in UTF-8
 	Padded    bool   // spaces after delimiters were dropped
 	Header    string // the header as written, if there is one
 
@@ -78,7 +79,7 @@ type File struct {
 	Skipped  int64  // lines above the header
 	Title    string // the first of them that is not blank
 	Preamble string // all of them as written, with any byte-order mark, up to 64 KiB
-	LineEnd  string // the first in the file
+	LineEnd  string // the first in the file, but a lone CR only if there is no other
 	Footer   string // the start of the lines that were left out at the end
 	Totals   int64  // the line of the last row, if that looks like totals
 	Digest   [16]byte

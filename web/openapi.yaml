@@ -312,7 +312,7 @@ components:
     op:
       name: op
       in: query
-      description: Only `contains` ignores case
+      description: Only `contains` ignores case, and on SQLite only that of A to Z
       schema: { type: array, items: { type: string, enum: [eq, ne, lt, le, gt, ge, contains, starts, "null", notnull] } }
     value: { name: value, in: query, allowEmptyValue: true, schema: { type: array, items: { type: string } } }
     sort: { name: sort, in: query, description: A column. The default is the key, schema: { type: string } }

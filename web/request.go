@@ -48,11 +48,11 @@ func (s *server) handle(h handler, allowed ...string) http.HandlerFunc {
 }
 
 // inTurn makes a handler wait for a connection to the database.
-func (s *server) inTurn(h handler) handler {
+func inTurn(turns chan struct{}, h handler) handler {
 	return func(w http.ResponseWriter, r *request) error {
 		select {
-		case s.reads <- struct{}{}:
-			defer func() { <-s.reads }()
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
 			return h(w, r)
 		case <-r.Context().Done():
 			return context.Cause(r.Context())
@@ -67,7 +67,7 @@ func (s *server) read(h handler, allowed ...string) http.HandlerFunc {
 		ctx, cancel := context.WithTimeoutCause(r.Context(), limit, statusError{http.StatusServiceUnavailable, "the database took over " + limit.String() + " (see --query-timeout)"})
 		defer cancel()
 		r.Request = r.WithContext(ctx)
-		return s.inTurn(h)(w, r)
+		return inTurn(s.reads, h)(w, r)
 	}, allowed...)
 }
 

@@ -19,6 +19,9 @@ var loadSettings = []string{
 	"format", "encoding", "delimiter", "quote", "escape", "skip", "footer", "no-header", "decimal", "date-format", "null", "column", "drop",
 }
 
+// errBody keeps a dry-run that was put in the body from being a real run.
+var errBody = fault.Usage("this request takes no body (settings go in the query string)")
+
 func (s *server) submitLoad(w http.ResponseWriter, r *request) error {
 	name, given := r.params.Get("job"), maps.Clone(r.params)
 	maps.DeleteFunc(given, func(key string, _ []string) bool { return !slices.Contains(loadSettings, key) })
@@ -33,6 +36,9 @@ func (s *server) submitLoad(w http.ResponseWriter, r *request) error {
 		return err
 	}
 	id := r.params.Get("upload")
+	if id != "" && r.ContentLength != 0 {
+		return errBody
+	}
 	if id == "" {
 		upload, err := s.receive(w, r)
 		if err != nil {
@@ -68,6 +74,9 @@ func (s *server) loadUpload(w http.ResponseWriter, job load.Job, id string) erro
 
 func (s *server) submitUndo(w http.ResponseWriter, r *request, _ sink.Querier, run *history.Run) error {
 	work := s.Undoing(run, r.flag("cascade"), r.flag("dry-run"))
+	if r.ContentLength != 0 {
+		return errBody
+	}
 	if r.err != nil {
 		return r.err
 	}

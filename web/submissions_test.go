@@ -72,6 +72,15 @@ func TestFormUpload(t *testing.T) {
 	s.same(s.await(send(1), daemon.Done).Report.Table, "stock_list")
 }
 
+func TestABodyIsNeverTakenForSettingsOrMangled(t *testing.T) {
+	s := newSite(t, testdb.New(t, testdb.SQLite), "")
+	s.load("table=t", "sku\na\n")
+	s.want(s.post("runs/1/undo", "dry-run=true"), http.StatusBadRequest, "query string")
+	upload := decoded[daemon.Upload](s, s.post("uploads", "sku\nb\n"), http.StatusCreated)
+	s.want(s.post("runs?table=t&upload="+upload.ID, "dry-run=true"), http.StatusBadRequest, "query string")
+	s.want(s.do("POST", "runs?table=t", strings.NewReader("sku,va,1"), "Content-Type", "application/x-www-form-urlencoded"), http.StatusBadRequest, "--data-binary")
+}
+
 func TestOversizedUploads(t *testing.T) {
 	s := newSite(t, testdb.New(t, testdb.SQLite), "max-upload: 1KB\nmax-queue: 1")
 	large := "a\n" + strings.Repeat("1\n", 512)

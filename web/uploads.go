@@ -1,6 +1,8 @@
 package web
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -47,7 +49,14 @@ func (s *server) receive(w http.ResponseWriter, r *request) (*daemon.Upload, err
 	}
 	form, err := r.MultipartReader()
 	if err != nil {
-		return add("", r.Body)
+		body := bufio.NewReaderSize(r.Body, 64<<10)
+		// Curl sends this type with both -d and --data-binary, and -d drops the line ends.
+		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+			if start, _ := body.Peek(body.Size()); !bytes.ContainsAny(start, "\r\n{") {
+				return nil, fault.Usage("the file has no line ends (with curl, send it with -T or --data-binary, and not -d)")
+			}
+		}
+		return add("", body)
 	}
 	errForm := fault.Usage("a form must have one part, which is the file (settings go in the query string)")
 	part, err := form.NextRawPart()

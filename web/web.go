@@ -22,15 +22,15 @@ var (
 
 type server struct {
 	*daemon.Daemon
-	// reads bounds the requests that hold a connection to the database.
-	reads chan struct{}
+	// These bound the requests that hold a connection to the database. Exports and users' SQL can be slow, and must not hold up pages.
+	reads, exports, queries chan struct{}
 }
 
-const maxReads = 16
+const maxReads, maxSlowReads = 16, 4
 
 // Handler serves a daemon. It is for the loader command, which alone can make one.
 func Handler(d *daemon.Daemon) http.Handler {
-	s := &server{Daemon: d, reads: make(chan struct{}, maxReads)}
+	s := &server{Daemon: d, reads: make(chan struct{}, maxReads), exports: make(chan struct{}, maxSlowReads), queries: make(chan struct{}, maxSlowReads)}
 	r := chi.NewRouter()
 	r.Use(s.logRequests, secureHeaders, s.checkOrigin, middleware.GetHead)
 	r.NotFound(s.handle(func(http.ResponseWriter, *request) error { return errNoRoute }))
@@ -56,8 +56,8 @@ func (s *server) routeAPI(r chi.Router) {
 	r.Get("/tables/{table}/row", s.read(s.onTable(row), "id"))
 	r.Get("/tables/{table}/count", s.read(s.onTable(count), selection...))
 	r.Get("/tables/{table}/groups", s.read(s.onTable(groups), append(selection, "by", "function", "of", "limit")...))
-	r.Get("/tables/{table}/export", s.handle(s.inTurn(s.onTable(export)), append(selection, "sort", "desc", "format")...))
-	r.Post("/query", s.handle(s.inTurn(s.query)))
+	r.Get("/tables/{table}/export", s.handle(inTurn(s.exports, s.onTable(export)), append(selection, "sort", "desc", "format")...))
+	r.Post("/query", s.handle(inTurn(s.queries, s.query)))
 
 	r.Get("/runs", s.read(s.runs, "table", "before", "limit"))
 	r.Get("/runs/{run}", s.read(s.onRun(showRun)))

@@ -52,12 +52,12 @@ func (a *app) inputFlags(cmd *cobra.Command) {
 	f.StringArray("column", nil, "declare a column as `NAME:TYPE`: text, integer, decimal, boolean, date, timestamp, timestamptz or json")
 	f.StringSlice("drop", nil, "leave these `COLUMNS` out, after all the stages")
 	f.Int("footer", 0, "leave out the last `N` lines that are not blank, such as totals")
-	f.String("date-format", "", "the order of dates, as a `PATTERN` such as DD/MM/YYYY (default: what the file proves)")
 	dialectFlags(cmd)
 }
 
 func dialectFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
+	f.String("date-format", "", "the order of dates, as a `PATTERN` such as DD/MM/YYYY (default: what the file proves)")
 	f.StringArray("null", nil, "read this `TEXT` as NULL too")
 	choice(cmd, "decimal", "the decimal `MARK`: . or , (default: what the file proves)", "point", "comma")
 	choice(cmd, "format", "`FORMAT` of the files: csv, jsonl, json or lines (default: detected)", "csv", "jsonl", "json", "lines")
@@ -84,7 +84,7 @@ func tuningFlags(cmd *cobra.Command) {
 func servingFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.String("listen", "", "serve at this `ADDRESS`; any but loopback needs a token (default "+defaultListen+")")
-	f.String("token", "", "the `SECRET` that requests must have; prefer LOADER_TOKEN (default: none on loopback, else a new one)")
+	f.String("token", "", "the `SECRET` that requests must have, of 12 characters or more; prefer LOADER_TOKEN (default: none on loopback, else a new one)")
 	f.StringSlice("allow-host", nil, "answer to these host `NAMES`, besides localhost and addresses")
 	f.String("watch", "", "load the files that arrive under this `PATTERN`, such as 'incoming/*.csv'")
 	f.String("settle", "", "a watched file is complete after this `TIME` with no change (default 5s)")

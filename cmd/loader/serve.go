@@ -151,6 +151,12 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 		}
 		o.Jobs.Named[name] = job
 	}
+	if len(o.Jobs.Named) == 0 {
+		o.Jobs.Plain.Stages = append(o.Jobs.Plain.Stages, a.stages.list...)
+		if err := o.Jobs.Plain.Validate(); err != nil {
+			return o, fault.Usage("%w", err)
+		}
+	}
 	o.ConsoleDB, err = a.shares.OpenDB(cmp.Or(o.QueryDB, a.settings.DB), nil)
 	return o, err
 }

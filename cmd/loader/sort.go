@@ -46,7 +46,7 @@ With no --by, whole lines are compared, or all the columns of a .csv or .tsv fil
 		}),
 	}
 	f := cmd.Flags()
-	f.StringSliceVar(&job.By, "by", nil, "sort by `COLUMNS`, each NAME[:numeric][:desc]; a plain line is called line")
+	f.StringSliceVar(&job.By, "by", nil, "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]; a plain line is called line")
 	f.BoolVarP(&job.Numeric, "numeric", "n", false, "compare every column as a number")
 	f.BoolVarP(&job.Unique, "unique", "u", false, "keep only the first record of each key")
 	f.StringVarP(&output, "output", "o", "", "write `FILE`, which may be an input, whole or not at all")

@@ -71,7 +71,7 @@ func (a *app) stageFlags(cmd *cobra.Command) {
 	add("join", "add the columns of the matching rows of `FILE`, and drop rows that have none", join("inner"))
 	add("left-join", "like --join `FILE`, but keep the rows that have no match", join("left"))
 	add("on", "the `COLUMNS` that the join before it matches, each NAME or OURS=THEIRS", nil)
-	add("sort", "sort by `COLUMNS`, each NAME[:numeric][:desc]", func(text string, s *config.Stage) error {
+	add("sort", "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]", func(text string, s *config.Stage) error {
 		s.Sort = strings.Split(text, ",")
 		return nil
 	})

@@ -2,6 +2,8 @@ package expression
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +42,9 @@ func (c *compiler) compile(node ast.Node) term {
 	case *ast.StringNode:
 		return constant(batcher.TextValue(n.Value), textual)
 	case *ast.IntegerNode:
+		if text := unquoted.FindString(string(c.source[n.Location().From:])); text != "" {
+			return c.fail("%s would be read as a number (put it in quotes, and in YAML put those in single quotes)", text)
+		}
 		return constant(fromDecimal(decimal.NewFromInt(int64(n.Value))), numeric)
 	case *ast.FloatNode:
 		return c.fraction(n)
@@ -55,6 +60,8 @@ func (c *compiler) compile(node ast.Node) term {
 	case *ast.ConditionalNode:
 		return conditional(c.compile(n.Cond), c.compile(n.Exp1), c.compile(n.Exp2))
 	case *ast.VariableDeclaratorNode:
+		outer := maps.Clone(c.variables)
+		defer func() { c.variables = outer }()
 		c.variables[n.Name] = c.compile(n.Value)
 		return c.compile(n.Expr)
 	case *ast.ChainNode:
@@ -71,6 +78,9 @@ func (c *compiler) compile(node ast.Node) term {
 		return c.fail("%s cannot be used here", node)
 	}
 }
+
+// unquoted is a date or a code, which would be a subtraction or lose its zeros.
+var unquoted = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|0\d+)`)
 
 // fraction reads a literal from the source, since the parser has rounded it to a float.
 func (c *compiler) fraction(n *ast.FloatNode) term {
@@ -90,6 +100,7 @@ func (c *compiler) column(name string) term {
 	return term{name: name, eval: func(f *Frame) batcher.Value {
 		v := f.Places[i].Value(f.row)
 		if f.Rules.HasValue(v) {
+			f.exact = f.exact || v.Kind != batcher.Cell
 			return v
 		}
 		f.absent = f.absent || v.Kind == batcher.Absent

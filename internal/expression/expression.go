@@ -5,9 +5,11 @@
 package expression
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
@@ -49,7 +51,7 @@ type Funcs map[string]func(args ...string) (string, error)
 func Compile(source string, funcs Funcs) (*Expression, error) {
 	tree, err := parser.Parse(source)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
-		return nil, fmt.Errorf("%s, at character %d", syntax.Message, syntax.From+1)
+		return nil, fmt.Errorf("%s, at character %d%s", syntax.Message, syntax.From+1, hint(syntax.Message))
 	}
 	if err != nil {
 		return nil, err
@@ -57,6 +59,16 @@ func Compile(source string, funcs Funcs) (*Expression, error) {
 	c := compiler{source: []rune(source), funcs: funcs, variables: map[string]term{}}
 	root := c.compile(tree.Node)
 	return &Expression{c.names, root}, c.err
+}
+
+// hint is for those who write SQL.
+func hint(message string) string {
+	for token, ours := range map[string]string{`("=")`: "==", `("AND")`: "and", `("OR")`: "or", `("LIKE")`: "contains or matches", `("IS")`: "== nil"} {
+		if strings.Contains(message, token) {
+			return " (write " + ours + ")"
+		}
+	}
+	return ""
 }
 
 // Frame is the state of an evaluation.
@@ -70,7 +82,16 @@ type Frame struct {
 	row     batcher.Row
 	scratch []byte
 	absent  bool // a field that the record omits was read
-	err     error
+	unsure  bool // a condition was NULL for want of one
+	inexact bool // a quotient was rounded
+	origin
+	err error
+}
+
+// origin is where the text that an expression makes has come from.
+type origin struct {
+	cell  bool
+	exact bool // something whose type is known, such as a JSON string or a number
 }
 
 var null = batcher.Value{Kind: batcher.Null}
@@ -91,18 +112,21 @@ func (f *Frame) misfit(t *term, v batcher.Value, problem error) batcher.Value {
 }
 
 func (f *Frame) start(row batcher.Row) {
-	f.row, f.scratch, f.absent, f.err = row, f.scratch[:0], false, nil
+	f.row, f.scratch, f.absent, f.inexact, f.origin, f.err = row, f.scratch[:0], false, false, origin{}, nil
 }
 
-// Value evaluates the expression. The result is valid until the frame's next use. Text that
-// it makes is a Cell, to be typed like any other. What is NULL for want of a field is Absent.
+// Value evaluates the expression. The result is valid until the frame's next use. Text that it
+// makes from cells is a Cell, to be typed like any other. What is NULL for want of a field is Absent.
 func (e *Expression) Value(f *Frame, row batcher.Row) (batcher.Value, error) {
 	f.start(row)
-	v := f.spelt(e.root.eval(f))
-	switch {
+	v := e.root.eval(f)
+	if f.inexact && e.root.class == numeric && (isSmall(v) || v.Kind == batcher.Number) {
+		v = significant(toDecimal(f.asNumber(&e.root, v)))
+	}
+	switch v = f.spelt(v); {
 	case v.Kind == batcher.Null && f.absent:
 		v.Kind = batcher.Absent
-	case v.Kind == batcher.Text && e.root.name == "":
+	case v.Kind == batcher.Text && e.root.name == "" && !f.exact && (f.cell || !bytes.ContainsAny(v.Data(), ".,")): // a literal has no file's decimal mark
 		v.Kind = batcher.Cell
 	}
 	return v, f.err
@@ -112,8 +136,12 @@ func (e *Expression) Value(f *Frame, row batcher.Row) (batcher.Value, error) {
 func (e *Expression) Holds(f *Frame, row batcher.Row) (bool, error) {
 	f.start(row)
 	v := f.truth(&e.root)
+	f.unsure = v.Kind == batcher.Null && f.absent
 	return v.Bits == 1, f.err
 }
+
+// Undecided reports whether Holds was last false only because the record omits a field.
+func (f *Frame) Undecided() bool { return f.unsure }
 
 // MayNest reports whether the value can be nested JSON even though no column is.
 func (e *Expression) MayNest() bool { return e.root.class == unknown && e.root.name == "" }
@@ -130,8 +158,9 @@ var (
 
 // truth evaluates a term to a Boolean or NULL.
 func (f *Frame) truth(t *term) batcher.Value {
+	before, inexact := f.origin, f.inexact
 	v := t.eval(f)
-	if v.Kind == batcher.Boolean || v.Kind == batcher.Null {
+	if f.origin, f.inexact = before, inexact; v.Kind == batcher.Boolean || v.Kind == batcher.Null {
 		return v
 	}
 	converted, err := truthValues.Convert(f.spelt(v), &f.scratch)
@@ -145,7 +174,9 @@ func (f *Frame) truth(t *term) batcher.Value {
 func (f *Frame) text(t *term) batcher.Value { return f.asText(t.eval(f)) }
 
 func (f *Frame) asText(v batcher.Value) batcher.Value {
-	switch v = f.spelt(v); {
+	v = f.spelt(v)
+	f.cell, f.exact = f.cell || v.Kind == batcher.Cell, f.exact || v.Kind > batcher.Text
+	switch {
 	case v.Kind == batcher.Null:
 		return v
 	case v.Kind >= batcher.Integer:

@@ -49,8 +49,11 @@ func TestExpressions(t *testing.T) {
 		"price * qty": "59.70", "0.1 + 0.2": "0.3", "-price": "-19.90", "qty - 3.5": "-0.5", "price % 4": "3.90", "1.1 ** 2": "1.21", "2 ^ -2": "0.25",
 		"price / 8": "2.4875", "1 / 3": "0.333333333333333", "20 / 3": "6.66666666666667", "6 / qty": "2", "1 / 0": "error: division by zero",
 		"0.12345678901234567890123 * 10": "1.23456789012345678901230", "999999999999999999 + 1": "1000000000000000000", "1e3 + 1": "1001",
-		"10 ** 5000":      "error: 5000 is not a whole number of at most 1000",
-		"round(2.675, 2)": "2.68", "round(-2.5)": "-3", "round(1250, -2)": "1300", "floor(-1.2)": "-2", "ceil(1.2)": "2", "int(-1.7)": "-1", "abs(-1.50)": "1.50",
+		"10 / 3 * 1.19": "3.96666666666666", `(let qty = 1; qty) + qty`: "4", `day < "2024-03-06"`: "true", `day > "2024-03-06"`: "false",
+		"qty > 2024-01-01": "syntax: 2024-01-01 would be read as a number (put it in quotes, and in YAML put those in single quotes)",
+		"zip == 007":       "syntax: 007 would be read as a number (put it in quotes, and in YAML put those in single quotes)",
+		"10 ** 5000":       "error: 5000 is not a whole number of at most 1000",
+		"round(2.675, 2)":  "2.68", "round(-2.5)": "-3", "round(1250, -2)": "1300", "floor(-1.2)": "-2", "ceil(1.2)": "2", "int(-1.7)": "-1", "abs(-1.50)": "1.50",
 		"min(price, qty, 5)": "3", "max(zip, 1)": "7",
 
 		"nine > 10": "false", `nine > "10"`: "true", "nine < price": "true", "zip == 7": "true", "zip == seven": "false", "1 < qty < 5": "true",

@@ -33,7 +33,7 @@ var functions = map[string]function{
 	"min":   extreme(-1),
 	"max":   extreme(1),
 
-	"string":     onText(func(text []byte) []byte { return text }),
+	"string":     {1, 1, asString},
 	"upper":      recase('a', bytes.ToUpper),
 	"lower":      recase('A', bytes.ToLower),
 	"trim":       {1, 2, trim},
@@ -147,6 +147,13 @@ func onText(apply func([]byte) []byte) function {
 	}}
 }
 
+func asString(args []term) term {
+	return term{class: textual, eval: func(f *Frame) batcher.Value {
+		f.exact = true
+		return f.text(&args[0])
+	}}
+}
+
 func onTextPair(apply func(a, b []byte) []byte) function {
 	return function{2, 2, func(args []term) term {
 		return onTexts(args[0], args[1], textual, func(_ *Frame, a, b []byte) batcher.Value { return batcher.DataValue(batcher.Text, apply(a, b)) })
@@ -211,16 +218,17 @@ var booleanColumn = sink.Column{Type: batcher.TypeBoolean}
 
 // date gives ISO text, which compares in the order of time.
 func date(args []term) term {
-	return term{class: textual, eval: func(f *Frame) batcher.Value {
-		v := f.text(&args[0])
-		if v.Kind == batcher.Null {
-			return v
-		}
-		c := types.Converter{Column: sink.Column{Type: batcher.TypeDate}, Spelling: types.Spelling{Dates: f.Rules.Dates}, Declared: true}
-		converted, err := c.Convert(v, &f.scratch)
-		if err != nil {
-			return f.misfit(&args[0], v, err)
-		}
-		return converted
-	}}
+	return term{class: textual, eval: func(f *Frame) batcher.Value { return f.asDate(&args[0], f.text(&args[0])) }}
+}
+
+func (f *Frame) asDate(t *term, v batcher.Value) batcher.Value {
+	if v.Kind == batcher.Null {
+		return v
+	}
+	c := types.Converter{Column: sink.Column{Type: batcher.TypeDate}, Spelling: types.Spelling{Dates: f.Rules.Dates}, Declared: true}
+	converted, err := c.Convert(v, &f.scratch)
+	if err != nil {
+		return f.misfit(t, v, err)
+	}
+	return converted
 }

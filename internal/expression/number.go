@@ -158,9 +158,18 @@ func divide(f *Frame, a, b batcher.Value) batcher.Value {
 	// A quotient that ends does so within log2 of the divisor's digits.
 	q, rest := x.QuoRem(y, int32(2*quotientDigits+4*y.NumDigits())+max(y.Exponent()-x.Exponent(), 0))
 	if !rest.IsZero() {
-		q = q.Round(max(quotientDigits-int32(q.NumDigits())-q.Exponent(), 0))
+		f.inexact = true
+		return significant(q)
 	}
 	return fromDecimal(decimal.RequireFromString(q.String()))
+}
+
+// significant keeps the digits of a quotient, or of what was computed from one, that mean something.
+func significant(d decimal.Decimal) batcher.Value {
+	if extra := int32(d.NumDigits()) - quotientDigits; extra > 0 {
+		d = decimal.RequireFromString(d.Round(max(-d.Exponent()-extra, 0)).String())
+	}
+	return fromDecimal(d)
 }
 
 func remainder(f *Frame, a, b batcher.Value) batcher.Value {

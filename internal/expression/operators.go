@@ -63,10 +63,26 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 	case arithmetics[op] != nil:
 		return arithmetic(left, right, arithmetics[op])
 	case orders[op] != [3]bool{}:
-		return comparison(left, right, op)
+		return comparison(besideDate(left, n.Right), besideDate(right, n.Left), op)
 	default:
 		return c.fail("%s can only follow in", n)
 	}
+}
+
+var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+
+// besideDate reads an operand as a date if it is compared with one, since 25/03/2025 as text comes after any date of this century.
+func besideDate(operand term, other ast.Node) term {
+	if literal, ok := other.(*ast.StringNode); !ok || !isoDate.MatchString(literal.Value) {
+		return operand
+	}
+	return term{class: textual, eval: func(f *Frame) batcher.Value {
+		v := f.text(&operand)
+		if text := v.Data(); len(text) >= 10 && text[4] == '-' && text[7] == '-' {
+			return v
+		}
+		return f.asDate(&operand, v)
+	}}
 }
 
 // connective is and or or: one side with the deciding value settles it, even if the other is NULL.

@@ -48,9 +48,19 @@ func (p *plan) checkDeletes(counts compareCounts, changes int64) (deleting bool,
 	for i := range p.tallies {
 		unkeyed += p.tallies[i].unkeyed.Load()
 	}
+	if p.key != nil && unkeyed > 0 && len(p.Stages) > 0 {
+		p.note("deleted nothing, although the files seem to lack %s: %s did not get through the stages to show a key, and may be among them",
+			plural(counts.gone, "row"), plural(unkeyed, "rejected line"))
+		return false, nil
+	}
 	if p.key != nil && unkeyed > 0 {
 		p.note("deleted nothing, although the files seem to lack %s: the key of %s could not be read, and may be among them (--footer N leaves a footer out)",
 			plural(counts.gone, "row"), plural(unkeyed, "rejected line"))
+		return false, nil
+	}
+	if p.key != nil && p.pipe.Undecided.Load() {
+		p.note("deleted nothing, although the files seem to lack %s: a filter or join dropped records only because they omit its field, and they may be among them (write FIELD ?? VALUE to decide)",
+			plural(counts.gone, "row"))
 		return false, nil
 	}
 	written, lost := changes-counts.gone, counts.gone

@@ -16,7 +16,7 @@ import (
 
 // checkJob finds what is wrong with the job before it waits for the database, or creates one.
 func (r *run) checkJob() (err error) {
-	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Options: reader.Options{Sources: r.Sources}}); err != nil {
+	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Typed: true, Options: reader.Options{Sources: r.Sources}}); err != nil {
 		return err
 	}
 	r.result.Table, err = tableName(r.Table, r.Files[0])

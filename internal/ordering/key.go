@@ -18,11 +18,11 @@ var be = binary.BigEndian
 
 // Column is one column to sort by.
 type Column struct {
-	Name                string
-	Numeric, Descending bool
+	Name                      string
+	Numeric, Date, Descending bool
 }
 
-// parse reads COLUMN[:numeric][:desc], in which the column's name may have colons of its own.
+// parse reads COLUMN[:numeric|:date][:desc], in which the column's name may have colons of its own.
 func parse(text string) Column {
 	c := Column{Name: text}
 	for {
@@ -34,6 +34,8 @@ func parse(text string) Column {
 			c.Descending = true
 		case word == "numeric":
 			c.Numeric = true
+		case word == "date":
+			c.Date = true
 		case word != "asc":
 			return c
 		}
@@ -51,7 +53,7 @@ type Keyer struct {
 	scratch []byte
 }
 
-// Append appends a row's key. It fails if a numeric column holds something else.
+// Append appends a row's key. It fails if a column of numbers or dates holds something else.
 func (k *Keyer) Append(dst []byte, row batcher.Row) (_ []byte, err error) {
 	first := len(dst)
 	for i := range k.columns {
@@ -61,6 +63,10 @@ func (k *Keyer) Append(dst []byte, row batcher.Row) (_ []byte, err error) {
 			dst, err = k.appendNumber(dst, v)
 		case !k.rules.HasValue(v):
 			dst = append(dst, 0)
+		case c.Date:
+			var micros int64
+			micros, err = types.Instant(v.Data(), k.rules.Dates)
+			dst = be.AppendUint64(append(dst, 1), uint64(micros)^1<<63)
 		case v.Kind == batcher.Number: // what JSON or an expression calls a number sorts as one, before any text
 			dst, err = k.appendNumber(append(dst, 1), v)
 		case v.Kind == batcher.Boolean:

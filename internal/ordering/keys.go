@@ -1,6 +1,7 @@
 package ordering
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/loader/loader/batcher"
@@ -13,6 +14,9 @@ type Keys struct {
 	Columns []Column
 	once    sync.Once
 	spread  spread
+
+	mu       sync.Mutex
+	profiles []types.Profile // of the cells that were compared as text
 }
 
 // NewKeys parses each of by. With numeric, all the columns are.
@@ -20,7 +24,7 @@ func NewKeys(by []string, numeric bool) *Keys {
 	k := new(Keys)
 	for _, text := range by {
 		c := parse(text)
-		c.Numeric = c.Numeric || numeric
+		c.Numeric = c.Numeric || numeric && !c.Date
 		k.Columns = append(k.Columns, c)
 	}
 	return k
@@ -51,6 +55,34 @@ func (k *Keys) For(b *batcher.Batch, places []columns.Place, rules *columns.Rule
 	})
 	keyer.spread = k.spread
 	return keyer
+}
+
+// Watch takes in a batch for Doubts.
+func (k *Keys) Watch(b *batcher.Batch, places []columns.Place, rules *columns.Rules) {
+	profiles := make([]types.Profile, len(k.Columns))
+	for i, c := range k.Columns {
+		for n := 0; n < len(b.Rows) && !c.Numeric && !c.Date; n++ {
+			if v := places[i].Value(b.Rows[n]); v.Kind <= batcher.Text && rules.HasValue(v) {
+				profiles[i].Add(v, 0, &rules.Dates)
+			}
+		}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for i := range k.profiles {
+		profiles[i].Merge(&k.profiles[i])
+	}
+	k.profiles = profiles
+}
+
+// Doubts names the columns that were sorted as text, and seem to be something else.
+func (k *Keys) Doubts() (notes []string) {
+	for i := range k.profiles {
+		if kind := k.profiles[i].SortsAs(); kind != "" {
+			notes = append(notes, fmt.Sprintf("column %s was sorted as text, in which 10 comes before 9 (write %[1]s:%s to sort it by value)", k.Columns[i].Name, kind))
+		}
+	}
+	return notes
 }
 
 // AppendInteger is Keyer.Append for a row whose one column, which is numeric, is known to hold a whole number of at most 18 digits.

@@ -25,12 +25,14 @@ type join struct {
 	*Pipeline
 	stage     string
 	keepAlone bool
+	ourNames  []string
 	ours      func(*batcher.Schema) ([]columns.Place, error)
 
 	side       *Pipeline
 	sideRows   *engine.Sorted
 	sideLayout layout
 	theirs     []string
+	spelling   *sideSpelling // nil if the side's cells are only printed
 
 	// The side's fields that are added, and their names, which the first batch settles.
 	fields  []int
@@ -46,27 +48,31 @@ func (p *Pipeline) join(c *config.Join) (err error) {
 	}
 	j := &join{Pipeline: p, keepAlone: c.Type == "left"}
 	// A bad row in the side fails the run: without it, rows of ours would silently lose their match.
-	if j.side, err = New(p.graph, p.shares, in, nil, Options{Strict: true}); err != nil {
+	if j.side, err = New(p.graph, p.shares, in, nil, Options{Strict: true, Typed: p.typed}); err != nil {
 		return err
 	}
 	if len(in.Drop) > 0 {
 		j.side.Drop(in.Drop)
 	}
 	p.MayNest = true
-	var ours []string
 	for _, on := range c.On {
 		our, their, differ := strings.Cut(on, "=")
 		if !differ {
 			their = our
 		}
-		ours, j.theirs = append(ours, strings.TrimSpace(our)), append(j.theirs, strings.TrimSpace(their))
+		j.ourNames, j.theirs = append(j.ourNames, strings.TrimSpace(our)), append(j.theirs, strings.TrimSpace(their))
 	}
 	if j.stage = label("join "+j.side.names()+" on", c.On...); j.keepAlone {
 		j.stage = "left " + j.stage
 	}
-	j.ours, j.sideLayout, p.sides = PerSchema(p.Use(j.stage, ours).Places), j.side.newLayout(), append(p.sides, j.side)
+	j.ours, j.sideLayout, p.remarks = PerSchema(p.Use(j.stage, j.ourNames).Places), j.side.newLayout(), append(p.remarks, j.side.Notes)
+	aligned := j.side.align(j.side.Rows, j.sideLayout)
+	if p.typed {
+		j.spelling = newSideSpelling(j.side)
+		aligned = aligned.Map("profile "+j.side.names(), j.spelling.profile)
+	}
 	theirs := PerSchema(j.side.Use(j.stage+": "+j.side.names(), j.theirs).Places)
-	j.sideRows = j.side.partitionByKey(j.side.align(j.side.Rows, j.sideLayout), "partition "+j.side.names(), theirs, true)
+	j.sideRows = j.side.partitionByKey(aligned, "partition "+j.side.names(), theirs, true)
 	p.Rows = renumber(p.Rows.Beside(j.stage, j.sideRows, j.choose), nil)
 	return nil
 }
@@ -105,7 +111,7 @@ func (j *join) choose(ctx context.Context, rows engine.Stream) (engine.Stream, e
 			return nil, err
 		}
 		schema, _ := schemaOf(b.Schema)
-		out, m := batcher.New(schema), matcher{join: j, width: len(b.Schema.Names)}
+		out, m := batcher.New(schema), matcher{join: j, width: len(b.Schema.Names), on: places}
 		defer m.Done()
 		hash := func(*batcher.Schema) engine.HashFunc { return j.hasher(places, false) }
 		return out, index.Match(b, hash, func(row batcher.Row, group *engine.Group) error { return m.Combine(out, group, row) })
@@ -138,6 +144,9 @@ func (j *join) name(b *batcher.Batch) (*batcher.Batch, error) {
 			}
 			j.fields, j.names = append(j.fields, field), append(j.names, name)
 		}
+		if j.spelling != nil {
+			j.spelling.settle(j.Pipeline, j.sideLayout.binder.Fields(), j.fields)
+		}
 	})
 	if i := slices.IndexFunc(j.names, func(name string) bool { return taken(b.Schema.Names, name) }); i >= 0 {
 		return nil, fault.Usage("%s: later rows have a column %s of their own (rename one of the two)", j.stage, j.names[i])
@@ -152,7 +161,13 @@ func (j *join) partitioned(rows engine.Stream) engine.Stream {
 	schema := sync.OnceValue(func() *batcher.Schema { return extended(l.schema(), j.names...) })
 	ours := j.partitionByKey(j.align(rows, l), "partition for "+j.stage, j.ours, false)
 	return j.sideRows.
-		Merge(j.stage, ours, func() engine.Combiner { return &matcher{join: j, width: len(l.schema().Names), ranked: true} }).
+		Merge(j.stage, ours, func() engine.Combiner {
+			m := &matcher{join: j, width: len(l.schema().Names), ranked: true}
+			for _, name := range j.ourNames {
+				m.on = append(m.on, columns.Locate(l.schema(), name))
+			}
+			return m
+		}).
 		Sort("restore order", func(*batcher.Schema) engine.KeyFunc {
 			return func(dst []byte, row batcher.Row) []byte {
 				return binary.BigEndian.AppendUint64(byOrder(dst, row), row.Value(row.Width()-1).Bits)
@@ -166,55 +181,4 @@ func (j *join) partitioned(rows engine.Stream) engine.Stream {
 			}
 			return shape.move(b), nil
 		})
-}
-
-// matcher makes a row for each match.
-type matcher struct {
-	*join
-	width int // of our rows
-	// ranked adds a last value, which is the order of the side's row.
-	ranked               bool
-	filtered, multiplied int64
-}
-
-func (m *matcher) Combine(out *batcher.Batch, group *engine.Group, row batcher.Row) error {
-	switch {
-	case row == nil:
-	case len(group.Rows) == 0 && m.keepAlone:
-		m.add(out, row, nil)
-	case len(group.Rows) == 0:
-		m.filtered++
-	default:
-		for _, match := range group.Rows {
-			m.add(out, row, match)
-		}
-		if m.multiplied += int64(len(group.Rows)); !group.More {
-			m.multiplied--
-		}
-	}
-	return nil
-}
-
-func (m *matcher) add(out *batcher.Batch, row, match batcher.Row) {
-	width, rank := m.width+len(m.fields), int64(0)
-	if m.ranked {
-		width++
-	}
-	out.BeginCopy(row, width)
-	for i, field := range m.fields {
-		v := batcher.Value{Kind: batcher.Null}
-		if match != nil {
-			v, rank = match.Value(field), match.Order()
-		}
-		out.Set(m.width+i, v)
-	}
-	if m.ranked {
-		out.Set(width-1, batcher.IntegerValue(rank))
-	}
-	out.End()
-}
-
-func (m *matcher) Done() {
-	m.Filtered.Add(m.filtered)
-	m.Multiplied.Add(m.multiplied)
 }

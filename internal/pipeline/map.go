@@ -42,6 +42,8 @@ func (p *Pipeline) filter(source string) error {
 			holds, err := e.Holds(frame, row)
 			if err != nil {
 				p.reject(b, row, stage, err)
+			} else if frame.Undecided() {
+				p.Undecided.Store(true)
 			}
 			return !holds || err != nil
 		})

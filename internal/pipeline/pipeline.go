@@ -35,6 +35,8 @@ type Pipeline struct {
 	Tallies []Tally
 	// Filtered counts the rows that filters and inner joins dropped, and Multiplied those that joins added.
 	Filtered, Multiplied atomic.Int64
+	// Undecided is set if a row was dropped only because its record omits a field.
+	Undecided atomic.Bool
 	// MayNest is set if a stage may add nested JSON to the rows of a CSV file.
 	MayNest bool
 
@@ -43,7 +45,9 @@ type Pipeline struct {
 	strict bool
 	funcs  expression.Funcs
 	uses   []*Use
-	sides  []*Pipeline
+	// typed is set while the stages that are added lead to something that reads values, and does not just print them.
+	typed   bool
+	remarks []func() []string
 }
 
 // Tally counts the rows of one file.
@@ -54,6 +58,8 @@ type Options struct {
 	reader.Options
 	// Strict makes the first bad row an error.
 	Strict bool
+	// Typed says that the action gives values their types.
+	Typed bool
 	// Parse, if set, takes the place of Chunk.Parse.
 	Parse func(*reader.Chunk) (*batcher.Batch, error)
 }
@@ -73,7 +79,8 @@ func New(graph *engine.Graph, shares resources.Shares, in config.Input, stdin io
 	p.Rows = engine.Read(graph, "read "+p.names(), p.Reader.Chunks, func(chunk *reader.Chunk) (*batcher.Batch, error) {
 		return p.tally(options.Parse(chunk))
 	})
-	for _, stage := range in.Stages {
+	for i, stage := range in.Stages {
+		p.typed = options.Typed || i < len(in.Stages)-1
 		if err := p.add(stage); err != nil {
 			return nil, err
 		}
@@ -167,13 +174,13 @@ func (p *Pipeline) Numbers(schema *batcher.Schema) types.Converter {
 	}
 }
 
-// Notes says what reading passed over, once the rows have been computed.
+// Notes says what reading passed over, and what the stages doubt, once the rows have been computed.
 func (p *Pipeline) Notes() (notes []string) {
 	for _, f := range p.Reader.Files() {
 		notes = append(notes, columns.FileNotes(f)...)
 	}
-	for _, side := range p.sides {
-		notes = append(notes, side.Notes()...)
+	for _, remark := range p.remarks {
+		notes = append(notes, remark()...)
 	}
 	return notes
 }

@@ -30,7 +30,7 @@ type Job struct {
 	Shares resources.Shares
 	config.Input
 	Stdin io.Reader
-	// By lists COLUMN[:numeric][:desc]. With none, whole lines are compared, or all the columns of a CSV file.
+	// By lists COLUMN[:numeric|:date][:desc]. With none, whole lines are compared, or all the columns of a CSV file.
 	By              []string
 	Numeric, Unique bool
 }
@@ -56,7 +56,7 @@ const lineBytes = 5
 // Run sorts. It writes nothing until it has read everything, so out may replace an input. It returns notes.
 func Run(ctx context.Context, job Job, out io.Writer) (notes []string, err error) {
 	job.Stages, job.Footer = nil, 0
-	if job.Format == "" && len(job.Files) > 0 && isPlain(job.Files[0], job.By) {
+	if job.Format == "" && job.Delimiter == 0 && len(job.Files) > 0 && isPlain(job.Files[0], job.By) {
 		job.Format = string(reader.Lines)
 	}
 	graph := job.Shares.NewGraph(job.Pool)
@@ -184,7 +184,7 @@ func (s *sorter) notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s: left out %s above the header", f.Name, english.Plural(int(f.Skipped), "line", "")))
 		}
 	}
-	if s.Encoding != "" {
+	if slices.ContainsFunc(s.pipe.Reader.Files(), func(f *reader.File) bool { return f.Decoded }) {
 		notes = append(notes, "the output is UTF-8")
 	}
 	return notes

@@ -278,6 +278,19 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	return batcher.DataValue(batcher.Text, text), nil
 }
 
+// Instant returns a date or a time as microseconds since 1970. One with no offset is taken for UTC.
+func Instant(text []byte, format DateFormat) (int64, error) {
+	m, ok := readMoment(Trim(text), format)
+	switch {
+	case ok:
+		return m.time().UnixMicro(), nil
+	case m.ordered:
+		return 0, errDateOrder
+	default:
+		return 0, fmt.Errorf("%w a date", ErrMisfit)
+	}
+}
+
 func (c *Converter) uuid(text []byte, scratch *[]byte) (batcher.Value, error) {
 	start := len(*scratch)
 	var ok bool

@@ -148,27 +148,44 @@ func (p *Profile) Infer(s Spelling, floats bool) Verdict {
 	case p.counts[classAmount]+p.numbers() == values:
 		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers have a currency sign or %%, as in %q", p.oddValue), p.oddLine}
 	case p.counts[classQuoted]+p.numbers() == values:
-		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because the JSON has its numbers in quotes, as in %q", p.oddValue), p.oddLine}
+		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers come as strings, as in %q", p.oddValue), p.oddLine}
 	case 2*p.numbers() > values && p.counts[classCode] == 0 || 20*p.numbers() >= 19*values:
 		return Verdict{batcher.TypeText, fmt.Sprintf("is text, although most of it is numbers, because of %q", p.oddValue), p.oddLine}
 	}
 	return Verdict{Type: batcher.TypeText}
 }
 
-func (p *Profile) inferNumber(s Spelling, floats bool) Verdict {
-	var unread bool
-	switch s.Mark {
-	case '.':
-		unread = p.has(classComma, classDotGroups)
-	case ',':
-		unread = p.has(classPoint, classPointGroups, classCommaGroups)
+// Unsettled reports whether the values are all numbers, of which the spelling cannot read some.
+func (p *Profile) Unsettled(s Spelling) bool {
+	switch {
+	case !p.allNumbers():
+		return false
+	case s.Mark == '.':
+		return p.has(classComma, classDotGroups)
+	case s.Mark == ',':
+		return p.has(classPoint, classPointGroups, classCommaGroups)
 	default:
-		unread = p.has(classPointGroups, classCommaGroups, classComma, classDotGroups, classEitherComma) || s.Unsure && p.has(classEitherDot)
+		return p.has(classPointGroups, classCommaGroups, classComma, classDotGroups, classEitherComma) || s.Unsure && p.has(classEitherDot)
 	}
+}
+
+// SortsAs returns "numeric" or "date" if the values are that, and their text may not be in their order.
+func (p *Profile) SortsAs() string {
+	switch values := p.Values() - p.blanks; {
+	case values == 0:
+	case p.allNumbers():
+		return "numeric"
+	case p.between(classDate, classEitherDate) == values && p.features&(respelt|zoned) != 0:
+		return "date"
+	}
+	return ""
+}
+
+func (p *Profile) inferNumber(s Spelling, floats bool) Verdict {
 	switch {
 	case p.has(classBig):
 		return Verdict{Type: batcher.TypeText}
-	case unread:
+	case p.Unsettled(s):
 		return Verdict{Type: batcher.TypeText, Note: "is text, because nothing settles what . and , mean in its numbers (use --decimal . or --decimal ,)"}
 	case p.has(classSpacedDigits) && p.features&spacedDecimal == 0:
 		return Verdict{Type: batcher.TypeText, Note: "is text, because nothing shows that the gaps in its numbers are thousands marks (use --column NAME:integer if they are)"}

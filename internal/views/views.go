@@ -13,6 +13,7 @@ import (
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/types"
 	"github.com/loader/loader/sink"
 )
 
@@ -49,7 +50,7 @@ func (k *Keeper) drop(ctx context.Context, views []history.View) error {
 func (k *Keeper) Apply(ctx context.Context, t *sink.Table, wanted []config.View) error {
 	known := len(k.Memory.Views)
 	for _, w := range wanted {
-		statement, err := definition(k.Tx, t, w)
+		statement, err := k.definition(t, w)
 		if err != nil {
 			return fault.Usage("view %s: %w", w.Name, err)
 		}
@@ -88,21 +89,22 @@ func create(ctx context.Context, tx sink.Tx, v history.View) error {
 
 var aggregate = regexp.MustCompile(`^(?i:(count|sum|min|max|avg) *\((.+)\)|count)$`)
 
-func definition(tx sink.Tx, t *sink.Table, v config.View) (_ string, err error) {
+func (k *Keeper) definition(t *sink.Table, v config.View) (_ string, err error) {
+	tx := k.Tx
 	if v.SQL != "" {
 		return strings.TrimRight(v.SQL, "; \n"), nil
 	}
-	column := func(name string) string {
+	column := func(name string) sink.Column {
 		i := max(t.Index(name), t.Index(columns.Normalise(name)))
 		if i < 0 {
 			err = columns.NoColumn(name, t.Names(t.All()))
-			return ""
+			return sink.Column{}
 		}
-		return sink.Quote(t.Columns[i].Name)
+		return t.Columns[i]
 	}
 	var groups []string
 	for _, name := range v.GroupBy {
-		groups = append(groups, column(name))
+		groups = append(groups, sink.Quote(column(name).Name))
 	}
 	selected := slices.Clone(groups)
 	for _, c := range v.Columns {
@@ -111,7 +113,15 @@ func definition(tx sink.Tx, t *sink.Table, v config.View) (_ string, err error) 
 			return "", fmt.Errorf("%q is not count, or count, sum, min, max or avg of a column", c.Value)
 		}
 		if name := strings.TrimSpace(match[2]); name != "" && name != "*" {
-			call = strings.ToLower(match[1]) + "(" + column(name) + ")"
+			function, of := strings.ToLower(match[1]), column(name)
+			call = function + "(" + sink.Quote(of.Name) + ")"
+			switch adds := function == "sum" || function == "avg"; {
+			case !adds || err != nil:
+			case !types.IsNumeric(of.Type) && of.Type != batcher.TypeOther && !k.Memory.Columns[of.Name].Empty:
+				return "", fmt.Errorf("%s needs numbers, and column %s is of type %s", function, of.Name, of.Type)
+			case of.Type == batcher.TypeDecimal && tx.Traits().Loose: // digits past 15 are the noise of adding floats
+				call = fmt.Sprintf("%s * 0 + printf('%%.15g', %[1]s)", call)
+			}
 		}
 		selected = append(selected, call+" AS "+sink.Quote(c.Name))
 	}

@@ -145,10 +145,10 @@ func (e serverError) Error() string {
 
 const readOnlyCode = "25006"
 
-// Is finds sink.ErrUnavailable in errors of connections, deadlocks, resources, shutdowns, I/O, standbys and locks.
+// Is finds sink.ErrUnavailable in errors of connections, deadlocks, resources, shutdowns, timeouts, I/O, standbys and locks.
 func (e serverError) Is(target error) bool {
 	return target == sink.ErrBadValue && e.Code[:2] == "22" || target == sink.ErrUnavailable &&
-		(slices.Contains([]string{"08", "40", "53", "58"}, e.Code[:2]) || e.Code[:3] == "57P" || e.Code == readOnlyCode || e.Code == "55P03")
+		(slices.Contains([]string{"08", "40", "53", "58"}, e.Code[:2]) || e.Code[:2] == "57" || e.Code == readOnlyCode || e.Code == "55P03")
 }
 
 func explain(ctx context.Context, err error) error {
