@@ -18,7 +18,7 @@ var (
 	integers = flag.Int("integers", 50_000_000, "integers to sort")
 	memory   = flag.String("memory", "256MB", "memory to sort them in")
 	alone    = flag.Bool("alone", false, "sort without DuckDB, and check the order")
-	parts    = flag.String("run", "race", "what to measure: race, memory, limits, stages, pages, watch; sort, queries (beside DuckDB)")
+	parts    = flag.String("run", "race", "what to measure: race, memory, limits, stages, pages, watch, topic; sort, queries, distinct (beside DuckDB)")
 )
 
 func main() {
@@ -40,7 +40,7 @@ func run() error {
 		for name := range strings.SplitSeq(*parts, ",") {
 			part, ok := map[string]func(){
 				"race": b.race, "memory": b.memory, "limits": b.limits,
-				"pages": b.pages, "watch": b.watch, "stages": b.stages, "sort": b.sort, "queries": b.queries,
+				"pages": b.pages, "watch": b.watch, "stages": b.stages, "sort": b.sort, "queries": b.queries, "distinct": b.distinct, "topic": b.topic,
 			}[name]
 			if !ok {
 				b.fail(fmt.Errorf("there is no part %q", name))

@@ -12,12 +12,15 @@ import (
 // a flag, as a YAML key and, in capitals after LOADER_, as a variable. A zero
 // value means the default.
 type Settings struct {
-	DB       string `koanf:"db"`
-	Tuning   `koanf:",squash"`
-	Input    `koanf:",squash"`
-	Target   `koanf:",squash"`
-	Watching `koanf:",squash"`
-	Serving  `koanf:",squash"`
+	DB        string `koanf:"db"`
+	Tuning    `koanf:",squash"`
+	Input     `koanf:",squash"`
+	Target    `koanf:",squash"`
+	Watching  `koanf:",squash"`
+	Serving   `koanf:",squash"`
+	Remote    `koanf:",squash"`
+	Streaming `koanf:",squash"`
+	Counting  `koanf:",squash"`
 
 	job      string
 	unchosen []string // the jobs of a file, if it has several and none was named
@@ -87,6 +90,7 @@ func (s *Settings) Validate() error {
 		validateStages(s.Stages),
 		validateViews(s.Views),
 		s.validateServing(),
+		s.validateStreams(),
 		between("fan-in", s.FanIn, 1<<16),
 		oneOf("blank", s.Blank, "null", "keep"),
 		between("workers", s.Workers, 1024),

@@ -155,7 +155,7 @@ func fromText(_, to reflect.Type, data any) (any, error) {
 	case !isText:
 	case parses:
 		return parsed, parsed.UnmarshalText([]byte(text))
-	case to == reflect.TypeFor[[]Assignment]():
+	case to == reflect.TypeFor[[]Assignment](), to.Kind() == reflect.Slice && strings.HasPrefix(text, "kafka://"): // its commas are its own
 		return []string{text}, nil
 	case to.Kind() == reflect.Slice:
 		return strings.Split(text, ","), nil
@@ -187,6 +187,7 @@ func (s *Settings) resolvePaths(folder string) {
 	}
 	s.DB, s.TempDir, s.MetricsLog = resolve(s.DB), resolve(s.TempDir), resolve(s.MetricsLog)
 	s.Watch, s.DoneDir, s.FailedDir, s.QueryDB = resolve(s.Watch), resolve(s.DoneDir), resolve(s.FailedDir), resolve(s.QueryDB)
+	s.KafkaCA, s.KafkaCert, s.KafkaKey = resolve(s.KafkaCA), resolve(s.KafkaCert), resolve(s.KafkaKey)
 	s.Input.resolvePaths(resolve)
 }
 

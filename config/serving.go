@@ -90,7 +90,7 @@ func LoadJobs(path, job string, flags *pflag.FlagSet) (jobs Jobs, err error) {
 	switch {
 	case chosen.job != "":
 		jobs.Named[chosen.job] = chosen
-	case len(chosen.unchosen) == 0 && (chosen.Watch != "" || chosen.Table != ""):
+	case len(chosen.unchosen) == 0 && (chosen.Watch != "" || chosen.Table != "" || len(chosen.Files) == 1 && strings.HasPrefix(chosen.Files[0], "kafka://")):
 		jobs.Named[DefaultJob] = chosen
 	case len(chosen.unchosen) == 0:
 		jobs.Plain = chosen

@@ -16,6 +16,8 @@ type Chunk struct {
 	from  *fileReader
 	text  []byte
 	spans []cut.Span
+	// before counts the messages of earlier chunks.
+	before int64
 }
 
 var chunks = sync.Pool{New: func() any { return new(Chunk) }}
@@ -36,6 +38,9 @@ func (c *Chunk) release() {
 // Parse turns the chunk into a batch, in which bad records are rejects. The chunk cannot be used again.
 func (c *Chunk) Parse() (*batcher.Batch, error) {
 	defer c.release()
+	if c.from.file.Messages {
+		return c.parseMessages(), nil
+	}
 	f, out := c.from, batcher.New(c.from.schema)
 	if len(c.spans) > 0 {
 		text := c.text[c.spans[0].Start:c.spans[len(c.spans)-1].End]
@@ -52,9 +57,14 @@ func (c *Chunk) Parse() (*batcher.Batch, error) {
 		c.addLines(out)
 		return out, nil
 	}
+	return c.parseJSON(out, c.spans)
+}
+
+func (c *Chunk) parseJSON(out *batcher.Batch, spans []cut.Span) (*batcher.Batch, error) {
+	f := c.from
 	out.Schema = &batcher.Schema{File: f.index, Open: true}
-	parser := jsonl.Parser{Paths: f.options.Paths, MaxKeys: MaxColumns}
-	blank, line, err := parser.Parse(out, c.text, c.spans)
+	parser := jsonl.Parser{Paths: f.options.Paths, MaxKeys: MaxColumns, Keep: f.options.Keep, Lenient: f.file.Messages}
+	blank, line, err := parser.Parse(out, c.text, spans)
 	if errors.Is(err, jsonl.ErrTooManyKeys) {
 		err = errTooWide
 	}

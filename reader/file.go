@@ -32,6 +32,9 @@ type fileReader struct {
 
 func (r *Reader) readFile(ctx context.Context, index int, emit func(*Chunk) error) error {
 	f := &fileReader{options: &r.options, file: r.files[index], index: index}
+	if f.file.Messages {
+		return f.readMessages(ctx, r.options.Sources[r.paths[index]], &r.read, emit)
+	}
 	defer f.source.close()
 	err := r.open(ctx, &f.source, r.paths[index])
 	if err == nil {
@@ -125,11 +128,7 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 	}
 	f.hasContent = f.hasContent || f.schema != nil || f.csv == nil && len(bytes.TrimSpace(window.text)) > 0
 	f.emitted = f.emitted || len(spans) > 0
-	// A row takes 8 bytes for each column, even an empty one, so wide batches get fewer rows.
-	rows := min(f.options.BatchRows, max(f.options.BatchBytes/8/int(f.file.width.Load()+1), 1))
-	if f.schema == nil { // the next record may bring a thousand keys, and widen all that follow
-		rows = min(rows, max(f.options.BatchBytes/512, 1))
-	}
+	rows := f.batchRows()
 	if f.file.Format == Lines { // a span is a batch
 		rows = 1
 	}
@@ -150,6 +149,15 @@ func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
 		}
 	}
 	return nil
+}
+
+// batchRows gives wide batches fewer rows, since a row takes 8 bytes for each column, even an empty one.
+func (f *fileReader) batchRows() int {
+	rows := min(f.options.BatchRows, max(f.options.BatchBytes/8/int(f.file.width.Load()+1), 1))
+	if f.schema == nil && f.options.Keep == nil { // the next record may bring a thousand keys, and widen all that follow
+		rows = min(rows, max(f.options.BatchBytes/512, 1))
+	}
+	return rows
 }
 
 // readHeader takes the schema from the first record that is not blank, and returns the records that are rows.

@@ -46,6 +46,8 @@ type Options struct {
 	NoHeader  bool  // name the columns column_1, column_2...
 	// Paths are dotted paths into nested JSON, each read as a field of that name.
 	Paths []string
+	// Keep, if set, picks the JSON keys whose values are read, besides Paths.
+	Keep func(key string) bool
 
 	MaxRecord  int  // bytes; default 16 MiB
 	BatchRows  int  // default 8,192
@@ -58,14 +60,17 @@ type Options struct {
 
 // Source is an input that is not the local file of its name.
 type Source struct {
-	Size int64
+	Size int64 // or -1 if it is not known
 	Open func(ctx context.Context) (io.ReadCloser, error)
+	// Messages takes the place of Open for records that need no cutting: JSON objects, or else Lines.
+	Messages func(ctx context.Context, emit func([]Message) error) error
 }
 
 // File describes an input. It is complete once all its chunks have been parsed.
 type File struct {
 	Name      string
 	Format    Format
+	Messages  bool // see Locate
 	Delimiter byte
 	Quote     byte
 	Escape    byte
@@ -114,7 +119,11 @@ func New(paths []string, options Options) (*Reader, error) {
 	sized := true
 	for _, path := range paths {
 		if source, ok := options.Sources[path]; ok {
-			r.files, r.size = append(r.files, &File{Name: strings.ToValidUTF8(path, "?")}), r.size+source.Size
+			file := &File{Name: strings.ToValidUTF8(path, "?"), Messages: source.Messages != nil}
+			if file.Messages {
+				file.Format = cmp.Or(options.Format, JSONL)
+			}
+			r.files, r.size, sized = append(r.files, file), r.size+source.Size, sized && source.Size >= 0 && !file.Messages
 			continue
 		}
 		if path == "-" {

@@ -122,6 +122,19 @@ paths:
           description: The groups
           content: { application/json: { schema: { $ref: "#/components/schemas/Groups" } } }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/tables/{table}/windows:
+    get:
+      summary: The latest distinct counts, oldest first, rolled up from the stored sketches
+      parameters:
+        - $ref: "#/components/parameters/table"
+        - $ref: "#/components/parameters/limit"
+        - { name: every, in: query, description: "The length of windows, as in 1h. The default is the stored one", schema: { type: string } }
+        - { name: before, in: query, description: "The first `window_start` of a page, for the one before", schema: { type: string, format: date-time } }
+      responses:
+        "200":
+          description: The windows that have events, within `limit` lengths
+          content: { application/json: { schema: { $ref: "#/components/schemas/Windows" } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/tables/{table}/export:
     get:
       summary: All the rows, as a file. After an error midway the connection is broken
@@ -337,7 +350,7 @@ components:
     Names: { type: array, items: { type: string } }
     Status:
       type: object
-      required: [database, max_upload, jobs, watches, submissions, ended]
+      required: [database, max_upload, jobs, watches, streams, submissions, ended]
       properties:
         database: { type: string, enum: [sqlite, postgres] }
         max_upload: { type: integer }
@@ -353,6 +366,18 @@ components:
             type: object
             required: [job, waiting]
             properties: { job: { type: string }, waiting: { type: integer }, error: { type: string } }
+        streams:
+          type: array
+          items:
+            type: object
+            required: [job, table, messages, messages_per_second, lag]
+            properties:
+              job: { type: string }
+              table: { type: string }
+              messages: { type: integer }
+              messages_per_second: { type: number }
+              lag: { type: integer }
+              error: { type: string }
         submissions: { type: array, description: Those that have not ended, items: { $ref: "#/components/schemas/Submission" } }
         ended: { type: integer, description: How many have ended since the start }
     Summary:
@@ -362,6 +387,7 @@ components:
         name: { type: string }
         view: { type: boolean }
         last_run: { type: integer, description: "Its latest run that committed, or 0" }
+        every: { type: string, description: "The length of its windows, if it holds distinct counts" }
     Table:
       allOf:
         - $ref: "#/components/schemas/Summary"
@@ -395,7 +421,7 @@ components:
             origin:
               type: object
               nullable: true
-              properties: { run: { type: integer }, file: { type: string }, line: { type: integer } }
+              properties: { run: { type: integer }, file: { type: string }, line: { type: integer }, partition: { type: integer, description: "Of a message, whose offset is then `line`" } }
             history:
               type: array
               description: Newest first
@@ -416,6 +442,28 @@ components:
             type: object
             required: [value, aggregate, rows]
             properties: { value: { $ref: "#/components/schemas/Cell" }, aggregate: { $ref: "#/components/schemas/Cell" }, rows: { type: integer } }
+    Windows:
+      type: object
+      required: [field, algo, every, lengths, windows, more]
+      properties:
+        field: { type: string }
+        algo: { type: string, enum: [hll, linear, exact] }
+        every: { type: string }
+        lengths: { $ref: "#/components/schemas/Names" }
+        more: { type: boolean, description: There are earlier ones }
+        windows:
+          type: array
+          items:
+            type: object
+            required: [window_start, window_end, events, distinct, late, saturated, open]
+            properties:
+              window_start: { type: string, format: date-time, nullable: true }
+              window_end: { type: string, format: date-time, nullable: true }
+              events: { type: integer }
+              distinct: { type: integer }
+              late: { type: integer }
+              saturated: { type: boolean }
+              open: { type: boolean }
     Answer:
       type: object
       required: [columns, rows, truncated, duration_ms]

@@ -91,6 +91,12 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 	b.click("#undo")
 	b.until("document.querySelector('#confirm')?.disabled === false")
 	b.check("undo")
+	b.countVisitors("visitors")
+	visit("windows", "/tables/visitors/windows", "2026-03-01 09:29")
+	if got := b.eval("document.querySelectorAll('.series i').length"); got != "55" {
+		t.Errorf("the chart has %s bars", got)
+	}
+	visit("hours", "/tables/visitors/windows?every=1h", "2026-03-01 08:00")
 	visit("upload", "/upload", "Choose a file")
 	b.choose("catalogue-03-15.csv", catalogue(15))
 	b.see("Dry run: nothing")

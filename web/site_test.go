@@ -59,7 +59,7 @@ func newSite(t *testing.T, db testdb.DB, yaml string) *site {
 	jobs := must(config.LoadJobs(path, "", new(pflag.FlagSet)))
 	shares := must(resources.Share(jobs.Plain.Tuning))
 	d := must(daemon.New(daemon.Options{
-		Serving: jobs.Plain.Serving, Jobs: jobs, Shares: shares, Pool: engine.NewPool(2), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Serving: jobs.Plain.Serving, URL: db.URL, Jobs: jobs, Shares: shares, Pool: engine.NewPool(2), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		DB: must(shares.OpenDB(db.URL, nil)), ConsoleDB: must(shares.OpenDB(jobs.Plain.QueryDB, nil)),
 	}))
 	server := httptest.NewServer(Handler(d))

@@ -41,8 +41,9 @@ type job struct {
 func (s *server) status(w http.ResponseWriter, _ *request) error {
 	jobs := []job{}
 	for _, name := range slices.Sorted(maps.Keys(s.Jobs.Named)) {
-		settings := s.Jobs.Named[name]
-		jobs = append(jobs, job{name, settings.Table, settings.Mode, settings.Key})
+		if settings, err := s.Settings(name); err == nil {
+			jobs = append(jobs, job{name, settings.Table, settings.Mode, settings.Key})
+		}
 	}
 	active, _ := s.Queue.Active()
 	return reply(w, http.StatusOK, struct {
@@ -50,7 +51,8 @@ func (s *server) status(w http.ResponseWriter, _ *request) error {
 		MaxUpload   config.Size         `json:"max_upload"`
 		Jobs        []job               `json:"jobs"`
 		Watches     []daemon.Watch      `json:"watches"`
+		Streams     []daemon.Stream     `json:"streams"`
 		Submissions []daemon.Submission `json:"submissions"`
 		Ended       int64               `json:"ended"`
-	}{s.DB.Traits().Dialect, s.MaxUpload, jobs, s.Watches(), active, s.Queue.Ended()})
+	}{s.DB.Traits().Dialect, s.MaxUpload, jobs, s.Watches(), s.Streams(), active, s.Queue.Ended()})
 }

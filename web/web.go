@@ -56,6 +56,7 @@ func (s *server) routeAPI(r chi.Router) {
 	r.Get("/tables/{table}/row", s.read(s.onTable(row), "id"))
 	r.Get("/tables/{table}/count", s.read(s.onTable(count), selection...))
 	r.Get("/tables/{table}/groups", s.read(s.onTable(groups), append(selection, "by", "function", "of", "limit")...))
+	r.Get("/tables/{table}/windows", s.read(s.windows, "every", "before", "limit"))
 	r.Get("/tables/{table}/export", s.handle(inTurn(s.exports, s.onTable(export)), append(selection, "sort", "desc", "format")...))
 	r.Post("/query", s.handle(inTurn(s.queries, s.query)))
 

@@ -30,12 +30,13 @@ type app struct {
 	stages             stageList
 
 	// These are set when a command starts.
-	started  bool
-	settings config.Settings
-	shares   resources.Shares
-	pool     *engine.Pool
-	db       sink.DB
-	metrics  *metricsLog
+	started    bool
+	takesTurns bool // waiting for other writers is routine
+	settings   config.Settings
+	shares     resources.Shares
+	pool       *engine.Pool
+	db         sink.DB
+	metrics    *metricsLog
 }
 
 // heapSlack is what the program may use beyond --memory before the collector works harder.
@@ -56,7 +57,8 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 		if a.shares, err = resources.Share(a.settings.Tuning); err != nil {
 			return err
 		}
-		if a.db, err = a.shares.OpenDB(a.settings.DB, func() { a.tell("note", "waiting for another writer to finish") }); err != nil {
+		a.shares.Remote = a.settings.Remote
+		if a.db, err = a.shares.OpenDB(a.settings.DB, a.waiting); err != nil {
 			return err
 		}
 		if os.Getenv("GOMEMLIMIT") == "" {
@@ -70,6 +72,12 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 		}
 		a.pool = engine.NewPool(a.shares.Workers)
 		return work(cmd, args)
+	}
+}
+
+func (a *app) waiting() {
+	if !a.takesTurns {
+		a.tell("note", "waiting for another writer to finish")
 	}
 }
 

@@ -41,7 +41,12 @@ func (p *process) start() {
 	if err := p.cmd.Start(); err != nil {
 		p.Fatal(err)
 	}
-	p.awaitLog("console=")
+	eventually(p.T, "it started", func() bool {
+		if strings.HasPrefix(p.log(), "loader: ") {
+			p.Fatal("it did not start")
+		}
+		return strings.Contains(p.log(), "console=")
+	})
 	p.url = regexp.MustCompile(`http://[0-9.:]+`).FindString(p.log())
 }
 

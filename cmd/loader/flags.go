@@ -26,7 +26,34 @@ func (a *app) loadFlags(cmd *cobra.Command) {
 	a.reportFlags(cmd)
 	a.explainFlag(cmd)
 	a.inputFlags(cmd)
+	followFlags(cmd)
+	groupFlags(cmd)
 	tuningFlags(cmd)
+}
+
+func followFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.BoolP("follow", "f", false, "go on reading a topic until Ctrl-C, and not only to its present end")
+	f.Int("batch-messages", 0, "end a topic's batch at `N` messages (default 50000)")
+	f.String("batch-time", "", "or after this `TIME` (default 1s)")
+	f.Bool("allow-gaps", false, "go on although messages expired before they were read")
+}
+
+func groupFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.String("group", "", "the `NAME` of the consumer group that shares a followed topic (default: the table's own)")
+	f.String("session-timeout", "", "the group gives up on a silent member after this `TIME` (default 15s)")
+}
+
+func remoteFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.Bool("kafka-tls", false, "reach Kafka by TLS")
+	f.String("kafka-ca", "", "and trust the certificates in this `FILE`, in place of the system's")
+	f.String("kafka-cert", "", "and show the certificate in this `FILE`")
+	f.String("kafka-key", "", "whose key is in this `FILE`")
+	choice(cmd, "kafka-sasl", "log in by this `MECHANISM`: plain, scram-sha-256 or scram-sha-512", "plain", "scram-sha-256", "scram-sha-512")
+	f.String("kafka-user", "", "as the user of this `NAME`, with the password in LOADER_KAFKA_PASSWORD")
+	f.String("s3-endpoint", "", "the `URL` of an S3 server (default: AWS_ENDPOINT_URL, else Amazon's)")
 }
 
 func cascadeFlag(cmd *cobra.Command) {
@@ -68,6 +95,7 @@ func dialectFlags(cmd *cobra.Command) {
 	f.Int("skip", 0, "skip `N` lines above the header (default: detected)")
 	f.Bool("no-header", false, "the first row is data: name the columns column_1, column_2...")
 	f.String("max-record", "", "the `SIZE` of the longest record (default 16MB)")
+	remoteFlags(cmd)
 }
 
 func tuningFlags(cmd *cobra.Command) {
@@ -86,7 +114,7 @@ func servingFlags(cmd *cobra.Command) {
 	f.String("listen", "", "serve at this `ADDRESS`; any but loopback needs a token (default "+defaultListen+")")
 	f.String("token", "", "the `SECRET` that requests must have, of 12 characters or more; prefer LOADER_TOKEN (default: none on loopback, else a new one)")
 	f.StringSlice("allow-host", nil, "answer to these host `NAMES`, besides localhost and addresses")
-	f.String("watch", "", "load the files that arrive under this `PATTERN`, such as 'incoming/*.csv'")
+	f.String("watch", "", "load the files that arrive under this `PATTERN`, such as 'incoming/*.csv' or 's3://BUCKET/in/*.csv'")
 	f.String("settle", "", "a watched file is complete after this `TIME` with no change (default 5s)")
 	f.String("marker", "", "and only once there is a file of its name plus this `SUFFIX`, such as .ready")
 	f.String("done-dir", "", "move loaded files to this `FOLDER` (default: done, in the watched one)")

@@ -13,7 +13,9 @@ func (a *app) loadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load FILE...",
 		Short: "Apply files to a table, as one run",
-		Long: `Apply CSV or JSON files, in order, to one table as one run. - is standard input.
+		Long: `Apply CSV or JSON files, in order, to one table as one run. - is standard input,
+and s3://BUCKET/KEY an object. kafka://BROKER/TOPIC loads a topic's new messages,
+as a run for each batch.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows,
 4 stopped by a guard. After 1, 2 or 4 the table is unchanged.`,
@@ -38,6 +40,12 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	if a.explain {
 		return a.printPlan(load.Explain(job))
 	}
+	if a.settings.Field != "" && (!a.thenServe || !a.fromTopic()) {
+		return fault.Usage("this job counts distinct values (run it with loader distinct)")
+	}
+	if a.thenServe && a.fromTopic() {
+		return a.serve(cmd, nil)
+	}
 	if a.thenServe {
 		if _, err := load.Explain(job); err != nil {
 			return err
@@ -48,6 +56,12 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed(name) {
 			return fault.Usage("--%s needs loader serve, or --serve", name)
 		}
+	}
+	if a.fromTopic() {
+		return a.loadTopic(cmd.Context(), job)
+	}
+	if cmd.Flags().Changed("follow") {
+		return errNoTopic
 	}
 	stop := showProgress(a.stderr, job.Progress)
 	report, err := load.Run(cmd.Context(), job)

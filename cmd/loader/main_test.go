@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/tests3"
 )
 
 // programs is a folder in which the test binary goes by the names loader and sql.
@@ -51,6 +52,7 @@ func withPrograms(m *testing.M) int {
 		log.Fatal(err)
 	}
 	defer func() { _ = os.RemoveAll(programs) }()
+	defer tests3.Stop()
 	return testdb.Main(m)
 }
 
@@ -59,11 +61,12 @@ func shell(folder, url, script string) *exec.Cmd {
 	cmd := exec.Command("bash", "-o", "pipefail", "-c", script)
 	cmd.Dir = folder
 	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "LOADER_") {
+		if !strings.HasPrefix(variable, "LOADER_") && !strings.HasPrefix(variable, "AWS_") {
 			cmd.Env = append(cmd.Env, variable)
 		}
 	}
 	testdata, _ := filepath.Abs("testdata")
-	cmd.Env = append(cmd.Env, "TESTDATA="+testdata, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(cmd.Env, "TESTDATA="+testdata, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC",
+		"AWS_ACCESS_KEY_ID="+tests3.Key, "AWS_SECRET_ACCESS_KEY="+tests3.Secret, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "GORACE=atexit_sleep_ms=0")
 	return cmd
 }

@@ -3,11 +3,15 @@ package main
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/printing"
 	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/internal/topic"
 )
 
 func (a *app) printCommand() *cobra.Command {
@@ -15,18 +19,32 @@ func (a *app) printCommand() *cobra.Command {
 		Use:   "print FILE...",
 		Short: "Run files through the stages, and print the rows",
 		Example: `  loader print feed.csv --filter 'price > 10' --map 'value=price * stock'
-  loader print regions.csv --join countries.csv --on iso_country=code --to jsonl`,
+  loader print regions.csv --join countries.csv --on iso_country=code --to jsonl
+  loader print kafka://localhost:9092/events --follow
+  loader print events.jsonl --to kafka://localhost:9092/events --key uid`,
 		RunE: a.printing("print", func(cmd *cobra.Command, job printing.Job) (printing.Report, error) {
 			if a.json {
 				a.to = string(render.JSON)
+			}
+			if cmd.Flags().Changed("key") && !topic.IsURL(a.to) {
+				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
+			}
+			if job.Key = a.settings.Key; a.settings.Follow && a.fromTopic() {
+				return printing.Report{}, a.printTopic(cmd.Context(), job)
+			}
+			if cmd.Flags().Changed("follow") {
+				return printing.Report{}, errNoTopic
 			}
 			return printing.Print(cmd.Context(), job, a.stdout, render.Format(a.to))
 		}),
 	}
 	a.formatFlags(cmd, "csv")
+	cmd.Flags().Lookup("to").Usage += ", or publish to kafka://BROKER/TOPIC"
+	cmd.Flags().StringSlice("key", nil, "the `COLUMNS` that make a published message's key, which picks its partition")
 	cmd.Flags().IntVar(&a.samples, "samples", 5, "show up to `N` rejects")
 	a.explainFlag(cmd)
 	a.inputFlags(cmd)
+	followFlags(cmd)
 	tuningFlags(cmd)
 	return cmd
 }
@@ -37,13 +55,19 @@ func (a *app) countCommand() *cobra.Command {
 		Short:   "Run files through the stages, and print the number of rows",
 		Example: "  loader count feed.csv --filter 'stock == 0'\n  loader count server.log --format lines --filter 'line contains \"ERROR\"'",
 		RunE: a.printing("count", func(cmd *cobra.Command, job printing.Job) (printing.Report, error) {
-			report, err := printing.Count(cmd.Context(), job)
+			count := printing.Count
+			if a.fromTopic() {
+				count = printing.CountTopic
+			}
+			report, err := count(cmd.Context(), job)
 			switch {
 			case err != nil:
 			case a.json:
 				err = printJSON(a.stdout, report)
 			default:
-				_, err = fmt.Fprintln(a.stdout, report.Rows)
+				if _, err = fmt.Fprintln(a.stdout, report.Rows); a.fromTopic() {
+					a.tell("rate", fmt.Sprintf("%s messages a second fetched, and %s also decoded", humanize.Comma(report.FetchRate), humanize.Comma(report.DecodeRate)))
+				}
 			}
 			return report, err
 		}),
@@ -66,15 +90,20 @@ func (a *app) printing(name string, act func(*cobra.Command, printing.Job) (prin
 			return a.printPlan(printing.Explain(job, name))
 		}
 		report, err := act(cmd, job)
-		for _, note := range report.Notes {
-			a.tell("note", note)
-		}
-		if a.tellRejects(report.Rejects); err != nil || report.Rejected == 0 {
-			return err
-		}
-		if report.Rejected > int64(len(report.Rejects)) {
-			a.tell("note", english.Plural(int(report.Rejected), "row", "")+" rejected in all (--samples N lists more)")
-		}
-		return errRejected
+		return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
 	})
+}
+
+// endUnrecorded tells what became of rows that no run has a record of, and returns what the command ends with.
+func (a *app) endUnrecorded(notes []string, sample []history.Reject, rejected int64, err error) error {
+	for _, note := range notes {
+		a.tell("note", note)
+	}
+	if a.tellRejects(sample); err != nil || rejected == 0 {
+		return err
+	}
+	if rejected > int64(len(sample)) {
+		a.tell("note", english.Plural(int(rejected), "row", "")+" rejected in all (--samples N lists more)")
+	}
+	return errRejected
 }

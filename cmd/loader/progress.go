@@ -1,35 +1,55 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/streams"
 )
 
 const progressInterval = 100 * time.Millisecond
 
 // showProgress draws a bar for each phase of a run if out is a terminal. Stop erases it.
 func showProgress(out io.Writer, progress *load.Progress) (stop func()) {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	d := display{out: out}
+	return animate(out, func() { d.show(progress.Now()) }, d.erase)
+}
+
+// showRate is showProgress for a stream. It leaves the cursor at the start of its line, for any other output to write over it.
+func showRate(out io.Writer, meter *streams.Meter, noun string) (stop func()) {
+	return animate(out, func() {
+		now := meter.Now()
+		_, _ = fmt.Fprintf(out, "%s %s, %s a second\x1b[K\r", humanize.Comma(now.Messages), noun, humanize.Comma(int64(now.Rate)))
+	}, func() { _, _ = io.WriteString(out, "\x1b[K") })
+}
+
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func animate(out io.Writer, draw, erase func()) (stop func()) {
+	if !isTerminal(out) {
 		return func() {}
 	}
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		d := display{out: out}
-		defer d.erase()
+		defer erase()
 		for ticks := time.Tick(progressInterval); ; {
 			select {
 			case <-done:
 				return
 			case <-ticks:
-				d.show(progress.Now())
+				draw()
 			}
 		}
 	})

@@ -43,7 +43,7 @@ func (a *app) rejects(ctx context.Context, arg, file string) error {
 	switch {
 	case err != nil:
 		return err
-	case r.Expired && r.Rejected > 0:
+	case !r.KeepsRejects() && r.Rejected > 0:
 		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", r.Number)
 	case file != "" && !slices.ContainsFunc(r.Files, func(f history.File) bool { return f.Name == file }):
 		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", r.Number, file)

@@ -51,7 +51,7 @@ nothing, with every row accounted for, and with a way back.
 	shared.StringVarP(&a.configPath, "config", "c", "", "read settings from this YAML `FILE`")
 	shared.StringVar(&a.job, "job", "", "use the config's job of this `NAME`")
 	root.AddCommand(a.loadCommand(), a.inspectCommand(), a.runsCommand(), a.rejectsCommand(), a.undoCommand(), a.queryCommand(),
-		a.printCommand(), a.countCommand(), a.sortCommand(), a.serveCommand())
+		a.printCommand(), a.countCommand(), a.sortCommand(), a.distinctCommand(), a.serveCommand())
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false
 	}

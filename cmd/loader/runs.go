@@ -102,6 +102,8 @@ func (a *app) showRun(ctx context.Context, arg string) error {
 	switch {
 	case r.Error != "":
 		p.line("Stopped because: %s", r.Error)
+	case r.Expired && r.KeepsRejects():
+		p.line("Its changes are no longer kept (see --keep-runs).")
 	case r.Expired:
 		p.line("Its changes and rejects are no longer kept (see --keep-runs).")
 	case r.Undo.First != nil && r.Changed() > 0:

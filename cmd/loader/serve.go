@@ -27,10 +27,12 @@ func (a *app) serveCommand() *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the daemon: the console, the API, metrics and watched folders",
-		Long: `Serve the console, the API and metrics, and load the files that arrive in watched
-folders, until SIGTERM or Ctrl-C. It serves every job of the config, or the one
-that --job names. The flags of "loader load" work here too, and apply to each job.`,
+		Short: "Run the daemon: the console, the API, metrics, watched folders and topics",
+		Long: `Serve the console, the API and metrics, load the files that arrive in watched
+folders and buckets, and follow the jobs' topics, until SIGTERM or Ctrl-C. It
+serves every job of the config, or the one that --job names.
+
+The flags of "loader load" work here too, and apply to each job.`,
 		Example: `  loader serve
   loader serve --watch 'incoming/*.csv' --table products --mode sync
   loader serve -c jobs.yaml --listen :8080`,
@@ -51,6 +53,7 @@ that --job names. The flags of "loader load" work here too, and apply to each jo
 
 // serve runs the daemon until the command is interrupted. If there is a first load, the command ends as that did.
 func (a *app) serve(cmd *cobra.Command, first *load.Job) error {
+	a.takesTurns = true
 	options, err := a.daemonOptions(cmd)
 	if err != nil {
 		return err
@@ -131,7 +134,7 @@ func (a *app) startLoad(d *daemon.Daemon, job load.Job, loaded chan<- error, sto
 }
 
 func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
-	o = daemon.Options{Serving: a.settings.Serving, DB: a.db, Pool: a.pool, Shares: a.shares, Log: slog.New(slog.NewTextHandler(a.stderr, nil))}
+	o = daemon.Options{Serving: a.settings.Serving, URL: a.settings.DB, DB: a.db, Pool: a.pool, Shares: a.shares, Log: slog.New(slog.NewTextHandler(a.stderr, nil))}
 	if o.Listen = cmp.Or(o.Listen, defaultListen); o.LogFormat == "json" {
 		o.Log = slog.New(slog.NewJSONHandler(a.stderr, nil))
 	}
@@ -140,6 +143,10 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 	}
 	if o.Jobs, err = config.LoadJobs(a.configPath, a.job, cmd.Flags()); err != nil {
 		return o, fault.Usage("%w", err)
+	}
+	if a.thenServe && a.fromTopic() { // the command's own topic is a job like any other
+		a.stages.list = nil
+		o.Jobs.Named[cmp.Or(a.settings.Job(), config.DefaultJob)] = a.settings
 	}
 	for name, job := range o.Jobs.Named {
 		if job.DB != a.settings.DB {

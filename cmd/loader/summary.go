@@ -38,6 +38,14 @@ func printSummary(out io.Writer, report *history.Report) error {
 var keySources = map[string]string{"table": " (the table's)", "default": " (the default)"}
 
 func (p *page) headline(r *history.Run) {
+	if r.Status == history.DryRun {
+		p.line("Dry run, nothing changed: %s", describe(r))
+	} else {
+		p.line("Run %d %s in %s: %s", r.Number, r.Status, duration(r), describe(r))
+	}
+}
+
+func describe(r *history.Run) string {
 	what := r.Mode + " into table " + r.Table
 	if r.Created {
 		what = r.Mode + " into new table " + r.Table
@@ -45,16 +53,13 @@ func (p *page) headline(r *history.Run) {
 	switch {
 	case r.Undoes != 0:
 		what = fmt.Sprintf("undo of run %d on table %s", r.Undoes, r.Table)
+	case r.Mode == history.ModeDistinct:
 	case len(r.Key) > 0:
 		what += ", key " + strings.Join(r.Key, ", ") + keySources[r.KeyFrom]
 	case r.Status != history.Failed:
 		what += ", no key"
 	}
-	if r.Status == history.DryRun {
-		p.line("Dry run, nothing changed: %s", what)
-	} else {
-		p.line("Run %d %s in %s: %s", r.Number, r.Status, duration(r), what)
-	}
+	return what
 }
 
 func duration(r *history.Run) string {
@@ -65,15 +70,18 @@ func duration(r *history.Run) string {
 }
 
 func (p *page) counts(r *history.Run) {
-	width := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted)))
+	width, rows, inserted := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted))), r.Mode != history.ModeDistinct, "inserted"
+	if !rows {
+		inserted = "counted"
+	}
 	for _, count := range []struct {
 		n      int64
 		name   string
 		always bool
 	}{
-		{r.Read, "read", r.Undoes == 0}, {r.Multiplied, "multiplied", false}, {r.Inserted, "inserted", true}, {r.Updated, "updated", true}, {r.Unchanged, "unchanged", r.Undoes == 0},
+		{r.Read, "read", r.Undoes == 0}, {r.Multiplied, "multiplied", false}, {r.Inserted, inserted, true}, {r.Updated, "updated", rows}, {r.Unchanged, "unchanged", rows && r.Undoes == 0},
 		{r.Duplicates, "duplicates", false}, {r.Filtered, "filtered", false}, {r.Rejected, "rejected", false},
-		{r.Deleted, "deleted", r.Mode != "merge" && r.Mode != "append"},
+		{r.Deleted, "deleted", rows && r.Mode != "merge" && r.Mode != "append"},
 	} {
 		if count.always || count.n > 0 && r.Undoes == 0 {
 			p.line("  %*s %s", width, humanize.Comma(count.n), count.name)
@@ -90,7 +98,7 @@ func (p *page) changes(report *history.Report) {
 		for _, f := range d.Key {
 			parts = append(parts, f.Column+" "+quoted(f.New))
 		}
-		if d.Line > 0 {
+		if d.File != "" {
 			parts = append(parts, fmt.Sprintf("from %s:%d", d.File, d.Line))
 		}
 		p.line("%s %s", d.Op, strings.Join(parts, ", "))
@@ -154,7 +162,7 @@ func (a *app) tellRemarks(report *history.Report) {
 		a.tell("note", note)
 	}
 	a.tellRejects(report.Rejects)
-	if report.Rejected > 0 && report.Number > 0 && report.Status != history.Failed && !report.Expired {
+	if report.Rejected > 0 && report.Number > 0 && report.Status != history.Failed && report.KeepsRejects() {
 		a.tell("note", fmt.Sprintf("loader rejects %d lists the rejected rows, and --to csv writes them out for mending", report.Number))
 	}
 }

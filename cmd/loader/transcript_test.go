@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testkafka"
 )
 
 var update = flag.Bool("update", false, "rewrite transcripts and generated docs with the present output, for review")
@@ -78,7 +79,7 @@ func runCase(t *testing.T, name, only, prelude, want string) string {
 	for _, kind := range []string{testdb.SQLite, testdb.Postgres} {
 		if only == "" || only == kind {
 			t.Run(name+"/"+kind, func(t *testing.T) {
-				got := replay(t, t.TempDir(), testdb.New(t, kind).URL, prelude, want)
+				got := replayRemote(t, testdb.New(t, kind).URL, prelude, want)
 				if rewrite && clock.ReplaceAllString(got, "$1") != clock.ReplaceAllString(want, "$1") {
 					want = got
 				}
@@ -88,6 +89,16 @@ func runCase(t *testing.T, name, only, prelude, want string) string {
 		}
 	}
 	return want
+}
+
+// replayRemote gives a case that asks for it a topic, whose URL it hides in the output.
+func replayRemote(t *testing.T, db, prelude, transcript string) string {
+	var names []string
+	if strings.Contains(transcript, "$TOPIC") {
+		topic := testkafka.New(t, 1)
+		prelude, names = "TOPIC="+topic.URL+"\n"+prelude, append(names, topic.URL, "kafka://TOPIC")
+	}
+	return strings.NewReplacer(names...).Replace(replay(t, t.TempDir(), db, prelude, transcript))
 }
 
 func readFile(t *testing.T, path string) string {

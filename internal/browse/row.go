@@ -27,6 +27,8 @@ type Origin struct {
 	Run  int64  `json:"run"`
 	File string `json:"file"`
 	Line int64  `json:"line"`
+	// Partition is set for a message, whose Line is its offset.
+	Partition *int64 `json:"partition,omitempty"`
 }
 
 // Event is what one run did to a row.
@@ -91,6 +93,9 @@ func (r *Row) trace(ctx context.Context, row batcher.Row) error {
 		run := runs[i]
 		note := func(d history.Diff) { r.History = append(r.History, Event{run.Number, run.StartedAt, run.Undoes, d}) }
 		if run.Undo.First != nil && run.Number == number { // a first load keeps no changes
+			if run.IsBatch() { // an offset alone says too little
+				line = 0
+			}
 			note(run.Diff(history.Change{Op: sink.Insert, Line: line, New: onlyKey(run, columns, values)}))
 		}
 		err = run.EachChangeTo(ctx, r.db, columns, values, func(c history.Change) error {
@@ -132,9 +137,13 @@ func (r *Row) stampsOf(columns []sink.Column, image []batcher.Value, run, line i
 func (r *Row) findOrigin(ctx context.Context, row batcher.Row) error {
 	number, line := r.stampsOf(r.stored.Columns, row.AppendValues(nil, row.Width()), 0, 0)
 	if number == 0 { // a user's own table has no stamps
-		if len(r.History) > 0 && r.History[0].Line > 0 && r.History[0].Undoes == 0 {
-			r.Origin = &Origin{r.History[0].Run, r.History[0].File, r.History[0].Line}
+		if len(r.History) > 0 && r.History[0].File != "" && r.History[0].Undoes == 0 {
+			r.Origin = &Origin{Run: r.History[0].Run, File: r.History[0].File, Line: r.History[0].Line}
 		}
+		return nil
+	}
+	if partition := row.Value(r.stored.Index(r.stamps.Partition)); !partition.Missing() { // its run's record may have gone
+		r.Origin = &Origin{Run: number, Line: line, Partition: new(partition.Int())}
 		return nil
 	}
 	run, err := history.Get(ctx, r.db, number)

@@ -18,6 +18,14 @@ type Summary struct {
 	View bool   `json:"view"`
 	// LastRun is its latest run that committed, or 0.
 	LastRun int64 `json:"last_run"`
+	// Every is the length of its windows, if it holds distinct counts.
+	Every string `json:"every,omitempty"`
+}
+
+func (s *Summary) describe(memory *history.Memory) {
+	if memory.Windows != nil {
+		s.Every = memory.Windows.Every
+	}
 }
 
 // List returns the tables and views. A database that does not exist yet has none.
@@ -31,7 +39,8 @@ func List(ctx context.Context, db sink.DB) ([]Summary, error) {
 		relations, err := sink.Relations(ctx, s)
 		for i := 0; i < len(relations) && err == nil; i++ {
 			summary := Summary{Name: relations[i].Value(0).String(), View: relations[i].Value(1).Int() == 1}
-			if memories[summary.Name] != nil {
+			if memory := memories[summary.Name]; memory != nil {
+				summary.describe(memory)
 				summary.LastRun, err = history.LastCommitted(ctx, s, summary.Name)
 			}
 			list = append(list, summary)
@@ -61,7 +70,7 @@ type Table struct {
 type Column struct {
 	Name string       `json:"name"`
 	Type batcher.Type `json:"type"`
-	// Own marks the three that the loader adds.
+	// Own marks those that the loader adds.
 	Own bool `json:"own,omitempty"`
 }
 
@@ -81,7 +90,7 @@ func Open(ctx context.Context, db sink.DB, name string, use func(*Table) error) 
 		t.View, t.Key = t.stored.Locator == nil, t.stored.Names(t.key)
 		for i, c := range t.stored.Columns {
 			if !c.Hidden {
-				own := t.stamps != nil && slices.Contains([]string{t.stamps.ID, t.stamps.Line, t.stamps.Run}, c.Name)
+				own := slices.Contains(t.stamps.Names(), c.Name)
 				t.Columns, t.visible = append(t.Columns, Column{c.Name, c.Type, own}), append(t.visible, i)
 			}
 		}
@@ -113,6 +122,7 @@ func (t *Table) recallRun(ctx context.Context) (key []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	t.describe(memory)
 	if s := memory.Stamps; s != nil && min(t.stored.Index(s.ID), t.stored.Index(s.Line), t.stored.Index(s.Run)) >= 0 {
 		t.stamps = s
 		return memory.Key, nil

@@ -103,17 +103,19 @@ func Scan(ctx context.Context, g *engine.Graph, tx sink.Tx, t *sink.Table, want 
 // probeRatio is about how many rows a scan reads in the time of one lookup.
 const probeRatio = 20
 
-// ShouldProbe reports whether looking up this many rows by the given columns is faster than a scan, and as sure to find them.
-func ShouldProbe(ctx context.Context, tx sink.Tx, t *sink.Table, by []int, rows int64) (bool, error) {
+// CanProbe reports whether looking rows up by the given columns is as sure to find them as a scan.
+func CanProbe(tx sink.Tx, t *sink.Table, by []int) bool {
 	for _, position := range by {
 		// Where values are stored as they were spelt, equal ones need not compare equal.
 		kind := t.Columns[position].Type
 		if tx.Traits().Loose && kind != batcher.TypeText && kind != batcher.TypeInteger && kind != batcher.TypeDate {
-			return false, nil
+			return false
 		}
 	}
-	if t.KeyOn(by) == nil {
-		return false, nil
-	}
+	return t.KeyOn(by) != nil
+}
+
+// ProbeIsFaster reports whether looking up this many rows is faster than a scan.
+func ProbeIsFaster(ctx context.Context, tx sink.Tx, rows int64) (bool, error) {
 	return tx.Exceeds(ctx, probeRatio*max(rows, 1))
 }

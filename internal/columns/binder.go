@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,6 +56,8 @@ type Options struct {
 	Drop     []string
 	// Stamps are the loader's own columns. A file that has them all is an export, and they are dropped.
 	Stamps []string
+	// Refuse, if set, can turn down a new field, given those so far. The rows that have a value in it are then rejected.
+	Refuse func(f Field, fields []Field) error
 	// Grown, if set, is called with all the fields so far whenever a file shows
 	// one that it had not shown before, and with the line on which it did.
 	Grown func(fields []Field, file int, line int64) error
@@ -71,8 +74,11 @@ type Binder struct {
 	fields  []Field
 	files   []boundFile
 	dropped map[string]bool
+	refused sync.Map // from a header to its error
 	moves   sync.Map // from a batch's schema to where its values go, if they must move
 }
+
+const refusedSlot = -2
 
 type boundFile struct {
 	used  map[string]string // column to header
@@ -100,6 +106,20 @@ func NewBinder(options Options) *Binder {
 
 // Fields returns the fields so far.
 func (b *Binder) Fields() []Field { return b.fields }
+
+// Expect adds fields for columns that the user has named, as if the first line had shown them.
+func (b *Binder) Expect(names []string) error {
+	for _, name := range names {
+		column := cmp.Or(b.namer.existing[name], b.options.Headers[name], b.namer.existing[Normalise(name)], Normalise(name))
+		if slices.Contains(b.options.Reserved, column) {
+			column = b.namer.freeName(column, nil)
+		}
+		if column != "" && !slices.ContainsFunc(b.fields, func(f Field) bool { return f.Name == column }) {
+			b.fields = append(b.fields, Field{Name: column, Header: name})
+		}
+	}
+	return b.options.Grown(b.fields, 0, 0)
+}
 
 // source returns the file under which a file's fields were bound: the first, if a stage has mixed them.
 func (b *Binder) source(file int) int {
@@ -194,9 +214,9 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 		for i, slot := range b.addHeaders(file, newHeaders(texts, !schema.Open), line) {
 			file.to[places[i]], file.slots[texts[i]] = slot, slot
 		}
-		if len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns {
-			f := b.options.Files[schema.Source()]
-			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", f.Name, max(line-f.Offset, 1), humanize.Comma(reader.MaxColumns))
+		if b.options.Refuse == nil && (len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns) {
+			name, line := b.options.Files[schema.Source()].Locate(line)
+			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", name, max(line, 1), humanize.Comma(reader.MaxColumns))
 		}
 		if b.options.Grown != nil {
 			if err := b.options.Grown(b.fields, schema.File, line); err != nil {
@@ -229,9 +249,17 @@ func (b *Binder) addHeaders(file *boundFile, headers []header, line int64) []int
 		if slots[i] < 0 {
 			continue
 		}
-		if slots[i] = slices.IndexFunc(b.fields, func(known Field) bool { return known.Name == f.Name }); slots[i] < 0 {
-			slots[i], b.fields = len(b.fields), append(b.fields, f)
+		if slots[i] = slices.IndexFunc(b.fields, func(known Field) bool { return known.Name == f.Name }); slots[i] >= 0 {
+			continue
 		}
+		if b.options.Refuse != nil {
+			if err := b.options.Refuse(f, b.fields); err != nil {
+				b.refused.Store(f.Header, err)
+				slots[i] = refusedSlot
+				continue
+			}
+		}
+		slots[i], b.fields = len(b.fields), append(b.fields, f)
 	}
 	return slots
 }
@@ -243,8 +271,17 @@ func (b *Binder) Arrange(batch *batcher.Batch) (*batcher.Batch, error) {
 		return batch, nil
 	}
 	to, out := move.([]int), batcher.New(batch.Schema)
+	var refused []int
+	for i, slot := range to {
+		if slot == refusedSlot {
+			refused = append(refused, i)
+		}
+	}
 	for _, row := range batch.Rows {
-		if clash := out.AddMoved(row, slices.Max(to)+1, to); clash >= 0 {
+		if i := slices.IndexFunc(refused, func(position int) bool { return !row.Value(position).Missing() }); i >= 0 {
+			reason, _ := b.refused.Load(batch.Schema.Names[refused[i]])
+			out.Reject(row.Line(), row.Raw(), fmt.Sprint(reason))
+		} else if clash := out.AddMoved(row, max(slices.Max(to)+1, 0), to); clash >= 0 {
 			out.Reject(row.Line(), row.Raw(), fmt.Sprintf("has the key %q twice, in different spellings", batch.Schema.Names[slices.Index(to, clash)]))
 		}
 	}

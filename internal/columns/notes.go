@@ -39,7 +39,8 @@ func VerdictNote(f *reader.File, column string, v types.Verdict) string {
 	case v.Note == "":
 		return ""
 	case v.OddLine > 0:
-		return fmt.Sprintf("%s:%d: column %s %s (see --null and --column)", f.Name, v.OddLine-f.Offset, column, v.Note)
+		name, line := f.Locate(v.OddLine)
+		return fmt.Sprintf("%s:%d: column %s %s (see --null and --column)", name, line, column, v.Note)
 	default:
 		return fmt.Sprintf("%s: column %s %s", f.Name, column, v.Note)
 	}

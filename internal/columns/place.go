@@ -34,7 +34,7 @@ func Locate(schema *batcher.Schema, name string) (place Place) {
 		return nil
 	}
 	for i, key := range schema.Names {
-		if key == name || Normalise(name) != "" && Normalise(key) == Normalise(name) {
+		if Means(name, key) {
 			place = append(place, i)
 		}
 	}
@@ -47,6 +47,11 @@ func Locate(schema *batcher.Schema, name string) (place Place) {
 	}
 	slices.SortFunc(place, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
 	return place
+}
+
+// Means reports whether a user who says name means a JSON key.
+func Means(name, key string) bool {
+	return key == name || Normalise(name) != "" && Normalise(key) == Normalise(name)
 }
 
 func fieldsOf(schema *batcher.Schema) (fields []Field) {

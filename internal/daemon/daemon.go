@@ -1,5 +1,5 @@
 // Package daemon runs loads and undos for as long as the process lives: those
-// that are submitted to it, and those of watched folders.
+// that are submitted to it, those of watched folders and buckets, and the batches of topics.
 package daemon
 
 import (
@@ -16,10 +16,13 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/fleet"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/topic"
 	"github.com/loader/loader/internal/undo"
+	"github.com/loader/loader/internal/windows"
 	"github.com/loader/loader/sink"
 )
 
@@ -28,6 +31,8 @@ type Options struct {
 	config.Serving
 	Jobs config.Jobs
 	DB   sink.DB
+	// URL is the database's.
+	URL string
 	// ConsoleDB is the same database, for users' own SQL.
 	ConsoleDB sink.DB
 	Pool      *engine.Pool
@@ -43,6 +48,9 @@ type Daemon struct {
 	Metrics *Metrics
 
 	watchers []*watcher
+	streams  []*stream
+	// fleet is set if there is a bucket to share, and a database that other daemons can reach.
+	fleet *fleet.Member
 }
 
 // The defaults.
@@ -61,6 +69,9 @@ func New(o Options) (*Daemon, error) {
 	o.MaxUpload, o.MaxQueue = cmp.Or(o.MaxUpload, defaultMaxUpload), cmp.Or(o.MaxQueue, defaultMaxQueue)
 	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, config.Duration(defaultTimeout))
 	d := &Daemon{Options: o, Uploads: newUploads(o.Shares.TempDir, o.MaxQueue)}
+	if o.DB.Traits().Dialect == sink.SQLite {
+		d.DB = takingTurns{o.DB, make(chan struct{}, 1)}
+	}
 	d.Metrics = newMetrics(d)
 	d.Queue = newQueue(o.MaxQueue, d.finished)
 	logTask := o.Shares.OnTask
@@ -70,15 +81,35 @@ func New(o Options) (*Daemon, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Jobs.Named)) {
-		if settings := o.Jobs.Named[name]; settings.Watch != "" {
-			w, err := newWatcher(d, name, settings)
-			if err != nil {
-				return nil, fault.Usage("job %s: %w", name, err)
-			}
-			d.watchers = append(d.watchers, w)
+		if err := d.addJob(name, o.Jobs.Named[name]); err != nil {
+			return nil, fault.Usage("job %s: %w", name, err)
 		}
 	}
 	return d, nil
+}
+
+func (d *Daemon) addJob(name string, s config.Settings) error {
+	if s.Field != "" && s.Table == "" {
+		return errors.New("a daemon keeps its distinct counts in the database, so name their table")
+	}
+	if len(s.Files) == 1 && topic.IsURL(s.Files[0]) {
+		stream, err := newStream(d, name, s)
+		if err != nil {
+			return err
+		}
+		d.streams = append(d.streams, stream)
+	}
+	if s.Watch == "" {
+		return nil
+	}
+	w, err := newWatcher(d, name, s)
+	if err != nil {
+		return err
+	}
+	if d.watchers = append(d.watchers, w); w.shared != nil && d.fleet == nil {
+		d.fleet = fleet.NewMember(d.URL, d.DB, d.Log, d.takeShared)
+	}
+	return nil
 }
 
 // ErrStopping is why work is turned down or rolled back at the end.
@@ -91,7 +122,13 @@ func (d *Daemon) Run(ctx context.Context) {
 	var parts sync.WaitGroup
 	parts.Go(func() { d.Queue.work(working) })
 	for _, w := range d.watchers {
-		parts.Go(func() { w.run(ctx) })
+		parts.Go(func() { w.run(ctx, working) })
+	}
+	for _, s := range d.streams {
+		parts.Go(func() { s.run(ctx) })
+	}
+	if d.fleet != nil {
+		parts.Go(func() { d.fleet.Run(ctx, working) })
 	}
 	<-ctx.Done()
 	d.Queue.close()
@@ -125,12 +162,28 @@ func (d *Daemon) Settings(job string) (config.Settings, error) {
 	if !ok {
 		return settings, fault.Usage("there is no job %q", job)
 	}
+	if settings.Field != "" {
+		return settings, fault.Usage("job %s counts distinct values, and takes no uploads", job)
+	}
 	return settings, nil
 }
 
 // NewLoad returns a load of a job's files on the daemon's database and workers.
 func (d *Daemon) NewLoad(job string, s config.Settings) load.Job {
-	return load.Job{DB: d.DB, Pool: d.Pool, Shares: d.Shares, Name: job, Input: s.Input, Target: s.Target, Samples: samples}
+	return load.Job{DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Target: s.Target, Samples: samples}
+}
+
+func (d *Daemon) newCount(job string, s config.Settings) windows.Job {
+	return windows.Job{
+		DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Counting: s.Counting,
+		Table: s.Table, Force: s.Force, KeepRuns: s.KeepRuns, Samples: samples,
+	}
+}
+
+func (d *Daemon) sharesFor(s config.Settings) resources.Shares {
+	shares := d.Shares
+	shares.Remote = s.Remote
+	return shares
 }
 
 // Loading returns the work of a load.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/streams"
 	"github.com/loader/loader/sink"
 )
 
@@ -19,9 +20,9 @@ type Metrics struct {
 	*prometheus.Registry
 	db sink.DB
 
-	runs, rows, readRows, readBytes, spilled *prometheus.CounterVec
-	runSeconds, taskSeconds                  *prometheus.HistogramVec
-	lastSuccess, waiting                     *prometheus.GaugeVec
+	runs, rows, readRows, readBytes, spilled, late *prometheus.CounterVec
+	runSeconds, taskSeconds                        *prometheus.HistogramVec
+	lastSuccess, waiting                           *prometheus.GaugeVec
 }
 
 // jobLabel is not "job", which Prometheus gives to the target.
@@ -45,6 +46,7 @@ func newMetrics(d *Daemon) *Metrics {
 	m.readRows = counter("loader_read_rows_total", "Rows read, by any run.")
 	m.readBytes = counter("loader_read_bytes_total", "Bytes read, before they are unpacked.")
 	m.spilled = counter("loader_spilled_bytes_total", "Bytes spilled to temporary files.")
+	m.late = counter("loader_late_events_total", "Events that came after their windows had closed.")
 	m.runSeconds = seconds("loader_run_duration_seconds", "How long runs took.", jobLabel, 0.01)
 	m.taskSeconds = seconds("loader_task_duration_seconds", "How long tasks took, by stage.", "stage", 0.00001)
 	m.lastSuccess = gauge("loader_job_last_success_timestamp_seconds", "When the job last had a run that was done, or 0.")
@@ -69,9 +71,21 @@ func (m *Metrics) start(job string) {
 	for outcome := range new(history.Counts).Outcomes() {
 		m.rows.WithLabelValues(outcome, job)
 	}
-	for _, counter := range []*prometheus.CounterVec{m.readRows, m.readBytes, m.spilled} {
+	for _, counter := range []*prometheus.CounterVec{m.readRows, m.readBytes, m.spilled, m.late} {
 		counter.WithLabelValues(job)
 	}
+}
+
+func (m *Metrics) watchStream(job string, meter *streams.Meter) {
+	add := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{jobLabel: job}, m))
+	add.NewCounterFunc(prometheus.CounterOpts{Name: "loader_topic_messages_total", Help: "Messages that this daemon has stored."},
+		func() float64 { return float64(meter.Now().Messages) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "loader_topic_messages_per_second", Help: "Their rate, over the last few seconds."},
+		func() float64 { return meter.Now().Rate })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "loader_topic_lag", Help: "Offsets of the whole topic that have yet to be stored."},
+		func() float64 { return float64(meter.Now().Lag) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "loader_topic_failing", Help: "1 while reading or storing fails, and is tried again."},
+		func() float64 { return float64(min(len(meter.Now().Error), 1)) })
 }
 
 func (m *Metrics) observeTask(task engine.Task) {
@@ -88,6 +102,7 @@ func (m *Metrics) observeRun(about About, r *history.Report) {
 	m.readRows.WithLabelValues(about.Job).Add(float64(r.Read))
 	m.readBytes.WithLabelValues(about.Job).Add(float64(r.ReadBytes))
 	m.spilled.WithLabelValues(about.Job).Add(float64(r.SpilledBytes))
+	m.late.WithLabelValues(about.Job).Add(float64(r.Late))
 	for outcome, count := range r.Outcomes() {
 		if r.Status == history.Committed || r.Status == history.Skipped {
 			m.rows.WithLabelValues(outcome, about.Job).Add(float64(count))

@@ -1,22 +1,19 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
+	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/bucket"
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/fleet"
 	"github.com/loader/loader/internal/inbox"
-	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
@@ -25,11 +22,13 @@ type watcher struct {
 	*Daemon
 	job      string
 	settings config.Settings
-	folder   *inbox.Folder
+	inbox    inbox.Inbox
+	shared   *inbox.Prefix // the inbox, if the fleet loads its files
+	backoff  fault.Backoff
 	log      *slog.Logger
 
 	mu      sync.Mutex
-	waiting []inbox.Arrival
+	waiting int
 	// The latest troubles in finding files and in loading one, while they last.
 	finding, loading string
 }
@@ -46,7 +45,7 @@ func (d *Daemon) Watches() []Watch {
 	watches := []Watch{}
 	for _, w := range d.watchers {
 		w.mu.Lock()
-		watches = append(watches, Watch{w.job, len(w.waiting), max(w.finding, w.loading)})
+		watches = append(watches, Watch{w.job, w.waiting, max(w.finding, w.loading)})
 		w.mu.Unlock()
 	}
 	return watches
@@ -59,65 +58,107 @@ func newWatcher(d *Daemon, job string, s config.Settings) (_ *watcher, err error
 	// A file's identity is its arrival: the same content, sent twice, is two loads.
 	s.Force = true
 	w := &watcher{Daemon: d, job: job, settings: s, log: d.Log.With("job", job)}
-	if _, err := load.Explain(w.newLoad("file.csv", reader.Source{})); err != nil {
+	if err := w.check(); err != nil {
 		return nil, err
 	}
-	w.folder, err = inbox.NewFolder(job, s.Watching)
+	if !bucket.IsURL(s.Watch) {
+		w.inbox, err = inbox.NewFolder(job, s.Watching)
+		return w, err
+	}
+	prefix, err := inbox.NewPrefix(job, s, d.DB)
+	if w.inbox = prefix; d.DB.Traits().Dialect == sink.Postgres {
+		w.shared = prefix
+	}
 	return w, err
 }
 
-func (w *watcher) newLoad(name string, source reader.Source) load.Job {
-	job := w.NewLoad(w.job, w.settings)
-	job.Files, job.Sources = []string{name}, map[string]reader.Source{name: source}
-	return job
-}
-
-const (
-	firstRetry = 250 * time.Millisecond
-	lastRetry  = 30 * time.Second
-)
-
 // run goes on claiming files while one is being loaded, or while the database is away, so that none is overwritten by the next.
-func (w *watcher) run(ctx context.Context) {
+func (w *watcher) run(ctx, working context.Context) {
+	defer w.inbox.Close()
 	w.log.Info("watching", "pattern", w.settings.Watch)
-	var loading chan error // set while a file is being loaded
+	var loading chan time.Duration // set while a file is being loaded
 	var retryAt time.Time
-	delay := firstRetry
-	for ticks := time.Tick(w.folder.Interval()); ; {
+	for ticks := time.Tick(w.inbox.Interval()); ctx.Err() == nil; {
+		waiting := w.claim(ctx)
+		next := slices.IndexFunc(waiting, func(a inbox.Arrival) bool { return a.Next })
+		if w.shared == nil && loading == nil && next >= 0 && time.Now().After(retryAt) {
+			loading = make(chan time.Duration, 1)
+			go func(done chan<- time.Duration) { done <- w.attempt(working, waiting[next]) }(loading)
+		}
 		select {
 		case <-ctx.Done():
-			if loading != nil {
-				<-loading
-			}
-			return
 		case <-ticks:
-			w.claim()
-		case err := <-loading:
-			if loading = nil; err == nil {
-				delay = firstRetry
-			} else if ctx.Err() == nil {
-				w.log.Warn("cannot load a file yet", "error", fault.Redact(err.Error()), "retry_in", delay)
-				retryAt, delay = time.Now().Add(delay), min(2*delay, lastRetry)
-			}
-			w.trouble(&w.loading, err)
-			w.claim()
+		case wait := <-loading:
+			loading, retryAt = nil, time.Now().Add(wait)
 		}
-		if loading == nil && len(w.waiting) > 0 && time.Now().After(retryAt) && ctx.Err() == nil {
-			loading = make(chan error, 1)
-			go func(a inbox.Arrival, done chan<- error) { done <- w.take(ctx, a) }(w.waiting[0], loading)
-		}
+	}
+	if loading != nil {
+		<-loading
 	}
 }
 
-func (w *watcher) claim() {
-	waiting, err := w.folder.Claim()
-	if w.trouble(&w.finding, err) {
-		w.log.Error("cannot take files from the folder", "error", err)
+func (w *watcher) claim(ctx context.Context) []inbox.Arrival {
+	waiting, err := w.inbox.Claim(ctx)
+	if w.shared != nil {
+		err = cmp.Or(err, w.offer(ctx, waiting))
+	}
+	if ctx.Err() == nil && w.trouble(&w.finding, err) {
+		w.log.Warn("cannot take files yet", "error", fault.Redact(err.Error()))
 	}
 	w.Metrics.waiting.WithLabelValues(w.job).Set(float64(len(waiting)))
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = waiting
+	if w.waiting = len(waiting); w.waiting == 0 { // another daemon may have had more luck
+		w.loading = ""
+	}
+	return waiting
+}
+
+// attempt takes a file. If that has to be tried again, it returns after how long.
+func (w *watcher) attempt(ctx context.Context, a inbox.Arrival) (wait time.Duration) {
+	err := w.take(ctx, a)
+	switch w.trouble(&w.loading, err); {
+	case err == nil:
+		w.backoff = fault.Backoff{}
+		return 0
+	case errors.Is(err, errRewritten):
+		return w.settings.Settle.Or(inbox.DefaultSettle)
+	}
+	if wait = w.backoff.Next(); !errors.Is(err, ErrStopping) {
+		w.log.Warn("cannot load a file yet", "error", fault.Redact(err.Error()), "retry_in", wait)
+	}
+	return wait
+}
+
+// offer hands the files whose turn it is to whichever daemon is free.
+func (w *watcher) offer(ctx context.Context, waiting []inbox.Arrival) (err error) {
+	for _, a := range waiting {
+		if a.Next && err == nil {
+			err = w.fleet.Offer(ctx, fleet.File{Job: w.job, Arrival: a.ID})
+		}
+	}
+	return err
+}
+
+// takeShared is attempt for a file that some daemon has offered.
+func (d *Daemon) takeShared(ctx context.Context, file fleet.File) (wait time.Duration) {
+	i := slices.IndexFunc(d.watchers, func(w *watcher) bool { return w.job == file.Job && w.shared != nil })
+	if i < 0 { // it is for daemons with another config
+		return time.Second
+	}
+	w := d.watchers[i]
+	waiting, err := w.shared.Waiting(ctx)
+	if err != nil {
+		return w.backoff.Next()
+	}
+	if i = slices.IndexFunc(waiting, func(a inbox.Arrival) bool { return a.ID == file.Arrival && a.Next }); i < 0 {
+		return 0
+	}
+	if wait = w.attempt(ctx, waiting[i]); wait == 0 {
+		waiting, _ = w.shared.Waiting(ctx)
+		_ = w.offer(ctx, waiting) // or else the next look at the bucket does
+	}
+	return wait
 }
 
 // trouble notes an error or its end, and reports whether it is a new one.
@@ -129,77 +170,4 @@ func (w *watcher) trouble(latest *string, err error) (isNew bool) {
 		*latest = fault.Redact(err.Error())
 	}
 	return err != nil && *latest != before
-}
-
-var errRewritten = fmt.Errorf("%w: the file is still being written", history.ErrAbandoned)
-
-// take loads a file and files it away. After an error it is still first in line.
-func (w *watcher) take(ctx context.Context, a inbox.Arrival) error {
-	report, ending := w.load(a)
-	if errors.Is(ending, errRewritten) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(a.Settle()):
-		}
-	}
-	if report == nil || mayPass(ending) {
-		return ending
-	}
-	text, err := json.MarshalIndent(report, "", "  ")
-	if err != nil {
-		return err
-	}
-	path, err := a.File(append(text, '\n'), ending == nil)
-	if err == nil {
-		w.log.Info("moved a file", "to", path)
-	}
-	return err
-}
-
-// load records the arrival in the run's own transaction, and looks for it first under the table's lock.
-func (w *watcher) load(a inbox.Arrival) (*history.Report, error) {
-	source, intact, err := a.Source()
-	if err != nil {
-		return nil, err
-	}
-	var earlier *history.Run
-	job := w.newLoad(a.Name, source)
-	job.Before = func(ctx context.Context, tx sink.Tx, _ *history.Run) (err error) {
-		if earlier, err = history.LoadedBy(ctx, tx, a.ID); earlier != nil {
-			return history.ErrAbandoned
-		}
-		return err
-	}
-	job.After = func(ctx context.Context, tx sink.Tx, run *history.Run) error {
-		if !intact() {
-			return errRewritten
-		}
-		return run.NoteArrival(ctx, tx, a.ID)
-	}
-	work := Loading(job)
-	work.Unbounded = true
-	ticket, err := w.Queue.Submit(work)
-	if err != nil {
-		return nil, err
-	}
-	report, err := ticket.Wait()
-	switch {
-	case earlier != nil:
-		return &history.Report{Run: earlier}, nil
-	case err != nil && !intact():
-		return report, errRewritten
-	case errors.Is(err, fs.ErrNotExist): // the file is intact, so this is one that the job joins
-		return nil, err
-	}
-	return report, err
-}
-
-// mayPass reports whether an error is no fault of the file's.
-func mayPass(err error) bool {
-	for _, cause := range []error{sink.ErrUnavailable, history.ErrAbandoned, ErrStopping, syscall.ENOSPC, syscall.EDQUOT, syscall.EMFILE, syscall.EIO} {
-		if errors.Is(err, cause) {
-			return true
-		}
-	}
-	return false
 }

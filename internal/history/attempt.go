@@ -22,10 +22,17 @@ type Attempt struct {
 	KeepRuns int
 	// Work does the run, and calls TakeNumber unless it is a dry one. It may set the run's status to Skipped.
 	Work func(ctx context.Context, tx sink.Tx, memory *Memory) error
-	// Before and After, if set, run around Work.
-	Before, After Step
+	Hooks
 	// Refused, if set, adds to the record of a run that a guard stopped.
 	Refused func(ctx context.Context, tx sink.Tx) error
+}
+
+// Hooks are for a run that something else depends on. Each may be nil.
+type Hooks struct {
+	// Before and After run in its transaction, around its work.
+	Before, After Step
+	// Retried reports whether the run will be tried again after an error, which is then not recorded.
+	Retried func(error) bool
 }
 
 // Step is something more to be done in a run's transaction.
@@ -42,7 +49,6 @@ func (s Step) do(ctx context.Context, tx sink.Tx, r *Run) error {
 var ErrAbandoned = errors.New("the run was abandoned")
 
 const (
-	defaultKeepRuns = 30
 	// recordTimeout bounds the wait to record a failure: the database may be gone, or held by the next run.
 	recordTimeout      = 30 * time.Second
 	interruptedTimeout = 2 * time.Second
@@ -66,7 +72,8 @@ func (a *Attempt) Do(ctx context.Context) error {
 	}
 	err = r.Stop(err)
 	// A wrong command is no run. If the record cannot be written, the error that ended the run is still the one to report.
-	if !began || a.DryRun || fault.IsUsage(err) || errors.Is(err, ErrAbandoned) || errors.Is(err, sink.ErrCommitUnknown) || a.recordFailure(ctx) != nil {
+	if !began || a.DryRun || fault.IsUsage(err) || errors.Is(err, ErrAbandoned) || errors.Is(err, sink.ErrCommitUnknown) ||
+		a.Retried != nil && a.Retried(err) || a.recordFailure(ctx) != nil {
 		r.Number = 0
 	}
 	return err
@@ -99,7 +106,7 @@ func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
 		memory.Succeeded[r.Job] = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	memory.KeepRuns = cmp.Or(a.KeepRuns, memory.KeepRuns)
-	for _, step := range []func(context.Context, sink.Tx) error{memory.save, r.save, r.markUndone, memory.expire} {
+	for _, step := range []func(context.Context, sink.Tx) error{memory.Save, r.save, r.markUndone, memory.expire} {
 		if err := step(ctx, tx); err != nil {
 			return err
 		}

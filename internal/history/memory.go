@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,8 +26,20 @@ type Memory struct {
 	KeepRuns int    `json:"keep_runs,omitempty"`
 	// Views are those that the table's jobs have made, in order.
 	Views []View `json:"views,omitempty"`
+	// Windows is set where the table is a view of distinct counts.
+	Windows *Windows `json:"windows,omitempty"`
 	// Succeeded has the time of each named job's last run that was done.
 	Succeeded map[string]time.Time `json:"succeeded,omitempty"`
+}
+
+// Windows says what stored sketches are sketches of.
+type Windows struct {
+	Field     string `json:"field"`
+	Every     string `json:"every"`
+	Algo      string `json:"algo"`
+	Precision int    `json:"precision,omitempty"`
+	// Closed is the time, in seconds since 1970, up to which a topic's windows have closed.
+	Closed *int64 `json:"closed,omitempty"`
 }
 
 // View is a view that the loader made.
@@ -37,11 +48,24 @@ type View struct {
 	SQL  string `json:"sql"`
 }
 
-// Stamps names the three columns that the loader adds to its tables.
+// Stamps names the columns that the loader adds to its tables.
 type Stamps struct {
 	ID   string `json:"id"`
 	Line string `json:"line"`
 	Run  string `json:"run"`
+	// Partition is set once the table has taken a topic. Line then holds a message's offset.
+	Partition string `json:"partition,omitempty"`
+}
+
+// Names lists them.
+func (s *Stamps) Names() []string {
+	switch {
+	case s == nil:
+		return nil
+	case s.Partition == "":
+		return []string{s.ID, s.Line, s.Run}
+	}
+	return []string{s.ID, s.Partition, s.Line, s.Run}
 }
 
 // ColumnMemory is what is known about one column.
@@ -124,44 +148,11 @@ func parseMemory(table string, stored []byte) (*Memory, error) {
 	return m, nil
 }
 
-func (m *Memory) save(ctx context.Context, tx sink.Tx) error {
+// Save stores it.
+func (m *Memory) Save(ctx context.Context, tx sink.Tx) error {
 	encoded, err := json.Marshal(m)
 	if err == nil {
 		_, err = sink.Named(ctx, tx, "remember table", text(tx.Name()), text(string(encoded)))
 	}
-	return err
-}
-
-// expire drops the undo data and rejects of the table's older runs.
-func (m *Memory) expire(ctx context.Context, tx sink.Tx) error {
-	runs, err := sink.Named(ctx, tx, "expiring runs", text(tx.Name()), integer(int64(cmp.Or(m.KeepRuns, defaultKeepRuns)-1)))
-	for _, run := range runs {
-		for _, name := range []string{"expire changes", "expire rejects", "expire run"} {
-			if _, err := sink.Named(ctx, tx, name, run.Value(0)); err != nil {
-				return err
-			}
-		}
-	}
-	return err
-}
-
-// AppendedBy returns the standing run that appended this content to the table, or 0.
-func AppendedBy(ctx context.Context, tx sink.Tx, digest string) (int64, error) {
-	rows, err := sink.Named(ctx, tx, "appended by", text(tx.Name()), text(digest))
-	if len(rows) == 0 {
-		return 0, err
-	}
-	return rows[0].Value(0).Int(), nil
-}
-
-// NoteAppend records that a run appended this content to the table.
-func NoteAppend(ctx context.Context, tx sink.Tx, digest string, run int64) error {
-	_, err := sink.Named(ctx, tx, "add append", text(tx.Name()), text(digest), integer(run))
-	return err
-}
-
-// ForgetAppends forgets all that was appended to the table.
-func ForgetAppends(ctx context.Context, tx sink.Tx) error {
-	_, err := sink.Named(ctx, tx, "forget appends", text(tx.Name()))
 	return err
 }

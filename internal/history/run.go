@@ -16,6 +16,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
@@ -31,8 +32,11 @@ const (
 	Refused   Status = "refused"
 )
 
-// ModeUndo is the mode of a run that takes another back.
-const ModeUndo = "undo"
+// The modes of a run that takes another back, and of one that merges events into sketches.
+const (
+	ModeUndo     = "undo"
+	ModeDistinct = "distinct"
+)
 
 // Counts says what became of the rows. Read is the sum of all the others but Deleted.
 type Counts struct {
@@ -92,7 +96,9 @@ type Detail struct {
 	Files   []File   `json:"files,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Multiplied is how many rows joins added to those read.
-	Multiplied   int64   `json:"multiplied,omitempty"`
+	Multiplied int64 `json:"multiplied,omitempty"`
+	// Late is how many events came after their windows had closed.
+	Late         int64   `json:"late,omitempty"`
 	Stages       []Stage `json:"stages,omitempty"`
 	ReadBytes    int64   `json:"read_bytes,omitempty"`
 	SpilledBytes int64   `json:"spilled_bytes,omitempty"`
@@ -126,10 +132,28 @@ type File struct {
 	Header string `json:"header,omitempty"`
 	// Encoding is the one that the job named, if any.
 	Encoding string `json:"encoding,omitempty"`
+	// Messages is set for a batch of a topic.
+	Messages bool `json:"messages,omitempty"`
+}
+
+// IsBatch reports whether the run took a batch of a topic.
+func (r *Run) IsBatch() bool { return len(r.Files) > 0 && r.Files[0].Messages }
+
+// KeepsRejects reports whether its rejects can still be listed.
+func (r *Run) KeepsRejects() bool { return !r.Expired || r.IsBatch() }
+
+// Add adds another's counts.
+func (c *Counts) Add(other Counts) {
+	for i, count := range other.fields() {
+		*c.fields()[i] += *count
+	}
 }
 
 // Locate turns a line that counts on through the run's files into a file and a line of its own.
 func (r *Run) Locate(line int64) (file string, own int64) {
+	if r.IsBatch() && line > 0 {
+		return reader.LocateMessage(r.Files[0].Name, line)
+	}
 	for _, f := range r.Files {
 		if line > f.Offset {
 			file, own = f.Name, line-f.Offset

@@ -1,8 +1,8 @@
-// Package inbox finds the files that arrive for a job, and files them away afterwards.
 package inbox
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -11,13 +11,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/columns"
 )
 
-// Folder is a watched folder, for one goroutine at a time.
+// Folder is the Inbox of a watched folder.
 //
 // A file that is complete is claimed: moved to .loading/JOB/ID/NAME. That frees its name
 // for the next, and gives the arrival an identity and a place in line that outlast a crash.
@@ -27,6 +30,7 @@ type Folder struct {
 	done, failed         string
 	settle               time.Duration
 
+	lock   *os.File
 	seen   map[string]sighting
 	latest time.Time // in an ID
 }
@@ -46,17 +50,12 @@ type sighting struct {
 	since time.Time
 }
 
-const (
-	defaultSettle = 5 * time.Second
-	idTime        = "20060102T150405.000000Z"
-)
-
 // NewFolder checks that the folder exists.
 func NewFolder(job string, w config.Watching) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
 	f := &Folder{
-		dir: dir, pattern: filepath.Base(w.Watch), marker: w.Marker, settle: w.Settle.Or(defaultSettle),
-		claimed: filepath.Join(dir, ".loading", cmp.Or(columns.Normalise(job), "_")),
+		dir: dir, pattern: filepath.Base(w.Watch), marker: w.Marker, settle: w.Settle.Or(DefaultSettle),
+		claimed: filepath.Join(dir, ".loading", fmt.Sprintf("%s-%08x", columns.Normalise(job), uint32(xxh3.HashString(job+"/"+filepath.Base(w.Watch))))),
 		done:    cmp.Or(w.DoneDir, filepath.Join(dir, "done")), failed: cmp.Or(w.FailedDir, filepath.Join(dir, "failed")),
 	}
 	watched, err := os.Stat(dir)
@@ -74,23 +73,52 @@ func NewFolder(job string, w config.Watching) (*Folder, error) {
 			return nil, fmt.Errorf("files that are moved to %s would be loaded again (choose another folder)", folder)
 		}
 	}
-	return f, nil
+	if f.lock, err = lockFolder(f.claimed); err != nil {
+		return nil, fmt.Errorf("another daemon is watching %s: %w", w.Watch, err)
+	}
+	return f, f.adopt()
 }
 
-// Interval returns how often Claim should be called.
+func lockFolder(path string) (*os.File, error) {
+	lock, err := os.OpenFile(filepath.Join(path, ".lock"), os.O_CREATE|os.O_RDWR, 0o666)
+	if err == nil {
+		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+			_ = lock.Close()
+		}
+	}
+	return lock, err
+}
+
+// adopt takes over the matching files that a job had claimed before its name or pattern changed. They keep their IDs.
+func (f *Folder) adopt() error {
+	others, err := os.ReadDir(filepath.Dir(f.claimed))
+	for _, entry := range others {
+		other := &Folder{claimed: filepath.Join(filepath.Dir(f.claimed), entry.Name())}
+		lock, taken := lockFolder(other.claimed)
+		if taken != nil {
+			continue
+		}
+		left, _ := other.waiting()
+		for _, a := range left {
+			if err == nil && f.matches(a.Name) {
+				err = os.Rename(filepath.Join(other.claimed, a.ID), filepath.Join(f.claimed, a.ID))
+			}
+		}
+		_ = lock.Close()
+	}
+	return err
+}
+
+// Close implements Inbox.
+func (f *Folder) Close() { _ = f.lock.Close() }
+
+// Interval implements Inbox.
 func (f *Folder) Interval() time.Duration {
 	return min(max(f.settle/4, 10*time.Millisecond), time.Second)
 }
 
-// unfinished are the endings that programs give a file while they write it.
-var unfinished = []string{".part", ".partial", ".filepart", ".crdownload", ".tmp", "~"}
-
 func (f *Folder) matches(name string) bool {
-	matched, _ := filepath.Match(f.pattern, name)
-	return matched && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "~$") && (f.marker == "" || !strings.HasSuffix(name, f.marker)) &&
-		!slices.ContainsFunc(unfinished, func(ending string) bool {
-			return strings.HasSuffix(name, ending) && !strings.HasSuffix(f.pattern, ending)
-		})
+	return matches(f.pattern, name) && (f.marker == "" || !strings.HasSuffix(name, f.marker))
 }
 
 // look lists the files that match, in order of arrival. A link could lead anywhere, so it is none.
@@ -112,6 +140,9 @@ func (f *Folder) look() ([]sighting, error) {
 			if err != nil || changeTime(marker).Before(s.modified) && changeTime(marker).Before(s.changed) { // an old marker was for another file
 				continue
 			}
+			if !changeTime(marker).Before(s.changed) { // it says that the file is complete
+				s.since = time.Time{}
+			}
 			s.changed = changeTime(marker)
 		}
 		if before := f.seen[s.name]; before.state == s.state {
@@ -120,23 +151,30 @@ func (f *Folder) look() ([]sighting, error) {
 		sightings, seen[s.name] = append(sightings, s), s
 	}
 	f.seen = seen
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return a.changed.Compare(b.changed) })
+	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Or(a.changed.Compare(b.changed), a.modified.Compare(b.modified)) })
 	return sightings, err
 }
 
-// Claim takes the files that are complete, and returns all that have been taken and not yet filed, in order.
-func (f *Folder) Claim() ([]Arrival, error) {
-	waiting, err := f.waiting()
-	if err != nil {
+// Claim implements Inbox.
+func (f *Folder) Claim(context.Context) (waiting []Arrival, err error) {
+	if waiting, err = f.waiting(); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if len(waiting) > 0 {
+			waiting[0].Next = true
+		}
+	}()
 	sightings, err := f.look()
-	for _, s := range sightings {
+	for i, s := range sightings {
 		if time.Since(s.since) < f.settle { // those after it came later, and wait their turn
 			break
 		}
 		if beingWritten(filepath.Join(f.dir, s.name)) {
-			continue
+			if i < len(sightings)-1 {
+				err = fmt.Errorf("%s is still open for writing, and the files that came after it wait for it", s.name)
+			}
+			break
 		}
 		arrival, failure := f.take(s.name)
 		if failure == nil {
@@ -154,18 +192,18 @@ func (f *Folder) take(name string) (Arrival, error) {
 	} else { // IDs must rise, whatever the clock does
 		f.latest = f.latest.Add(time.Microsecond)
 	}
-	a := Arrival{ID: f.latest.Format(idTime) + "-" + strings.ToLower(rand.Text()[:8]), Name: name, folder: f}
-	if err := os.MkdirAll(filepath.Dir(a.path()), 0o777); err != nil {
-		return a, err
+	c := claimedFile{f, f.latest.Format(idTime) + "-" + strings.ToLower(rand.Text()[:8]), ownName(name)}
+	if err := os.MkdirAll(filepath.Dir(c.path()), 0o777); err != nil {
+		return Arrival{}, err
 	}
-	if err := os.Rename(filepath.Join(f.dir, name), a.path()); err != nil {
-		return a, err
+	if err := os.Rename(filepath.Join(f.dir, name), c.path()); err != nil {
+		return Arrival{}, err
 	}
 	if f.marker != "" {
 		_ = os.Remove(filepath.Join(f.dir, name+f.marker)) // one that stays is too old for the next file
 	}
 	// If a power cut took the move back after the run had committed, the file would arrive twice.
-	return a, syncFolders(filepath.Dir(a.path()), f.claimed, f.dir)
+	return c.arrival(), syncFolders(filepath.Dir(c.path()), f.claimed, f.dir)
 }
 
 func (f *Folder) waiting() (arrivals []Arrival, err error) {
@@ -187,23 +225,10 @@ func (f *Folder) waiting() (arrivals []Arrival, err error) {
 			return nil, err
 		}
 		if files = slices.DeleteFunc(files, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") }); len(files) > 0 {
-			arrivals = append(arrivals, Arrival{ID: id.Name(), Name: files[0].Name(), folder: f})
+			arrivals = append(arrivals, claimedFile{f, id.Name(), files[0].Name()}.arrival())
 		} else {
 			_ = os.Remove(filepath.Join(f.claimed, id.Name()))
 		}
 	}
 	return arrivals, err
-}
-
-func syncFolders(paths ...string) error {
-	for _, path := range paths {
-		folder, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(folder.Sync(), folder.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

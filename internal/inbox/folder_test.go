@@ -37,7 +37,7 @@ func (f fixture) write(names ...string) {
 
 func (f fixture) want(names string) []Arrival {
 	f.Helper()
-	arrivals, err := f.Claim()
+	arrivals, err := f.Claim(f.Context())
 	var got []string
 	for _, a := range arrivals {
 		got = append(got, a.Name)
@@ -56,12 +56,39 @@ func TestOrderOutlastsARestart(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.want("[c a b]")
+	f.Close()
 	f = watch(t, f.dir, "")
 	f.write("c")
-	if _, err := f.want("[c a b c]")[0].File([]byte("{}"), true); err != nil {
+	filed, err := f.want("[c a b c]")[0].File(t.Context(), []byte("{}"), false)
+	if err != nil {
 		t.Fatal(err)
 	}
 	f.want("[a b c]")
+	if err := os.Rename(filed, filepath.Join(f.dir, filepath.Base(filed))); err != nil {
+		t.Fatal(err)
+	}
+	f.want("[a b c c]")
+}
+
+func TestClaimsBelongToOneWatcher(t *testing.T) {
+	dir := t.TempDir()
+	open := func(job, pattern string) (fixture, error) {
+		folder, err := NewFolder(job, config.Watching{Watch: filepath.Join(dir, pattern), Settle: 1})
+		return fixture{t, folder}, err
+	}
+	prices, _ := open("default", "p*")
+	stock, _ := open("default", "s*")
+	prices.write("p1", "s1")
+	claimed := prices.want("[p1]")[0]
+	stock.want("[s1]")
+	if _, err := open("default", "p*"); err == nil {
+		t.Error("two daemons watch one pattern")
+	}
+	prices.Close()
+	stock.Close()
+	if renamed, _ := open("prices", "p?"); renamed.want("[p1]")[0].ID != claimed.ID {
+		t.Error("the file has lost its identity")
+	}
 }
 
 func TestAFileWaitsUntilItHasSettled(t *testing.T) {
@@ -81,6 +108,7 @@ func TestAFileWaitsForItsOwnMarker(t *testing.T) {
 	f.write("stale.ready", "stale", "a", "b", "b.ready")
 	f.want("[b]")
 	f.write("a.ready")
+	f.settle = time.Hour
 	f.want("[b a]")
 }
 
@@ -94,11 +122,13 @@ func TestAFileWaitsUntilItIsClosed(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.write("quick")
-	f.want("[quick]")
+	if waiting, err := f.Claim(t.Context()); len(waiting) > 0 || err == nil {
+		t.Errorf("a later file overtook an open one: %v, %v", waiting, err)
+	}
 	_ = file.Close()
-	slow := f.want("[quick slow]")[1]
+	slow := f.want("[slow quick]")[0]
 	_, intact, err := slow.Source()
-	if err != nil || !intact() || os.WriteFile(slow.path(), []byte("more"), 0o600) != nil || intact() {
+	if err != nil || !intact() || os.WriteFile(slow.Claimed.(claimedFile).path(), []byte("more"), 0o600) != nil || intact() {
 		t.Errorf("a write after the claim went unnoticed (%v)", err)
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/reader"
 )
 
 // folder turns the lines of one key into one row, as if they were applied in
@@ -29,6 +31,7 @@ type folder struct {
 	scratch   []byte
 	continues bool // the group has more pieces
 	keepBlank bool
+	isTopic   bool
 	loose     bool
 	maxKey    int
 
@@ -41,7 +44,7 @@ func (p *plan) newFolder() folder {
 	traits := p.tx.Traits()
 	return folder{
 		plan: p, values: both[:width], next: both[width:], fields: make([]batcher.Value, len(p.layout.Load().fields)),
-		keepBlank: p.Blank == "keep", loose: traits.Loose, maxKey: traits.MaxKey,
+		keepBlank: p.Blank == "keep", isTopic: p.pipe.IsTopic(), loose: traits.Loose, maxKey: traits.MaxKey,
 	}
 }
 
@@ -139,9 +142,21 @@ func (f *folder) convertLine(row batcher.Row, converters []types.Converter, grou
 		}
 	}
 	if f.ours() {
-		f.next[f.line], f.next[f.number] = batcher.IntegerValue(row.Line()), batcher.IntegerValue(f.result.Number)
+		f.stamp(row.Line())
+	} else if f.isTopic && slices.ContainsFunc(f.key, func(i int) bool { return f.next[i].Missing() }) {
+		return fmt.Errorf("a part of the key (%s) is empty, so the row cannot be looked up", strings.Join(f.result.Key, ", "))
 	}
 	return nil
+}
+
+func (f *folder) stamp(line int64) {
+	if f.isTopic {
+		partition, offset := reader.MessagePlace(line)
+		f.next[f.partition], line = batcher.IntegerValue(int64(partition)), offset
+	} else if f.partition >= 0 {
+		f.next[f.partition] = batcher.Value{Kind: batcher.Null}
+	}
+	f.next[f.line], f.next[f.number] = batcher.IntegerValue(line), batcher.IntegerValue(f.result.Number)
 }
 
 func (f *folder) explain(t target, c *types.Converter, err error) error {

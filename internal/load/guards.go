@@ -22,6 +22,9 @@ func plural(n int64, noun string) string {
 func (p *plan) checkRejects() error {
 	rejected, read := p.rejected(), p.result.Read
 	p.result.Rejected = rejected
+	if p.pipe.IsTopic() { // a guard would stop it for good
+		return nil
+	}
 	if limit := p.MaxRejects; limit.IsSet() {
 		if limit.Exceeded(rejected, read) {
 			return fault.Refused("%s of %s rejected, which is over --max-rejects %s", humanize.Comma(rejected), plural(read, "row"), limit)

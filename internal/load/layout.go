@@ -139,6 +139,10 @@ func (r *run) checkKeyIn(l *layout, file int) error {
 func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 	f, declared, remembered := fields[i], r.pipe.Rules.TypeOf(fields, i), r.memory.Columns[fields[i].Name]
 	k := knownField{position: -1}
+	fallback := declared
+	if r.pipe.IsTopic() { // one batch must not decide a type, and text changes no value
+		fallback = cmp.Or(declared, batcher.TypeText)
+	}
 	if r.stored != nil {
 		k.position = r.stored.Index(f.Name)
 	}
@@ -152,7 +156,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 	case column.Generated:
 		return k, fault.Usage("column %s of table %s is generated, so it cannot be loaded (leave it out with --drop %s)", f.Name, r.result.Table, f.Name)
 	case k.position < 0 || remembered.Empty && r.ours() && column.Type == batcher.TypeText:
-		column = r.newColumn(f.Name, declared)
+		column = r.newColumn(f.Name, fallback)
 	case declared == "" || declared == column.Type || declared == batcher.TypeTimestamp && column.Type == batcher.TypeTimestampTZ:
 	case r.ours() && (declared == batcher.TypeText || declared == batcher.TypeDecimal && column.Type == batcher.TypeInteger):
 		column = r.newColumn(f.Name, declared)

@@ -32,8 +32,7 @@ type Job struct {
 	Name string
 	// Sources stand in for the files of these names.
 	Sources map[string]reader.Source
-	// Before and After, if set, run in the run's transaction, around its work.
-	Before, After history.Step
+	history.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 	// Samples is how many rejects, and in a dry run changes of each kind, the result shows.
@@ -76,7 +75,7 @@ func Run(ctx context.Context, job Job) (*history.Report, error) {
 	}
 	attempt := history.Attempt{
 		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns,
-		Before: job.Before, Work: r.work, After: job.After, Refused: r.saveFirstRejects,
+		Hooks: job.Hooks, Work: r.work, Refused: r.saveFirstRejects,
 	}
 	return r.result, attempt.Do(ctx)
 }

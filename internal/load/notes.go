@@ -22,7 +22,9 @@ func (p *plan) noteIfDone(format string, args ...any) {
 // noteOutcome points out what the user may not have meant.
 func (p *plan) noteOutcome() {
 	r := p.result
-	r.Notes = append(r.Notes, p.doneNotes...)
+	if r.Notes = append(r.Notes, p.doneNotes...); p.pipe.IsTopic() {
+		return
+	}
 	if len(r.Undo.Doubtful) > 0 && !p.DryRun {
 		p.note("a column keeps its type: to give it another, run loader undo %d before loading again", r.Number)
 	}

@@ -25,7 +25,7 @@ type plan struct {
 	altered []int // the columns to add or retype
 	key     []int
 	// id, line and number are the positions of the loader's own columns, or -1.
-	id, line, number int
+	id, partition, line, number int
 
 	targets []target
 	// converters has one for each target, for each file.
@@ -44,7 +44,7 @@ type target struct {
 }
 
 func (r *run) settle(ctx context.Context) (*plan, error) {
-	p := &plan{run: r, table: &sink.Table{}, id: -1, line: -1, number: -1, skipped: make([]bool, len(r.tallies))}
+	p := &plan{run: r, table: &sink.Table{}, id: -1, partition: -1, line: -1, number: -1, skipped: make([]bool, len(r.tallies))}
 	if r.stored != nil {
 		p.table = &sink.Table{Columns: slices.Clone(r.stored.Columns), Keys: r.stored.Keys, Locator: r.stored.Locator}
 	}
@@ -69,8 +69,8 @@ func (r *run) settle(ctx context.Context) (*plan, error) {
 
 // checkNames makes sure that each column that the job names was there.
 func (p *plan) checkNames(l *layout) error {
-	if len(l.fields) == 0 && p.result.Read == p.rejected() {
-		return nil // no record has shown any
+	if p.pipe.IsTopic() || len(l.fields) == 0 && p.result.Read == p.rejected() {
+		return nil // no record has shown any, or a later one may
 	}
 	if err := p.binder.CheckNamed(p.pipe.Rules, p.userColumns()); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (p *plan) needsKey() bool {
 }
 
 func (p *plan) digests() (digests []string) {
-	if p.result.Key == nil {
+	if p.result.Key == nil && !p.pipe.IsTopic() {
 		for _, f := range p.pipe.Reader.Files() {
 			digests = append(digests, hex.EncodeToString(f.Digest[:]))
 		}
@@ -138,7 +138,7 @@ func (p *plan) findAppended(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.mode != config.Append || p.Force {
+	if p.mode != config.Append || p.Force || p.pipe.IsTopic() {
 		return nil
 	}
 	digests := p.digests()
@@ -170,8 +170,10 @@ func (p *plan) settleTable(l *layout) error {
 		if len(t.Columns) == 0 {
 			return fmt.Errorf("%s has no columns to make a table from", p.result.Files[0].Name)
 		}
-		for _, name := range p.stampNames() {
-			t.Columns = append(t.Columns, sink.Column{Name: name, Type: batcher.TypeInteger})
+	}
+	for _, name := range p.stampNames() {
+		if t.Index(name) < 0 {
+			p.altered, t.Columns = append(p.altered, len(t.Columns)), append(t.Columns, sink.Column{Name: name, Type: batcher.TypeInteger})
 		}
 	}
 	for i, name := range p.result.Key {
@@ -182,7 +184,7 @@ func (p *plan) settleTable(l *layout) error {
 		p.key = append(p.key, position)
 	}
 	if s := p.memory.Stamps; s != nil {
-		p.id, p.line, p.number = t.Index(s.ID), t.Index(s.Line), t.Index(s.Run)
+		p.id, p.partition, p.line, p.number = t.Index(s.ID), t.Index(s.Partition), t.Index(s.Line), t.Index(s.Run)
 	}
 	if p.stored == nil {
 		if t.Locator = []int{p.id}; p.key != nil {
@@ -216,5 +218,5 @@ func (p *plan) finish(ctx context.Context) error {
 	if p.DryRun {
 		return p.withSampleRejects(ctx, nil)
 	}
-	return p.saveRejects(ctx, p.tx, c.Rejected)
+	return p.pipe.SaveRejects(ctx, p.tx, p.result, c.Rejected, p.Samples)
 }

@@ -19,27 +19,10 @@ func (r *run) checkJob() (err error) {
 	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Typed: true, Options: reader.Options{Sources: r.Sources}}); err != nil {
 		return err
 	}
-	r.result.Table, err = tableName(r.Table, r.Files[0])
-	return err
-}
-
-func tableName(given, firstFile string) (string, error) {
-	name := given
-	if given == "" {
-		stem, _ := reader.SplitName(firstFile)
-		if name = columns.Normalise(stem); name == "" {
-			return "", fault.Usage("name the table with --table")
-		}
+	if r.result.Table, err = columns.TableName(r.Table, r.Files[0]); err != nil || !r.pipe.IsTopic() {
+		return err
 	}
-	for _, part := range strings.SplitN(strings.ToLower(name), ".", 2) {
-		switch {
-		case part == "" || len(part) > columns.MaxName || strings.ContainsRune(part, 0):
-			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", columns.MaxName)
-		case strings.HasPrefix(part, "_loader_") || strings.HasPrefix(part, "sqlite_"):
-			return "", fault.Usage("the table name %s is reserved (choose another with --table)", name)
-		}
-	}
-	return name, nil
+	return r.checkTopicJob()
 }
 
 // prepare reads the table's definition, now that nobody else can load it, and sets up the stages.
@@ -58,6 +41,11 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 	if err := r.recognise(); err != nil {
 		return err
 	}
+	if r.pipe.IsTopic() {
+		if err := r.prepareTopic(); err != nil {
+			return err
+		}
+	}
 	first, err := r.firstLayout()
 	if err != nil {
 		return err
@@ -65,14 +53,18 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 	r.layout.Store(first)
 
 	// Only a run that may have no key needs its files' digests, to append each content once.
-	r.pipe.Reader.Want(r.keyPaths(), first.keyNames == nil && r.Mode != config.Merge && r.Mode != config.Sync)
+	r.pipe.Reader.Want(r.keyPaths(), first.keyNames == nil && !r.pipe.IsTopic() && r.Mode != config.Merge && r.Mode != config.Sync)
 	r.Progress.reader.Store(r.pipe.Reader)
 	files := r.pipe.Reader.Files()
 	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.pipe.Rules, len(files))
-	r.binder = columns.NewBinder(columns.Options{
+	options := columns.Options{
 		Files: files, Existing: r.userColumns(), Headers: memory.Headers, Drop: r.Drop, Grown: r.growLayout,
 		Reserved: slices.Concat(tx.Traits().Reserved, r.stampNames()), Stamps: r.storedStamps(),
-	})
+	}
+	if r.pipe.IsTopic() {
+		return r.bindTopic(options, first)
+	}
+	r.binder = columns.NewBinder(options)
 	return nil
 }
 
@@ -90,6 +82,9 @@ func (r *run) recognise() error {
 	}
 	m.Reset()
 	m.Stamps = &history.Stamps{ID: "_id", Line: "_line", Run: "_run"}
+	if r.pipe.IsTopic() {
+		m.Stamps.Partition, m.Stamps.Line = partitionColumn, "_offset"
+	}
 	for name, given := range map[*string]string{&m.Stamps.ID: r.IDColumn, &m.Stamps.Line: r.LineColumn, &m.Stamps.Run: r.RunColumn} {
 		if given != "" {
 			*name = given
@@ -106,12 +101,7 @@ func (r *run) recognise() error {
 // ours reports whether the loader created the table, or is about to. Any other table is never altered.
 func (r *run) ours() bool { return r.memory.Stamps != nil }
 
-func (r *run) stampNames() []string {
-	if s := r.memory.Stamps; s != nil {
-		return []string{s.ID, s.Line, s.Run}
-	}
-	return nil
-}
+func (r *run) stampNames() []string { return r.memory.Stamps.Names() }
 
 func (r *run) storedStamps() []string {
 	if r.stored == nil {

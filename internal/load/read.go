@@ -5,7 +5,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/history"
 )
 
 // tally counts the rejects of one file.
@@ -46,14 +45,10 @@ func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 
 // describeFiles puts what reading found into the run's record.
 func (r *run) describeFiles() {
-	for i, f := range r.pipe.Reader.Files() {
-		r.result.Files = append(r.result.Files, history.File{Name: f.Name, Format: string(f.Format), Offset: f.Offset, Lines: f.Lines, Header: f.Header, Encoding: r.Encoding})
-		r.result.Read += r.pipe.Tallies[i].Read.Load()
+	r.pipe.Describe(r.result.Run)
+	for i := range r.tallies {
 		r.tallies[i].rejectUnkeyed(int(r.pipe.Tallies[i].Rejected.Load())) // a stage may have been about to change the key
 	}
-	r.result.ReadBytes, _ = r.pipe.Reader.Progress()
-	r.result.Filtered, r.result.Multiplied = r.pipe.Filtered.Load(), r.pipe.Multiplied.Load()
-	r.result.Notes = append(r.result.Notes, r.pipe.Notes()...)
 	if r.binder.Exports {
 		r.note("left out %s, which the loader fills in itself", columns.Quoted(r.stampNames()))
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/sink"
 )
 
@@ -27,19 +26,11 @@ func (r *run) rejected() (n int64) {
 	return n
 }
 
-func (r *run) saveRejects(ctx context.Context, tx sink.Tx, limit int64) error {
-	r.result.Rejects = nil
-	return r.pipe.EachRejects(ctx, limit, func(before int64, rejects []history.Reject) error {
-		r.result.Rejects = append(r.result.Rejects, rejects[:min(r.Samples-len(r.result.Rejects), len(rejects))]...)
-		return history.SaveRejects(ctx, tx, r.result.Number, before+1, rejects)
-	})
-}
-
 // refusedRejects is how many rejects a refused run keeps: enough to see why, while its file still has them all.
 const refusedRejects = 1000
 
 func (r *run) saveFirstRejects(ctx context.Context, tx sink.Tx) error {
-	return r.saveRejects(ctx, tx, refusedRejects)
+	return r.pipe.SaveRejects(ctx, tx, r.result, refusedRejects, r.Samples)
 }
 
 // withSampleRejects fills in the result's samples for a run that was refused or will store none, and returns ending.

@@ -60,7 +60,7 @@ func (p *plan) settleColumns(ctx context.Context, l *layout) error {
 // noteAdded also names the columns that the files lack, since a renamed header shows as both.
 func (p *plan) noteAdded(added []string, l *layout) {
 	note := "added " + plural(int64(len(added)), "column") + ": " + strings.Join(added, ", ")
-	if lacking := slices.DeleteFunc(p.userColumns(), func(name string) bool { return columns.Find(l.fields, name) >= 0 }); len(lacking) > 0 {
+	if lacking := slices.DeleteFunc(p.userColumns(), func(name string) bool { return columns.Find(l.fields, name) >= 0 }); len(lacking) > 0 && !p.pipe.IsTopic() {
 		note += "; the files lack " + columns.Quoted(lacking)
 	}
 	p.noteIfDone("%s", note)

@@ -65,7 +65,7 @@ func (p *plan) update(ctx context.Context, byKey *engine.Sorted) error {
 
 func (p *plan) newWriter() *change.Writer {
 	w := &change.Writer{
-		Tx: p.tx, Table: p.table, Run: p.result.Run, Cascade: p.Cascade, Stamps: []int{p.line, p.number}, Key: p.key,
+		Tx: p.tx, Table: p.table, Run: p.result.Run, Cascade: p.Cascade, Stamps: []int{p.partition, p.line, p.number}, Key: p.key,
 		Preview: p.newPreview(),
 	}
 	if !p.DryRun && !p.empty {

@@ -65,7 +65,7 @@ func (k *Keyer) Append(dst []byte, row batcher.Row) (_ []byte, err error) {
 			dst = append(dst, 0)
 		case c.Date:
 			var micros int64
-			micros, err = types.Instant(v.Data(), k.rules.Dates)
+			micros, _, err = types.Instant(v.Data(), k.rules.Dates)
 			dst = be.AppendUint64(append(dst, 1), uint64(micros)^1<<63)
 		case v.Kind == batcher.Number: // what JSON or an expression calls a number sorts as one, before any text
 			dst, err = k.appendNumber(append(dst, 1), v)

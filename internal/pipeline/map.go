@@ -41,7 +41,7 @@ func (p *Pipeline) filter(source string) error {
 		b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
 			holds, err := e.Holds(frame, row)
 			if err != nil {
-				p.reject(b, row, stage, err)
+				p.Reject(b, row, stage, err)
 			} else if frame.Undecided() {
 				p.Undecided.Store(true)
 			}
@@ -84,7 +84,7 @@ func (p *Pipeline) compute(a config.Assignment) error {
 		for _, row := range b.Rows {
 			v, err := e.Value(frame, row)
 			if err != nil {
-				p.reject(out, row, stage, err)
+				p.Reject(out, row, stage, err)
 				continue
 			}
 			out.BeginCopy(row, len(shape.schema.Names))

@@ -40,11 +40,12 @@ type Pipeline struct {
 	// MayNest is set if a stage may add nested JSON to the rows of a CSV file.
 	MayNest bool
 
-	graph  *engine.Graph
-	shares resources.Shares
-	strict bool
-	funcs  expression.Funcs
-	uses   []*Use
+	graph    *engine.Graph
+	shares   resources.Shares
+	strict   bool
+	encoding string
+	funcs    expression.Funcs
+	uses     []*Use
 	// typed is set while the stages that are added lead to something that reads values, and does not just print them.
 	typed   bool
 	remarks []func() []string
@@ -66,7 +67,7 @@ type Options struct {
 
 // New checks the input's stages and that its files exist. It reads nothing.
 func New(graph *engine.Graph, shares resources.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
-	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
+	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, encoding: in.Encoding, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
 	if p.Rules, err = columns.NewRules(in); err != nil {
 		return nil, err
 	}
@@ -140,8 +141,8 @@ func (p *Pipeline) vet(b *batcher.Batch) error {
 
 // ErrorAt puts a row's file and line in front of an error.
 func (p *Pipeline) ErrorAt(schema *batcher.Schema, line int64, err error) error {
-	file := p.Reader.Files()[p.FileOf(schema, line)]
-	return fmt.Errorf("%s:%d: %w", file.Name, line-file.Offset, err)
+	file, line := p.Reader.Files()[p.FileOf(schema, line)].Locate(line)
+	return fmt.Errorf("%s:%d: %w", file, line, err)
 }
 
 // FileOf returns the position of the file that a line of a batch is in. Once reading has ended, the schema may be nil.
@@ -156,7 +157,8 @@ func (p *Pipeline) FileOf(schema *batcher.Schema, line int64) int {
 	return sort.Search(len(files)-1, func(i int) bool { return line <= files[i+1].Offset })
 }
 
-func (p *Pipeline) reject(b *batcher.Batch, row batcher.Row, stage string, err error) {
+// Reject sets a row aside in a batch, and counts it.
+func (p *Pipeline) Reject(b *batcher.Batch, row batcher.Row, stage string, err error) {
 	b.Reject(row.Line(), row.Raw(), stage+": "+err.Error())
 	p.Tallies[p.FileOf(b.Schema, row.Line())].Rejected.Add(1)
 }
@@ -179,6 +181,9 @@ func (p *Pipeline) Notes() (notes []string) {
 	for _, f := range p.Reader.Files() {
 		notes = append(notes, columns.FileNotes(f)...)
 	}
+	if err := p.checkUses(); err != nil && p.IsTopic() {
+		notes = append(notes, "in one batch, "+err.Error())
+	}
 	for _, remark := range p.remarks {
 		notes = append(notes, remark()...)
 	}
@@ -187,6 +192,16 @@ func (p *Pipeline) Notes() (notes []string) {
 
 // Check fails if a stage named a column that no JSON record had. Call it once the rows have been computed.
 func (p *Pipeline) Check() error {
+	if p.IsTopic() { // a later batch may have it, so that is only a note
+		return nil
+	}
+	return p.checkUses()
+}
+
+// IsTopic reports whether the rows are messages.
+func (p *Pipeline) IsTopic() bool { return p.Reader.Files()[0].Messages }
+
+func (p *Pipeline) checkUses() error {
 	for _, use := range p.uses {
 		if err := use.check(); err != nil {
 			return err

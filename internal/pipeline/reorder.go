@@ -59,7 +59,7 @@ func (p *Pipeline) sort(by []string) {
 		b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
 			grown, err := keyer.Append(text, row)
 			if err != nil {
-				p.reject(b, row, stage, err)
+				p.Reject(b, row, stage, err)
 				return true
 			}
 			text, ends = grown, append(ends, len(grown))

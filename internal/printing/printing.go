@@ -9,11 +9,12 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/render"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/topic"
+	"github.com/loader/loader/reader"
 )
 
 // Job is some files and their stages.
@@ -21,8 +22,12 @@ type Job struct {
 	Pool   *engine.Pool
 	Shares resources.Shares
 	config.Input
-	Stdin   io.Reader
+	Stdin io.Reader
+	// Sources stand in for the files of these names.
+	Sources map[string]reader.Source
 	Samples int // of rejects
+	// Key names the columns that make the key of a message, when rows are printed to a topic.
+	Key []string
 }
 
 // Report says what became of the rows.
@@ -33,13 +38,16 @@ type Report struct {
 	Rejected int64            `json:"rejected"`
 	Notes    []string         `json:"notes,omitempty"`
 	Rejects  []history.Reject `json:"sample_rejects,omitempty"`
+	// These are set when a topic is counted: messages a second as they are fetched, and as they are also decoded.
+	FetchRate  int64 `json:"messages_per_second,omitempty"`
+	DecodeRate int64 `json:"decoded_messages_per_second,omitempty"`
 }
 
 // with builds the job's pipeline, and lends it to use.
 func (job Job) with(use func(*pipeline.Pipeline) error) error {
 	graph := job.Shares.NewGraph(job.Pool)
 	defer graph.Close()
-	p, err := pipeline.New(graph, job.Shares, job.Input, job.Stdin, pipeline.Options{})
+	p, err := pipeline.New(graph, job.Shares, job.Input, job.Stdin, pipeline.Options{Options: reader.Options{Sources: job.Sources}})
 	if err != nil {
 		return err
 	}
@@ -74,26 +82,40 @@ func Count(ctx context.Context, job Job) (report Report, err error) {
 	return report, err
 }
 
-// Print writes the rows that come out of the stages. The default format is CSV, or plain lines for plain lines.
-func Print(ctx context.Context, job Job, out io.Writer, format render.Format) (report Report, err error) {
-	if format == "" {
-		if format = render.CSV; job.Format == "lines" {
-			format = render.Lines
-		}
+// Printer writes rows in a format, or to a topic.
+type Printer struct {
+	writer render.Writer
+	// objects is set if rows need not share a header.
+	objects bool
+}
+
+// NewPrinter returns a printer that lasts until ctx ends. The default format is CSV, but plain lines and messages stay what they are.
+func NewPrinter(ctx context.Context, job Job, out io.Writer, to render.Format) (*Printer, error) {
+	lines := job.Format == "lines"
+	switch {
+	case to != "":
+	case lines:
+		to = render.Lines
+	case len(job.Files) == 1 && topic.IsURL(job.Files[0]):
+		to = render.JSONL
+	default:
+		to = render.CSV
 	}
-	w, err := render.New(out, format)
-	if err != nil {
-		return report, fault.Usage("--to: %w", err)
-	}
+	w, err := job.Shares.NewWriter(ctx, out, to, job.Key, lines)
+	return &Printer{w, to == render.JSON || to == render.JSONL || topic.IsURL(string(to))}, err
+}
+
+// Print writes the rows that come out of the stages. In JSON Lines, plain lines or to a topic, it can be called again.
+func (w *Printer) Print(ctx context.Context, job Job) (report Report, err error) {
 	err = job.with(func(p *pipeline.Pipeline) error {
-		err := p.Tabulate(ctx, "print", format != render.JSON && format != render.JSONL, w.Encode, func(b *batcher.Batch) error {
+		err := p.Tabulate(ctx, "print", !w.objects, w.writer.Encode, func(b *batcher.Batch) error {
 			report.Rows += int64(len(b.Rows))
-			return w.Write(b)
+			return w.writer.Write(b)
 		})
 		if err != nil {
 			return err
 		}
-		note, err := w.Close()
+		note, err := w.writer.Close()
 		if note != "" {
 			report.Notes = append(report.Notes, note)
 		}
@@ -105,15 +127,24 @@ func Print(ctx context.Context, job Job, out io.Writer, format render.Format) (r
 	return report, err
 }
 
+// Print is NewPrinter and then Printer.Print.
+func Print(ctx context.Context, job Job, out io.Writer, to render.Format) (Report, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w, err := NewPrinter(ctx, job, out, to)
+	if err != nil {
+		return Report{}, err
+	}
+	return w.Print(ctx, job)
+}
+
 func (r *Report) finish(ctx context.Context, p *pipeline.Pipeline, samples int) (err error) {
 	if err := p.Check(); err != nil {
 		return err
 	}
-	for i := range p.Tallies {
-		r.Read += p.Tallies[i].Read.Load()
-		r.Rejected += p.Tallies[i].Rejected.Load()
-	}
-	r.Filtered, r.Notes = p.Filtered.Load(), append(p.Notes(), r.Notes...)
+	var run history.Run
+	p.Describe(&run)
+	r.Read, r.Rejected, r.Filtered, r.Notes = run.Read, run.Rejected, run.Filtered, append(run.Notes, r.Notes...)
 	r.Rejects, err = p.SampleRejects(ctx, samples)
 	return err
 }

@@ -23,6 +23,7 @@ import (
 // Shares is a Tuning with its defaults filled in.
 type Shares struct {
 	config.Tuning
+	Remote config.Remote
 	// OnTask, if set, is told of each task that has finished.
 	OnTask     func(engine.Task)
 	batchBytes int
@@ -68,6 +69,11 @@ func (s Shares) NewReader(in config.Input, stdin io.Reader, options reader.Optio
 		options.Escape = new(byte) // a quote that escapes a quote is plain doubling
 	}
 	options.MaxRecord, options.BatchRows, options.BatchBytes, options.Stdin = int(in.MaxRecord), cmp.Or(s.BatchSize, options.BatchRows), s.batchBytes, stdin
+	sources, err := s.sources(in, options.Sources)
+	if err != nil {
+		return nil, err
+	}
+	options.Sources = sources
 	r, err := reader.New(in.Files, options)
 	if errors.Is(err, reader.ErrUnknownEncoding) {
 		err = fault.Usage("--encoding: %w", err)

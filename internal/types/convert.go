@@ -279,15 +279,15 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 }
 
 // Instant returns a date or a time as microseconds since 1970. One with no offset is taken for UTC.
-func Instant(text []byte, format DateFormat) (int64, error) {
+func Instant(text []byte, format DateFormat) (micros int64, zoned bool, err error) {
 	m, ok := readMoment(Trim(text), format)
 	switch {
 	case ok:
-		return m.time().UnixMicro(), nil
+		return m.time().UnixMicro(), m.zoned, nil
 	case m.ordered:
-		return 0, errDateOrder
+		return 0, false, errDateOrder
 	default:
-		return 0, fmt.Errorf("%w a date", ErrMisfit)
+		return 0, false, fmt.Errorf("%w a date", ErrMisfit)
 	}
 }
 

@@ -186,8 +186,8 @@ func (u *undo) describe(c history.Change) string {
 }
 
 func (u *undo) storedRows(ctx context.Context, keys *engine.Sorted, by []int, complete bool) (stored engine.Stream, err error) {
-	if complete {
-		if complete, err = change.ShouldProbe(ctx, u.tx, u.table, by, keys.Len()); err != nil {
+	if complete = complete && change.CanProbe(u.tx, u.table, by); complete {
+		if complete, err = change.ProbeIsFaster(ctx, u.tx, keys.Len()); err != nil {
 			return stored, err
 		}
 	}

@@ -97,6 +97,8 @@ func (u *undo) checkTarget(ctx context.Context) error {
 		return fault.Refused("run %d changed nothing: its status is %s", t.Number, t.Status)
 	case t.Mode == history.ModeUndo:
 		return fault.Refused("run %d is itself an undo (to redo run %d, load its files again)", t.Number, t.Undoes)
+	case t.Mode == history.ModeDistinct:
+		return fault.Refused("run %d merged events into sketches, from which nothing can be taken out", t.Number)
 	case t.UndoneBy != 0:
 		return fault.Refused("run %d has been undone already, by run %d", t.Number, t.UndoneBy)
 	case t.Table != u.tx.Name():

@@ -25,7 +25,8 @@ type transaction struct {
 	abort                        func()            // stops a COPY that is under way
 }
 
-const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+// begin has the server notice within half a minute that our machine has died. By default it would keep our locks for hours.
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 3"
 
 func (d *database) Begin(ctx context.Context, table string) (sink.Tx, error) {
 	c, err := d.connect(ctx, begin)

@@ -48,7 +48,7 @@ ORDER BY a.run DESC LIMIT 1;
 
 -- name: expiring runs
 -- Runs that failed do not count, so a bad week cannot push out the undo data of the last good run.
-SELECT run FROM _loader_runs
+SELECT * FROM _loader_runs
 WHERE table_name = $1 AND expired = 0 AND run < (
     SELECT run FROM _loader_runs WHERE table_name = $1 AND status = 'committed' ORDER BY run DESC LIMIT 1 OFFSET $2);
 
@@ -60,6 +60,15 @@ DELETE FROM _loader_rejects WHERE run = $1;
 
 -- name: expire run
 UPDATE _loader_runs SET expired = 1 WHERE run = $1;
+
+-- name: expire batch with rejects
+UPDATE _loader_runs SET expired = 2 WHERE run = $1;
+
+-- name: old batches with rejects
+SELECT run FROM _loader_runs WHERE table_name = $1 AND expired = 2 ORDER BY run DESC LIMIT 1000 OFFSET $2;
+
+-- name: forget run
+DELETE FROM _loader_runs WHERE run = $1;
 
 -- name: rejects
 SELECT file, line, reason, raw FROM _loader_rejects WHERE run = $1 ORDER BY position;

@@ -100,7 +100,7 @@ SELECT * FROM (
             (SELECT oid FROM pg_namespace WHERE nspname = current_schema())) AS oid) home
     WHERE ($1 = '' OR c.relname = ANY (ARRAY[$1, substr($1, strpos($1, '.') + 1)]::name[]))
       AND c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition AND c.relname NOT LIKE '\_loader\_%'
-      AND n.nspname NOT LIKE 'pg\_%' AND n.nspname <> 'information_schema'
+      AND n.nspname NOT LIKE 'pg\_%' AND n.nspname NOT LIKE '\_loader\_%' AND n.nspname <> 'information_schema'
       AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')) readable
 WHERE $1 = '' OR name = $1
 ORDER BY name;
@@ -117,3 +117,14 @@ SELECT session_user::text, EXISTS (
         OR EXISTS (
             SELECT FROM pg_proc p WHERE has_function_privilege(r.oid, p.oid, 'EXECUTE') AND p.proname IN (
                 'pg_read_file', 'pg_read_binary_file', 'pg_ls_dir', 'pg_stat_file', 'lo_import', 'lo_export', 'dblink_connect_u'))));
+
+-- name: view of windows
+SELECT to_timestamp(starts) AS window_start, to_timestamp(ends) AS window_end, events, estimate AS distinct_count, late, saturated = 1 AS saturated
+FROM _loader_windows;
+
+-- name: release jobs
+-- Those of River's that are held by a daemon with no connection, or by this one although it is not working on them.
+UPDATE river_job SET state = 'available', scheduled_at = now()
+WHERE state = 'running' AND CASE WHEN attempted_by[cardinality(attempted_by)] = $1
+    THEN id <> $2 AND attempted_at < now() - interval '10 seconds'
+    ELSE NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = attempted_by[cardinality(attempted_by)]) END;

@@ -41,3 +41,8 @@ ORDER BY name;
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes
 WHERE run = $1 AND (instr(new_image, $2) OR instr(old_image, $2)) ORDER BY position;
+
+-- name: view of windows
+SELECT strftime('%Y-%m-%dT%H:%M:%SZ', starts, 'unixepoch') AS window_start, strftime('%Y-%m-%dT%H:%M:%SZ', ends, 'unixepoch') AS window_end,
+    events, estimate AS distinct_count, late, saturated
+FROM _loader_windows;

@@ -1,6 +1,7 @@
 // Routes between the pages, and keeps the strip of live work up to date.
 //
-// A page is a function from {name, params, signal} to {title, content}. One that sets live is drawn again when a run ends.
+// A page is a function from {name, params, signal} to {title, content}. One that sets live is drawn again when a run ends,
+// and one that sets refresh after that many milliseconds.
 import { get, pause } from "./api.js";
 import { h, put } from "./dom.js";
 import * as format from "./format.js";
@@ -13,6 +14,7 @@ import { signIn, useToken } from "./pages/signin.js";
 import { sql } from "./pages/sql.js";
 import { table } from "./pages/table.js";
 import { upload } from "./pages/upload.js";
+import { windows } from "./pages/windows.js";
 import { empty, notice } from "./parts.js";
 import { progress } from "./reports.js";
 
@@ -21,6 +23,7 @@ const routes = [
   [/^\/tables\/([^/]+)$/, table, "overview"],
   [/^\/tables\/([^/]+)\/groups$/, groups, "overview"],
   [/^\/tables\/([^/]+)\/row$/, row, "overview"],
+  [/^\/tables\/([^/]+)\/windows$/, windows, "overview"],
   [/^\/runs$/, runs, "runs"],
   [/^\/runs\/(\d+)$/, run, "runs"],
   [/^\/upload$/, upload, "upload"],
@@ -52,24 +55,27 @@ async function draw() {
   }
   if (signal.aborted) return;
   const focused = document.activeElement.id;
-  const scrolled = main.querySelector(".scroll")?.scrollLeft;
+  const { scrollLeft, scrollTop } = main.querySelector(".scroll") ?? {};
   put(main, next.content).ariaBusy = "false";
   document.title = `${next.title} · loader`;
   for (const a of document.querySelectorAll("nav a")) a.ariaCurrent = a.dataset.section === section ? "page" : null;
   // Within a page, the focus stays on the control that was used.
   if (path === shown.path) {
     (document.getElementById(focused) ?? main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
-    main.querySelector(".scroll")?.scrollTo(scrolled, 0);
+    main.querySelector(".scroll")?.scrollTo(scrollLeft, next.refresh ? scrollTop : 0);
   } else if (shown.path !== undefined) {
     scrollTo(0, 0);
     (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   }
   shown = { ...next, path };
+  // A menu that is in use would close.
+  const again = () => signal.aborted || (document.hidden || document.activeElement.matches("select") ? setTimeout(again, next.refresh) : draw());
+  if (next.refresh) setTimeout(again, next.refresh);
 }
 
 const bars = new Map();
 
-function showActivity({ submissions, watches }) {
+function showActivity({ submissions, watches, streams }) {
   const first = shown.ownProgress ? [] : submissions.slice(0, 3);
   for (const id of bars.keys()) if (!first.some((submission) => submission.id === id)) bars.delete(id);
   for (const submission of first) {
@@ -77,7 +83,8 @@ function showActivity({ submissions, watches }) {
     bars.get(submission.id).show(submission);
   }
   const notes = watches.filter((w) => w.error).map((w) => notice("rejected", `Job ${w.job} has ${format.plural(w.waiting, "file")} waiting, and keeps trying: ${w.error}`));
-  const children = [...bars.values(), ...notes];
+  const failing = streams.filter((s) => s.error).map((s) => notice("rejected", `Job ${s.job} cannot follow its topic, and keeps trying: ${s.error}`));
+  const children = [...bars.values(), ...notes, ...failing];
   if (children.length !== activity.children.length || children.some((child, i) => child !== activity.children[i])) put(activity, children);
 }
 
@@ -89,7 +96,7 @@ async function poll() {
       down = false;
     } catch (error) {
       down = error.status !== 401;
-      showActivity({ submissions: [], watches: [] });
+      showActivity({ submissions: [], watches: [], streams: [] });
     }
     const text = down ? "Offline" : status ? { sqlite: "SQLite", postgres: "PostgreSQL" }[status.database] : state.textContent;
     if (text !== state.textContent) put(state, text).classList.toggle("down", down);

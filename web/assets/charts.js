@@ -28,6 +28,21 @@ export function changesByRun(runs) {
   ];
 }
 
+// series draws [{at, until, value, label, text, faint}] along time, so that a window with no events is a gap.
+export function series(points) {
+  const [first, last] = [points[0], points.at(-1)];
+  const [most, span] = [Math.max(...points.map((p) => p.value)), last.until - first.at];
+  const column = (p) => h(p.faint ? "i.faint" : "i", {
+    title: `${p.label}: ${p.text}`,
+    style: { left: percent(p.at - first.at, span), width: percent(p.until - p.at, span), height: percent(p.value, most) },
+  });
+  return [
+    h(".legend", format.count(most)),
+    h(".series", { role: "img", "aria-label": `From ${first.label} to ${last.label}, at most ${format.count(most)}` }, points.map(column)),
+    h(".row.apart.legend.ends", h("div", first.label), first !== last && h("div", last.label)),
+  ];
+}
+
 // bars takes [{label, value}]. A value stays the text that it came as, and is a float only for its bar's length.
 export function bars(items) {
   const size = (item) => Number(item.value) || 0;

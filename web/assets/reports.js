@@ -33,7 +33,9 @@ export function counts(run) {
 
 export const remarks = (run) => [run.error && notice(run.status, run.error), (run.notes ?? []).map((note) => notice("", note))];
 
-export const place = (from) => from.line > 0 && h("span.soft", `${from.file}, line ${format.count(from.line)}`);
+const lineOf = (from) => (from.file.startsWith("kafka://") ? `offset ${from.line ?? 0}` : `line ${format.count(from.line)}`);
+
+export const place = (from) => Boolean(from.file) && h("span.soft", `${from.file}, ${lineOf(from)}`);
 
 // change shows one row's change. Its title is the row's key, unless one is given.
 export function change(diff, title) {
@@ -47,7 +49,7 @@ export function change(diff, title) {
     diff.fields.length > 0 && h("dl.whole", diff.fields.map((field) => [h("dt", field.column), h("dd", values(field))])));
 }
 
-export const reject = (r) => h(".change", h(".row", badge("rejected", `line ${format.count(r.line)}`), h("span.soft", r.file)), h("p", r.reason), h("pre", r.raw));
+export const reject = (r) => h(".change", h(".row", badge("rejected", lineOf(r)), h("span.soft", r.file)), h("p", r.reason), h("pre", r.raw));
 
 // progress returns an element whose show method keeps it up to date, so that its button keeps the focus.
 export function progress() {

@@ -19,28 +19,40 @@ type Parser struct {
 	Paths []string
 	// MaxKeys limits the number of different keys.
 	MaxKeys int
+	// Keep, if set, says which keys' values are wanted. The others are checked, and named in the schema, but Absent.
+	Keep func(key string) bool
+	// Lenient makes a reject of a record that is blank or passes a limit.
+	Lenient bool
 
 	schema  *batcher.Schema
 	fields  map[string]int
 	members []member
-	slots   []int // the field of each member, which is also the guess for the next record
-	lastRow []int // by field, the number of the last record that had it
+	slots   []int  // the field of each member, which is also the guess for the next record
+	lastRow []int  // by field, the number of the last record that had it
+	kept    []bool // by field
+	shapes  []shape
 	row     int
 	scratch []byte
 }
 
 // ErrTooManyKeys is returned when records have more than MaxKeys different keys.
-var ErrTooManyKeys = errors.New("too many keys")
+var ErrTooManyKeys = errors.New("has too many different keys")
 
 // Parse adds the records to out as rows or rejects, and their keys to its schema.
 // It returns how many were blank and skipped. An error comes with its line.
 func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank int, line int64, err error) {
 	p.schema, p.fields = out.Schema, map[string]int{}
+records:
 	for _, span := range spans {
 		raw := text[span.Start:span.End]
+		for i := range p.shapes {
+			if p.match(out, &p.shapes[i], span.Line, raw) {
+				continue records
+			}
+		}
 		s := scanner{text: raw}
 		s.word("\ufeff") // files that were joined end to end each keep their mark
-		if s.peek(); s.at == len(raw) {
+		if s.peek(); s.at == len(raw) && !p.Lenient {
 			blank++
 			continue
 		}
@@ -48,7 +60,7 @@ func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank
 		if err == nil {
 			err = p.addRow(out, span.Line, raw)
 		}
-		if errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyKeys) {
+		if !p.Lenient && (errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyKeys)) {
 			return blank, span.Line, err
 		}
 		if err != nil {
@@ -90,9 +102,12 @@ func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
 			return fmt.Errorf("has the key %q twice", key)
 		}
 		if len(p.schema.Names) > p.MaxKeys {
+			p.forgetFrom(known)
 			return ErrTooManyKeys
 		}
-		p.lastRow[slot], p.slots, width = p.row, append(p.slots, slot), max(width, slot+1)
+		if p.lastRow[slot], p.slots = p.row, append(p.slots, slot); p.kept[slot] {
+			width = max(width, slot+1)
+		}
 	}
 	own := p.members
 	for _, path := range p.Paths {
@@ -107,19 +122,28 @@ func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
 
 	out.Begin(line, raw, width)
 	for i, m := range p.members {
-		switch v := m.value; {
-		case v.escapes:
-			out.Set(p.slots[i], batcher.DataValue(batcher.Text, p.text(raw, v)))
-		case v.kind == batcher.Boolean:
-			out.Set(p.slots[i], batcher.BooleanValue(raw[v.start] == 't'))
-		case v.kind == batcher.Null:
-			out.Span(p.slots[i], v.kind, 0, 0)
-		default:
-			out.Span(p.slots[i], v.kind, v.start, v.end)
+		if p.kept[p.slots[i]] {
+			p.set(out, p.slots[i], raw, m.value)
 		}
 	}
 	out.End()
+	if p.row <= 4*maxShapes { // or else records with no usable shape would each pay for a try
+		p.learn(raw, own, width)
+	}
 	return nil
+}
+
+func (p *Parser) set(out *batcher.Batch, slot int, raw []byte, v token) {
+	switch {
+	case v.escapes:
+		out.Set(slot, batcher.DataValue(batcher.Text, p.text(raw, v)))
+	case v.kind == batcher.Boolean:
+		out.Set(slot, batcher.BooleanValue(raw[v.start] == 't'))
+	case v.kind == batcher.Null:
+		out.Span(slot, v.kind, 0, 0)
+	default:
+		out.Span(slot, v.kind, v.start, v.end)
+	}
 }
 
 // text returns a string's text, valid until the next call.
@@ -137,6 +161,7 @@ func (p *Parser) field(key []byte, line int64) int {
 		slot = len(p.schema.Names)
 		p.schema.Names, p.schema.Since = append(p.schema.Names, string(key)), append(p.schema.Since, line)
 		p.fields[p.schema.Names[slot]], p.lastRow = slot, append(p.lastRow, 0)
+		p.kept = append(p.kept[:slot], p.Keep == nil || p.Keep(p.schema.Names[slot]) || slices.Contains(p.Paths, p.schema.Names[slot]))
 	}
 	return slot
 }

@@ -156,13 +156,26 @@ func (s *scanner) number() {
 
 func (s *scanner) digits() {
 	start := s.at
-	for s.at < len(s.text) && s.text[s.at]-'0' <= 9 {
-		s.at++
-	}
-	if s.at == start {
+	if s.at = skipDigits(s.text, start); s.at == start {
 		s.fail("a digit")
 	}
 }
+
+// skipDigits returns the place of the next byte that is no digit, 8 bytes at a time.
+func skipDigits(text []byte, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		w := binary.LittleEndian.Uint64(text[at:]) ^ ones*'0'
+		if hits := (w | (w + ones*0x76)) & highs; hits != 0 {
+			return at + bits.TrailingZeros64(hits)/8
+		}
+	}
+	for at < len(text) && text[at]-'0' <= 9 {
+		at++
+	}
+	return at
+}
+
+const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 func (s *scanner) string() token {
 	t := token{kind: batcher.Text, start: s.at + 1}
@@ -195,7 +208,6 @@ var errHalfCharacter = errors.New(`invalid JSON: a \u escape is half of a surrog
 
 // skipPlain returns the place of the next quote, backslash or control character, 8 bytes at a time.
 func skipPlain(text []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
 		w := binary.LittleEndian.Uint64(text[at:])
 		if hits := ((w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) &^ w & highs; hits != 0 {

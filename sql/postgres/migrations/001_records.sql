@@ -25,7 +25,7 @@ CREATE TABLE _loader_runs (
     deleted     bigint NOT NULL,
     error       text NOT NULL,
     undone_by   bigint NOT NULL, -- 0 while the run stands
-    expired     bigint NOT NULL, -- 1 once its changes and rejects have been dropped
+    expired     bigint NOT NULL, -- 1 once its changes and rejects have been dropped, 2 if only its changes
     detail      text NOT NULL  -- JSON: key, files, notes, and the columns of its changes
 );
 

@@ -25,7 +25,7 @@ CREATE TABLE _loader_runs (
     deleted     INTEGER NOT NULL,
     error       TEXT NOT NULL,
     undone_by   INTEGER NOT NULL, -- 0 while the run stands
-    expired     INTEGER NOT NULL, -- 1 once its changes and rejects have been dropped
+    expired     INTEGER NOT NULL, -- 1 once its changes and rejects have been dropped, 2 if only its changes
     detail      TEXT NOT NULL  -- JSON: key, files, notes, and the columns of its changes
 );
 

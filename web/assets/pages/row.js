@@ -7,7 +7,8 @@ import { change, runLink } from "../reports.js";
 export async function row({ name, params, signal }) {
   const { columns, key, values, origin, history } = await get(`${tablePath(name)}/row`, params, signal);
   const title = key.map((part) => values[columns.findIndex((c) => c.name === part)] ?? "NULL").join(", ") || "A row";
-  const source = origin && [" · written by ", runLink(origin.run), origin.line > 0 && ` from ${origin.file}, line ${format.count(origin.line)}`];
+  const source = origin && [" · written by ", runLink(origin.run),
+    origin.partition !== undefined ? ` from partition ${origin.partition}, offset ${origin.line}` : origin.line > 0 && ` from ${origin.file}, line ${format.count(origin.line)}`];
   const event = (e) => change(e, [runLink(e.run), e.undoes && h("span", `undid run ${e.undoes}`), h("span.soft", format.time(e.at))]);
   return {
     title,

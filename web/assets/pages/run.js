@@ -67,7 +67,7 @@ export async function run({ name, params, signal }) {
     run.key && `key ${run.key.join(", ")}`, run.files && `from ${run.files.map((file) => file.name).join(", ")}`, run.job && `job ${run.job}`,
     format.time(run.started_at), format.duration(run.duration_ms),
   ];
-  const undoable = run.status === "committed" && !run.undoes && !run.undone_by && !run.expired && run.inserted + run.updated + run.deleted > 0;
+  const undoable = run.status === "committed" && run.mode !== "distinct" && !run.undoes && !run.undone_by && !run.expired && run.inserted + run.updated + run.deleted > 0;
   return {
     title: `Run ${run.run}`,
     content: [

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/tests3"
+)
+
+func TestAnObjectIsReadLikeAFile(t *testing.T) {
+	t.Parallel()
+	b, db, folder := tests3.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
+	b.Put("in/Price List 100%.csv", "\ufeffsku;price\r\nB;1,5\r\nA;2\r\n")
+	object, endpoint := "'s3://"+b.Name+"/in/Price List 100%.csv'", " --s3-endpoint "+b.Endpoint
+	wantRun(t, folder, db.URL, "loader "+object+endpoint, exitDone, "new table price_list_100")
+	wantRows(t, db, "SELECT price FROM price_list_100 WHERE sku = 'B'", "1.5")
+	wantRun(t, folder, "", "printf 'sku\\nA\\n' | AWS_ENDPOINT_URL="+b.Endpoint+" loader print - --join "+object+" --on sku", exitDone, "A,2")
+	wantRun(t, folder, "", "loader inspect "+object+endpoint, exitDone, "2 rows")
+	wantRun(t, folder, "", "loader count s3://"+b.Name+"/none.csv"+endpoint, exitFailed, "none.csv: there is no such object")
+	wantRun(t, folder, "", "AWS_SECRET_ACCESS_KEY=wrong loader count "+object+endpoint, exitFailed, "signature")
+}
+
+// cutDownloads passes requests on to a bucket's server, and breaks off the downloads of CSV files while cuts is above 0.
+func cutDownloads(t *testing.T, b tests3.Bucket, cuts *atomic.Int64) string {
+	target, _ := url.Parse(b.Endpoint)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet || !strings.HasSuffix(r.URL.Path, ".csv") || cuts.Add(-1) < 0 {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		whole := httptest.NewRecorder()
+		proxy.ServeHTTP(whole, r)
+		for name, values := range whole.Header() {
+			w.Header()[name] = values
+		}
+		_, _ = w.Write(whole.Body.Bytes()[:len("sku\nA\n")])
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestADownloadThatIsCutShortFailsTheRun(t *testing.T) {
+	t.Parallel()
+	b, db := tests3.New(t), testdb.New(t, testdb.SQLite)
+	b.Put("t.csv", "sku\nA\nB\n")
+	var cuts atomic.Int64
+	load := "loader s3://" + b.Name + "/t.csv --mode sync --s3-endpoint " + cutDownloads(t, b, &cuts)
+	wantRun(t, t.TempDir(), db.URL, load, exitDone)
+	cuts.Store(1)
+	wantRun(t, t.TempDir(), db.URL, load, exitFailed, "cut short after 6 of 8 bytes")
+	wantRows(t, db, "SELECT count(*) FROM t", "2")
+}
+
+func filed(b tests3.Bucket, prefix string) int {
+	return len(slices.DeleteFunc(b.Keys(prefix), func(key string) bool { return !strings.HasSuffix(key, ".csv") }))
+}
+
+func TestAWatchedPrefix(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		t.Parallel()
+		b := tests3.New(t)
+		var cuts atomic.Int64
+		db = db.Apart(t)
+		b.Put("in/a.csv", "sku\nA\nB\n")
+		b.Put("in/bad.csv", "")
+		b.Put("in/other.txt", "sku\nC\n")
+		b.Put("in/deeper/c.csv", "sku\nC\n")
+		cuts.Store(1)
+		p := startDaemon(t, t.TempDir(), db.URL, fmt.Sprintf("serve --watch 's3://%s/in/*.csv' --table t --mode append --settle 1s --s3-endpoint %s", b.Name, cutDownloads(t, b, &cuts)))
+		p.awaitLog("cut short")
+		eventually(t, "both files were filed", func() bool { return filed(b, "in/done/") == 1 && filed(b, "in/failed/") == 1 && filed(b, "in/a") == 0 })
+		b.Put("in/a.csv", "sku\nA\nB\n")
+		eventually(t, "the file was loaded again", func() bool { return len(b.Keys("in/done/")) == 4 && filed(b, "in/a") == 0 })
+		wantRows(t, db, "SELECT count(*), count(DISTINCT sku) FROM t", "4 2")
+		if _, tables := p.get("/api/v1/tables"); strings.Contains(tables, "river") {
+			t.Errorf("the console lists the queue: %s", tables)
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testkafka"
+	"github.com/loader/loader/internal/tests3"
+)
+
+// fleet is three daemons on one database.
+type fleet struct {
+	db      testdb.DB
+	members []*process
+	random  *rand.Rand
+	kills   int
+}
+
+func startFleet(t *testing.T, config string) *fleet {
+	if testing.Short() {
+		t.Skip("this runs many processes")
+	}
+	f, folder := &fleet{db: testdb.New(t, testdb.Postgres).Apart(t), random: rand.New(rand.NewPCG(11, 12))}, t.TempDir()
+	writeFile(t, filepath.Join(folder, "jobs.yaml"), config)
+	for range 3 {
+		f.members = append(f.members, startDaemon(t, folder, f.db.URL, "serve -c jobs.yaml"))
+	}
+	return f
+}
+
+// strike kills one at some moment soon, and starts it again. Now and then it is first frozen for a while, so that it wakes to find its work taken.
+func (f *fleet) strike(freeze time.Duration) {
+	p := f.members[f.random.IntN(len(f.members))]
+	time.Sleep(time.Duration(f.random.IntN(40_000)) * time.Microsecond)
+	if f.kills++; f.kills%4 == 0 {
+		_ = p.cmd.Process.Signal(syscall.SIGSTOP)
+		time.Sleep(freeze)
+		_ = p.cmd.Process.Signal(syscall.SIGCONT)
+		return
+	}
+	p.stop(syscall.SIGKILL)
+	p.start()
+}
+
+// number returns a query's one value, or 0 while its table does not exist.
+func number(db testdb.DB, query string) int {
+	rows, _ := testdb.Run(db.URL, query)
+	n, _ := strconv.Atoi(strings.Join(rows, ""))
+	return n
+}
+
+func sameRows(t *testing.T, got, want testdb.DB, queries ...string) {
+	t.Helper()
+	for _, query := range queries {
+		if ours, theirs := got.Rows(t, query), want.Rows(t, query); !slices.Equal(ours, theirs) || len(ours) == 0 {
+			t.Errorf("%s: %d rows, want %d:\n got %.600s\nwant %.600s", query, len(ours), len(theirs), fmt.Sprint(ours), fmt.Sprint(theirs))
+		}
+	}
+}
+
+const windowCounts = "SELECT every, starts, events, estimate, md5(sketch) FROM _loader_windows ORDER BY 1, 2"
+
+func TestDaemonsThatShareATopicEqualOneUndisturbed(t *testing.T) {
+	t.Parallel()
+	const rounds, each, users = 12, 2000, 3000
+	topic := testkafka.New(t, 6)
+	f := startFleet(t, fmt.Sprintf(`
+files: %s
+batch-messages: 150
+batch-time: 100ms
+session-timeout: %s
+jobs:
+  latest: {table: latest, key: u, column: [u:integer, n:integer, t:integer, odd:integer]}
+  log: {table: log, column: [u:integer, n:integer, t:integer, odd:integer]}
+  users: {table: users, field: u, time: t, precision: 10, lateness: 5s}
+`, topic.URL, topic.SessionTimeout))
+	taken := func() int { return number(f.db, "SELECT sum(next_offset)::bigint FROM _loader_offsets") }
+	for round := range rounds {
+		var records []*kgo.Record
+		for n := round * each; n < (round+1)*each; n++ {
+			user := f.random.IntN(users)
+			value := fmt.Sprintf(`{"u":%d,"n":%d,"t":%d%s}`, user, n, n/40+f.random.IntN(30), []string{"", fmt.Sprint(`,"odd":`, n)}[n%2])
+			if n%997 == 0 {
+				value = value[:9]
+			}
+			records = append(records, &kgo.Record{Partition: int32(user % 6), Key: fmt.Append(nil, user), Value: []byte(value)})
+		}
+		goal := taken() + each
+		topic.Produce(records...)
+		eventually(t, "more messages were stored", func() bool { return taken() >= goal })
+		f.strike(topic.SessionTimeout * 3 / 2)
+	}
+	eventually(t, "every message was stored", func() bool { return taken() >= 3*rounds*each })
+
+	alone, folder := testdb.New(t, testdb.Postgres), f.members[0].folder
+	for _, command := range []string{"load --job latest", "load --job log", "distinct --job users"} {
+		wantRun(t, folder, alone.URL, "loader "+command+" -c jobs.yaml --batch-messages 50000 --batch-time 1m", exitRejected)
+	}
+	sameRows(t, f.db, alone, windowCounts, "SELECT _id, u, n, t, odd, _partition, _offset FROM latest ORDER BY u",
+		"SELECT u, n, t, odd, _partition, _offset FROM log ORDER BY n", "SELECT r.table_name, j.file, j.line FROM _loader_rejects j JOIN _loader_runs r USING (run) ORDER BY 1, 2, 3")
+}
+
+func TestDaemonsThatShareABucketEqualOneUndisturbed(t *testing.T) {
+	t.Parallel()
+	const files = 100
+	b := tests3.New(t)
+	f := startFleet(t, fmt.Sprintf(`
+s3-endpoint: %s
+settle: 1s
+jobs:
+  latest: {watch: "s3://%s/latest/*.csv", table: latest, key: u}
+  log: {watch: "s3://%[2]s/log/*.csv", table: log}
+  users: {watch: "s3://%[2]s/users/*.csv", table: users, field: u, time: t, precision: 10}
+`, b.Endpoint, b.Name))
+	jobs, paths := []string{"latest", "latest", "log", "users"}, map[string]string{}
+	for i := range files {
+		text, job := "u,file,t\n", jobs[i%len(jobs)]
+		for n := range 200 {
+			text += fmt.Sprintf("%d,%d,%d\n", f.random.IntN(1500), i, 5*i+n)
+		}
+		b.Put(fmt.Sprintf("%s/%03d.csv", job, i), text)
+		paths[job] += fmt.Sprintf(" %03d.csv", i)
+		writeFile(t, filepath.Join(f.members[0].folder, fmt.Sprintf("%03d.csv", i)), text)
+	}
+	loaded := func() int { return number(f.db, "SELECT count(*) FROM _loader_arrivals") }
+	for loaded() < files-15 {
+		goal := loaded() + 1 + f.random.IntN(8)
+		eventually(t, "more files were loaded", func() bool { return loaded() >= goal })
+		f.strike(300 * time.Millisecond)
+	}
+	eventually(t, "every file was filed", func() bool { return number(f.db, "SELECT count(*) FROM _loader_objects WHERE waiting = 0") == files })
+	if done := filed(b, "latest/done/") + filed(b, "log/done/") + filed(b, "users/done/"); done != files || len(b.Keys("")) != 2*files {
+		t.Errorf("%d files are done, of %v", done, b.Keys(""))
+	}
+
+	alone := testdb.New(t, testdb.Postgres)
+	wantRun(t, f.members[0].folder, alone.URL, "loader --table latest --key u"+paths["latest"]+" && loader --table log"+paths["log"]+
+		" && loader distinct -c jobs.yaml --job users"+paths["users"], exitDone)
+	sameRows(t, f.db, alone, windowCounts, "SELECT _id, u, file, t FROM latest ORDER BY u", "SELECT _id, u, file, t FROM log ORDER BY _id")
+}
+
+func TestTablesLoadAtOnceAndADeadDaemonsFileIsTakenOver(t *testing.T) {
+	t.Parallel()
+	b := tests3.New(t)
+	f := startFleet(t, fmt.Sprintf("s3-endpoint: %s\nsettle: 1s\nwatch: s3://%s/*.csv", b.Endpoint, b.Name))
+	f.db.Exec(t, "CREATE TABLE t (n integer)")
+	held := holdTable(t, f.db)
+	b.Put("t.csv", "n\n1\n")
+	var busy int
+	eventually(t, "a daemon took the file", func() bool {
+		busy = slices.IndexFunc(f.members, func(p *process) bool {
+			_, status := p.get("/api/v1/status")
+			return strings.Contains(status, `"state":"running"`)
+		})
+		return busy >= 0
+	})
+	b.Put("quick.csv", "n\n1\n")
+	eventually(t, "the other table was loaded", func() bool { return filed(b, "done/") == 1 })
+	f.members[busy].stop(syscall.SIGKILL)
+	held.Close()
+	eventually(t, "the file was taken over", func() bool { return filed(b, "done/") == 2 })
+	wantRows(t, f.db, "SELECT n FROM t", "1")
+}

@@ -1,0 +1,91 @@
+package topic
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/render"
+)
+
+// writer publishes each row as a message. Once Write has returned, every replica in sync has them.
+type writer struct {
+	*Topic
+	ctx    context.Context
+	client *kgo.Client
+	json   render.Writer
+	key    []string
+	lines  bool
+	sent   int
+}
+
+// Writer returns a writer of JSON objects or, with lines, of each row's only value. It lasts
+// until ctx ends. A message's key is the text of the key's columns, with a tab between them.
+func (t *Topic) Writer(ctx context.Context, key []string, lines bool) (render.Writer, error) {
+	client, err := t.client(kgo.DefaultProduceTopic(t.Name), kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(250*time.Millisecond),
+		kgo.RecordDeliveryTimeout(3*patience), kgo.AllowIdempotentProduceCancellation())
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, client.Close)
+	json, err := render.New(io.Discard, render.JSONL)
+	return &writer{Topic: t, ctx: ctx, client: client, json: json, key: key, lines: lines}, err
+}
+
+func (w *writer) Encode(b *batcher.Batch) { w.json.Encode(b) }
+
+func (w *writer) Write(b *batcher.Batch) error {
+	places := make([]columns.Place, len(w.key))
+	for i, name := range w.key {
+		if places[i] = columns.Locate(b.Schema, name); places[i] == nil && len(b.Rows) > 0 && (!b.Schema.Open || w.sent == 0) {
+			return fault.Usage("--key: %w", columns.NoColumn(name, b.Schema.Names))
+		}
+	}
+	if len(b.Encoded) == 0 {
+		w.Encode(b)
+	}
+	records, rest := make([]*kgo.Record, len(b.Rows)), bytes.Clone(b.Encoded) // the client may hold a record after an error
+	for i, row := range b.Rows {
+		records[i] = &kgo.Record{Key: keyOf(row, places)}
+		if records[i].Value, rest, _ = bytes.Cut(rest, []byte("\n")); w.lines && len(b.Schema.Names) == 1 {
+			records[i].Value = row.Value(0).AppendText([]byte{})
+		}
+	}
+	if w.sent == 0 { // a broker that is not there shows at once, and not after the time for delivery
+		if err := w.client.Ping(w.ctx); err != nil {
+			return w.explain(w.ctx, err)
+		}
+	}
+	var failure error
+	for _, result := range w.client.ProduceSync(w.ctx, records...) {
+		if result.Err == nil {
+			w.sent++
+		} else if failure == nil {
+			failure = result.Err
+		}
+	}
+	if failure != nil {
+		return fmt.Errorf("%w (%d messages were published)", w.explain(w.ctx, failure), w.sent)
+	}
+	return nil
+}
+
+// keyOf is nil for a row that has none, which spreads such rows over the partitions.
+func keyOf(row batcher.Row, places []columns.Place) (key []byte) {
+	for i, place := range places {
+		if i > 0 {
+			key = append(key, '\t')
+		}
+		key = place.Value(row).AppendText(key)
+	}
+	return key
+}
+
+func (*writer) Close() (string, error) { return "", nil }

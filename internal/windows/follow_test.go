@@ -1,0 +1,105 @@
+package windows
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/streams"
+	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/topic"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// feed stands for a topic of two partitions.
+type feed struct {
+	*testing.T
+	*Follower
+	next, ends map[int32]int64
+	emitted    []string
+	late       int64
+}
+
+func eachFeed(t *testing.T, test func(f *feed)) {
+	job := newJob(t, config.Tuning{}, config.Counting{Lateness: "10s", Idle: config.Duration(time.Hour)})
+	run := func(t *testing.T, job Job) {
+		f := &feed{T: t, next: map[int32]int64{}, ends: map[int32]int64{0: 0, 1: 0}}
+		f.Follower = must(Follow(job, into(&f.emitted)))
+		test(f)
+	}
+	t.Run("memory", func(t *testing.T) { run(t, job) })
+	testdb.Each(t, func(t *testing.T, db testdb.DB) { run(t, stored(t, db, job)) })
+}
+
+func (f *feed) batch() streams.Batch {
+	return streams.Batch{Name: "kafka://b/t", Topic: "t", Extent: topic.Extent{Ends: f.ends}, Next: f.next}
+}
+
+// send adds an event at each time, each from a user of its own.
+func (f *feed) send(partition int32, times ...int64) *feed {
+	b, from := f.batch(), f.next[partition]
+	for _, at := range times {
+		b.Messages = append(b.Messages, reader.Message{Partition: partition, Offset: f.next[partition], Value: []byte(event{2*f.next[partition] + int64(partition), at}.String())})
+		f.next[partition]++
+	}
+	if f.ends[partition] = max(f.ends[partition], f.next[partition]); from == 0 {
+		from = -1
+	}
+	b.Hooks.Before = func(ctx context.Context, tx sink.Tx, _ *history.Run) error {
+		return history.Advance(ctx, tx, b.Topic, partition, from, history.Offset{Next: f.next[partition], SeenAt: time.Now()})
+	}
+	f.late += must(f.Add(f.Context(), b)).Late
+	return f
+}
+
+func (f *feed) want(last bool, windows string) {
+	f.Helper()
+	b := f.batch()
+	b.Last, f.emitted = last, nil
+	if err := f.Advance(f.Context(), b); err != nil || strings.Join(f.emitted, " ") != windows {
+		f.Fatalf("got %v (%v), want %s", f.emitted, err, windows)
+	}
+}
+
+func TestAWindowClosesBehindTheSlowestPartition(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		f.send(0, 1, 2, 3, 130, 131, 132).want(false, "")
+		f.send(1, 4, 5, 6, 69).want(false, "")
+		f.send(1, 59, 70).want(false, "0:7/7")
+		if f.send(1, 7); f.job.Table == "" {
+			f.want(false, "")
+		} else {
+			f.want(false, "0:8/8+1")
+		}
+		if f.want(true, "60:2/2? 120:3/3?"); f.late != 1 {
+			f.Errorf("%d events were late", f.late)
+		}
+	})
+}
+
+func TestAWildTimeClosesNothing(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		future := time.Now().Add(time.Hour).Unix()
+		for partition := range int32(2) {
+			f.send(partition, 9000, 1, 2, 9000, 9001, 3, future, future, future, 9000).want(false, "")
+		}
+		f.send(0, 4).send(1, 5).want(false, "")
+		f.send(0, 600, 601, 602).send(1, 600, 601, 602).want(false, "0:8/8")
+	})
+}
+
+func TestAnIdlePartitionHoldsNothingUpUnlessItHasMessages(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		f.idle, f.ends[1] = time.Nanosecond, 1
+		f.send(0, 1, 2, 3, 100, 101, 102).want(false, "")
+		f.send(1, 4).want(false, "0:4/4 60:3/3?")
+		f.want(false, "")
+		f.send(0, 103).want(false, "60:4/4?")
+		f.want(true, "")
+		f.send(0, 130).want(false, "60:4/4 120:1/1?")
+	})
+}

@@ -1,0 +1,58 @@
+-- name: identity
+SELECT id FROM _loader_identity;
+
+-- name: offsets
+SELECT partition, next_offset, topic_id, event_time, seen_at FROM _loader_offsets WHERE table_name = $1 AND topic = $2;
+
+-- name: first offset
+INSERT INTO _loader_offsets VALUES ($1, $2, $3, $4, $5, NULL, $6) ON CONFLICT DO NOTHING RETURNING 1;
+
+-- name: advance offset
+UPDATE _loader_offsets SET next_offset = $1, topic_id = $2, seen_at = $3
+WHERE table_name = $4 AND topic = $5 AND partition = $6 AND next_offset = $7 RETURNING 1;
+
+-- name: advance event time
+UPDATE _loader_offsets SET event_time = $1
+WHERE table_name = $2 AND topic = $3 AND partition = $4 AND (event_time IS NULL OR event_time < $1);
+
+-- name: forget offsets
+DELETE FROM _loader_offsets WHERE table_name = $1;
+
+-- name: windows
+SELECT starts, ends, events, late, estimate, saturated FROM _loader_windows
+WHERE table_name = $1 AND every = $2 AND starts >= $3 AND starts < $4 ORDER BY starts;
+
+-- name: sketches
+SELECT starts, ends, events, late, estimate, saturated, sketch FROM _loader_windows
+WHERE table_name = $1 AND every = $2 AND starts >= $3 AND starts < $4 ORDER BY starts;
+
+-- name: last window
+SELECT starts FROM _loader_windows WHERE table_name = $1 AND every = $2 AND starts < $3 ORDER BY starts DESC LIMIT 1;
+
+-- name: put window
+INSERT INTO _loader_windows VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+ON CONFLICT (table_name, every, starts) DO UPDATE SET events = excluded.events, late = excluded.late,
+    estimate = excluded.estimate, saturated = excluded.saturated, unsent = excluded.unsent, sketch = excluded.sketch;
+
+-- name: unsent windows
+SELECT starts, ends, events, late, estimate, saturated FROM _loader_windows
+WHERE table_name = $1 AND every = $2 AND unsent > 0 AND (ends <= $3 OR unsent > $4) ORDER BY starts;
+
+-- name: send windows
+UPDATE _loader_windows SET unsent = CASE WHEN ends <= $1 THEN 0 ELSE 1 END
+WHERE table_name = $2 AND every = $3 AND unsent > 0 AND (ends <= $1 OR unsent > $4);
+
+-- name: forget windows
+DELETE FROM _loader_windows WHERE table_name = $1;
+
+-- name: add object
+INSERT INTO _loader_objects SELECT coalesce(max(position), 0) + 1, $1, $2, $3, $4, 1 FROM _loader_objects WHERE true ON CONFLICT DO NOTHING;
+
+-- name: waiting objects
+SELECT id, job, table_name, object FROM _loader_objects WHERE waiting = 1 ORDER BY position;
+
+-- name: is waiting
+SELECT 1 FROM _loader_objects WHERE id = $1 AND waiting = 1;
+
+-- name: file object
+UPDATE _loader_objects SET waiting = 0 WHERE id = $1;

@@ -1,5 +1,0 @@
--- The watched files that have been loaded. A row commits with its run.
-CREATE TABLE _loader_arrivals (
-    id  TEXT PRIMARY KEY,
-    run INTEGER NOT NULL
-);
