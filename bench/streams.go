@@ -136,7 +136,6 @@ func (b *bench) topic() {
 			b.reset()
 			took, _ := run(c.args...)
 			s.add(c.name+": thousand messages a second", float64(*rows)/took.seconds/1000)
-			s.add(c.name+": peak MB", took.megabytes)
 		}
 		if b.kind == testdb.Postgres {
 			fmt.Println("  rows scanned and lookups:", b.sql("SELECT seq_tup_read, idx_scan FROM pg_stat_user_tables WHERE relname = 'products'"))

@@ -154,7 +154,7 @@ func TestRowHistory(t *testing.T) {
 			}
 			events = append(events, fmt.Sprint(e.Run, " ", e.Op, " ", e.Line, " ", e.File))
 		}
-		s.same(strings.Join(events, "; "), "{2 two.csv 2}; 4 update 0  3|2; 3 update 4 three.csv 2|3; 2 update 2 two.csv 1|2; 1 insert 3 one.csv")
+		s.same(strings.Join(events, "; "), "{2 two.csv 2 <nil>}; 4 update 0  3|2; 3 update 4 three.csv 2|3; 2 update 2 two.csv 1|2; 1 insert 3 one.csv")
 	})
 }
 

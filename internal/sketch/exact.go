@@ -3,111 +3,128 @@ package sketch
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
 
-// exact holds the values themselves. A Go map would allocate for each, and give the collector millions of pointers.
+// exact holds the values themselves, and drops repeats only now and then. Most
+// sets are cut into shards before that, and a shard's hash table fits in cache.
 type exact struct {
 	values []byte // each behind its length, as a varint
-	// slots is an open hash table. A slot has the top of a value's hash, and below that its place in values plus 1.
-	slots []uint64
-	count int
+	count  int
+	tidied int // the length of values when it last had no repeats
 }
 
-const (
-	placeBits = 34
-	placeMask = 1<<placeBits - 1
-	// shards lets a set that would not fit in memory be merged a part at a time.
-	shards = 64
-)
+// shards also let a set that would not fit in memory be merged a part at a time.
+const shards = 32
 
-func (e *exact) Size() int { return cap(e.values) + 8*len(e.slots) }
+func (e *exact) Size() int { return cap(e.values) }
 
-func (e *exact) Count() (int64, bool) { return int64(e.count), false }
+func (e *exact) Count() (int64, bool) {
+	e.tidy()
+	return int64(e.count), false
+}
 
-// first returns the value at the start of some, and the rest. Ok is false if it is cut short.
-func first(values []byte) (value, rest []byte, ok bool) {
-	length, size := binary.Uvarint(values)
-	if size <= 0 || length > uint64(len(values)-size) {
-		return nil, nil, false
+// first returns the length of the first value with its varint, which is 0 if it is cut short.
+func first(values []byte) int {
+	if len(values) > 0 && values[0] < 0x80 && int(values[0]) < len(values) {
+		return int(values[0]) + 1
 	}
-	return values[size : size+int(length)], values[size+int(length):], true
-}
-
-func appendValue(dst, value []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(value))), value...)
+	length, head := binary.Uvarint(values)
+	if head <= 0 || length > uint64(len(values)-head) {
+		return 0
+	}
+	return head + int(length)
 }
 
 func (e *exact) Add(value []byte) {
-	if 2*e.count >= len(e.slots) {
-		e.grow()
+	if room := len(value) + binary.MaxVarintLen32; cap(e.values)-len(e.values) < room {
+		e.grow(room)
 	}
-	tag, mask := xxh3.Hash(value)>>placeBits, uint64(len(e.slots)-1)
-	for i := tag & mask; ; i = (i + 1) & mask {
-		slot := e.slots[i]
-		if slot == 0 {
-			e.slots[i] = tag<<placeBits | uint64(len(e.values)+1)
-			e.values, e.count = appendValue(e.values, value), e.count+1
-			return
-		}
-		if slot>>placeBits == tag {
-			if held, _, _ := first(e.values[slot&placeMask-1:]); bytes.Equal(held, value) {
-				return
-			}
-		}
-	}
+	e.values, e.count = append(binary.AppendUvarint(e.values, uint64(len(value))), value...), e.count+1
 }
 
-func (e *exact) grow() {
-	old, factor := e.slots, 2
-	if len(old) < 1<<16 { // small tables are cheap, and moving their slots is not
-		factor = 4
+// grow makes room, by dropping repeats if enough has come since that was last done.
+func (e *exact) grow(room int) {
+	if len(e.values) > 3*e.tidied/2+1<<20 {
+		e.tidy()
 	}
-	e.slots = make([]uint64, max(factor*len(old), 8))
-	mask := uint64(len(e.slots) - 1)
-	for _, slot := range old {
-		if slot != 0 {
-			i := slot >> placeBits & mask
-			for e.slots[i] != 0 {
-				i = (i + 1) & mask
-			}
-			e.slots[i] = slot
-		}
-	}
+	e.values = slices.Grow(e.values, max(room, len(e.values)))
 }
 
-func (e *exact) Append(dst []byte) []byte { return append(append(dst, formatValues), e.values...) }
+var tables = sync.Pool{New: func() any { return new([]uint64) }}
+
+// tidy drops repeats, in place. A slot of its open hash table has the top of a value's hash, and below that its place plus 1.
+func (e *exact) tidy() {
+	if e.tidied == len(e.values) {
+		return
+	}
+	const placeBits = 40
+	table, size := tables.Get().(*[]uint64), 1<<bits.Len(uint(e.count*3/2))
+	defer tables.Put(table)
+	*table = slices.Grow((*table)[:0], size)[:size]
+	slots, mask, kept := *table, uint64(size-1), e.values[:0]
+	clear(slots)
+	e.count = 0
+	for rest := e.values; len(rest) > 0; {
+		length := first(rest)
+		value := rest[:length]
+		rest = rest[length:]
+		hash := xxh3.Hash(value)
+		for i := hash & mask; ; i = (i + 1) & mask {
+			if slot := slots[i]; slot == 0 {
+				slots[i] = hash>>placeBits<<placeBits | uint64(len(kept)+1)
+				kept, e.count = append(kept, value...), e.count+1
+			} else if (slot^hash)>>placeBits != 0 || !bytes.HasPrefix(kept[slot&(1<<placeBits-1)-1:], value) {
+				continue
+			}
+			break
+		}
+	}
+	e.values, e.tidied = kept, len(kept)
+}
+
+func (e *exact) Append(dst []byte) []byte {
+	e.tidy()
+	return append(append(dst, formatValues), e.values...)
+}
+
+var shardBuffers = sync.Pool{New: func() any { return new([shards][]byte) }}
 
 func (e *exact) Split(visit func(int, []byte)) {
-	var parts [shards][]byte
-	for value, rest, ok := first(e.values); ok; value, rest, ok = first(rest) {
-		part := &parts[xxh3.Hash(value)%shards]
-		if *part == nil {
-			*part = append(make([]byte, 0, len(e.values)/shards*5/4+1), formatValues)
-		}
-		*part = appendValue(*part, value)
+	parts := shardBuffers.Get().(*[shards][]byte)
+	defer shardBuffers.Put(parts)
+	for shard := range parts {
+		parts[shard] = append(parts[shard][:0], formatValues)
 	}
-	if e.count == 0 {
-		parts[0] = e.Append(nil)
+	for rest := e.values; len(rest) > 0; {
+		length := first(rest)
+		part := &parts[xxh3.Hash(rest[:length])>>32%shards]
+		*part, rest = append(*part, rest[:length]...), rest[length:]
 	}
 	for shard, part := range parts {
-		if part != nil {
+		if len(part) > 1 || shard == 0 && e.count == 0 {
 			visit(shard, part)
 		}
 	}
 }
 
 func (e *exact) Merge(encoded []byte) error {
-	rest, ok := bytes.CutPrefix(encoded, []byte{formatValues})
-	for ok && len(rest) > 0 {
-		var value []byte
-		if value, rest, ok = first(rest); ok {
-			e.Add(value)
-		}
+	values, ok := bytes.CutPrefix(encoded, []byte{formatValues})
+	count := 0
+	for rest := values; ok && len(rest) > 0; count++ {
+		length := first(rest)
+		rest, ok = rest[length:], length > 0
 	}
 	if !ok {
 		return errDamaged
 	}
+	if cap(e.values)-len(e.values) < len(values) {
+		e.grow(len(values))
+	}
+	e.values, e.count = append(e.values, values...), e.count+count
 	return nil
 }

@@ -58,6 +58,7 @@ type Sketch interface {
 	// Append appends the encoding, which docs/storage.md describes.
 	Append(dst []byte) []byte
 	// Split encodes the sketch in shards. No value is in two, and it is in the same one in any sketch.
+	// The bytes are valid only during the call.
 	Split(visit func(shard int, encoded []byte))
 	// Size returns about how many bytes it holds.
 	Size() int

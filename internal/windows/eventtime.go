@@ -1,6 +1,7 @@
 package windows
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"strconv"
@@ -19,7 +20,7 @@ var (
 
 // eventTime reads a time, to the second below. Local says that it had no offset, and was taken for UTC.
 func eventTime(text []byte) (seconds int64, local bool, err error) {
-	if n, scale, ok := types.Digits(text); ok && scale == 0 {
+	if n, ok := epochDigits(text); ok {
 		return fromEpoch(n)
 	}
 	text = types.Trim(text)
@@ -43,6 +44,23 @@ func eventTime(text []byte) (seconds int64, local bool, err error) {
 		return 0, false, errNoTime
 	}
 	return floorTo(micros, 1e6) / 1e6, !zoned, nil
+}
+
+// epochDigits reads 8 to 18 digits, the first eight at once.
+func epochDigits(text []byte) (n int64, ok bool) {
+	if len(text) < 8 || len(text) > 18 {
+		return 0, false
+	}
+	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64(text) ^ '0'*ones
+	ok = (word|(word+0x76*ones))&(0x80*ones) == 0
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	n = int64(word * (10000<<32 + 1) >> 32)
+	for _, c := range text[8:] {
+		n, ok = 10*n+int64(c-'0'), ok && c-'0' <= 9
+	}
+	return n, ok
 }
 
 func fromEpoch(n int64) (seconds int64, _ bool, err error) {

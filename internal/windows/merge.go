@@ -17,6 +17,7 @@ type counter struct {
 	span
 	events, late int64
 	sketch.Sketch
+	batch int // the last of a partial's that had an event for it
 }
 
 func (c *counter) window() Window {
@@ -39,9 +40,8 @@ func (c *counter) absorb(w Window) error {
 type partial struct {
 	kind    sketch.Kind
 	windows map[int64]*counter // by start
-	sizedAt int                // how many there were at the last measuring, and
-	sized   int                // what that gave
-	unsized int                // how many batches ago that was
+	batches int
+	skipped int // batches since it was last weighed
 }
 
 func (p *partial) counter(s span) *counter {
@@ -50,19 +50,24 @@ func (p *partial) counter(s span) *counter {
 		c = &counter{span: s, Sketch: p.kind.New()}
 		p.windows[s.start] = c
 	}
+	c.batch = p.batches
 	return c
 }
 
-// size is called after each batch. With many windows it measures less often, so that measuring costs no more than counting.
-func (p *partial) size() int {
-	const overhead = 192
-	if p.unsized++; p.unsized > p.sizedAt/4096 {
-		p.sizedAt, p.sized, p.unsized = len(p.windows), 0, 0
-		for _, c := range p.windows {
-			p.sized += c.Size()
-		}
+// shed is called after each batch. It hands on everything if there is more than limit, and otherwise
+// the large windows that the input has left behind, whose memory the next ones can then have.
+func (p *partial) shed(pieces *engine.Sorted, limit int) error {
+	const overhead, large, behind = 192, 64 << 10, 2
+	p.batches++
+	if p.skipped++; p.skipped <= len(p.windows)/4096 { // so that weighing costs no more than counting
+		return nil
 	}
-	return p.sized + overhead*len(p.windows)
+	size := 0
+	for _, c := range p.windows {
+		size += overhead + c.Size()
+	}
+	p.skipped = 0
+	return p.flush(pieces, func(c *counter) bool { return size > limit || c.batch < p.batches-behind && c.Size() > large })
 }
 
 // A piece is a row with these values: a shard of a window's sketch, from one partial or, once merged, from all.
@@ -77,25 +82,28 @@ const (
 
 var integer = batcher.IntegerValue
 
-// flush empties the partial into pieces.
-func (p *partial) flush(pieces *engine.Sorted) error {
+// flush turns the chosen windows into pieces.
+func (p *partial) flush(pieces *engine.Sorted, chosen func(*counter) bool) (err error) {
 	b := batcher.New(nil)
 	defer func() { b.Release() }()
 	for start, c := range p.windows {
+		if !chosen(c) {
+			continue
+		}
 		c.Split(func(shard int, encoded []byte) {
 			b.Add(0, nil, integer(start), integer(int64(shard)), integer(c.events), batcher.DataValue(batcher.Bytes, encoded))
-			c.events = 0
-		})
-		if delete(p.windows, start); b.Size() > 256<<10 || len(p.windows) == 0 {
-			if err := pieces.Add(b); err != nil {
-				return err
+			if c.events = 0; b.Size() > 256<<10 && err == nil {
+				err = pieces.Add(b)
+				b.Release()
+				b = batcher.New(nil)
 			}
-			b.Release()
-			b = batcher.New(nil)
-		}
+		})
+		delete(p.windows, start)
 	}
-	p.sizedAt, p.sized = 0, 0
-	return nil
+	if err != nil {
+		return err
+	}
+	return pieces.Add(b)
 }
 
 func startKey(dst []byte, row batcher.Row) []byte {

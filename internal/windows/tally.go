@@ -85,7 +85,9 @@ func (t *tally) read(ctx context.Context) error {
 				}
 				return err
 			}
-			t.err = engine.Read(t.graph, "hand in sketches", each, func(p *partial) (*batcher.Batch, error) { return batcher.New(nil), p.flush(t.pieces) }).Run(ctx)
+			t.err = engine.Read(t.graph, "hand in sketches", each, func(p *partial) (*batcher.Batch, error) {
+				return batcher.New(nil), p.flush(t.pieces, func(*counter) bool { return true })
+			}).Run(ctx)
 		}
 	})
 	return t.err
@@ -136,10 +138,7 @@ func (t *tally) add(b *batcher.Batch) (*batcher.Batch, error) {
 	t.counted.Add(counted)
 	t.blank.Add(blank)
 	t.Meter.Add(len(b.Rows))
-	// The engine may hold most of --memory, and spills past it.
-	if p.size() > int(t.Shares.Memory)/8/t.Shares.Workers {
-		err = p.flush(t.pieces)
-	}
+	err = p.shed(t.pieces, int(t.Shares.Memory)/8/t.Shares.Workers) // the engine may hold most of --memory, and spills past it
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.partials = append(t.partials, p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,6 +25,17 @@ func (tx *transaction) Write(ctx context.Context, t *sink.Table, changes []batch
 		defer func() {
 			if err == nil {
 				err = tx.exec(ctx, "ROLLBACK TO trial; RELEASE trial")
+			}
+		}()
+	}
+	// The planner would scan a table of up to some hundred thousand rows for each chunk. A trigger's queries are left their freedom.
+	if !tx.triggers && slices.ContainsFunc(changes, func(change batcher.Row) bool { return t.OpOf(change) != sink.Insert }) {
+		if err := tx.exec(ctx, "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if err == nil {
+				err = tx.exec(ctx, "SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL enable_mergejoin = DEFAULT")
 			}
 		}()
 	}

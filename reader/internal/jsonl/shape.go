@@ -1,6 +1,7 @@
 package jsonl
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -19,6 +20,24 @@ type hole struct {
 	lead  string // what comes before the value
 	slot  int    // or -1 if the value is not wanted
 	depth int
+	// A lead of up to 16 bytes is also here, as two words and their masks.
+	words, masks [2]uint64
+}
+
+func newHole(lead []byte, slot, depth int) hole {
+	h := hole{lead: string(lead), slot: slot, depth: depth}
+	for i, c := range lead[:min(len(lead), 16)] {
+		h.words[i/8] |= uint64(c) << (i % 8 * 8)
+		h.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return h
+}
+
+func (h *hole) leads(text []byte) bool {
+	if len(text) < 16 || len(h.lead) > 16 {
+		return string(text[:len(h.lead)]) == h.lead
+	}
+	return binary.LittleEndian.Uint64(text)&h.masks[0] == h.words[0] && binary.LittleEndian.Uint64(text[8:])&h.masks[1] == h.words[1]
 }
 
 // maxShapes bounds what it costs to try them on a record that fits none.
@@ -50,7 +69,7 @@ func (p *Parser) learn(raw []byte, members []member, width int) {
 				start, end = start-1, end+1
 			}
 			usable = usable && (slot < 0 || !slices.ContainsFunc(s.holes, func(h hole) bool { return h.slot == slot }))
-			s.holes, at = append(s.holes, hole{string(raw[at:start]), slot, depth}), end
+			s.holes, at = append(s.holes, newHole(raw[at:start], slot, depth)), end
 		}
 	}
 	if add(members, "", 1); usable {
@@ -59,27 +78,42 @@ func (p *Parser) learn(raw []byte, members []member, width int) {
 	}
 }
 
-// match adds the record as a row if it has the shape.
+// match adds the record as a row if it has the shape. This is the inner loop of reading
+// JSON, so the commonest values are passed over here, and not by a call of the scanner.
 func (p *Parser) match(out *batcher.Batch, s *shape, line int64, raw []byte) bool {
 	out.Begin(line, raw, s.width)
-	at := 0
+	// Words may be read past the record's end, where its buffer goes on. What was found there does not count.
+	text, at := raw[:cap(raw)], 0
 	for i := range s.holes {
 		h := &s.holes[i]
 		start := at + len(h.lead)
-		if start >= len(raw) || string(raw[at:start]) != h.lead {
+		if start >= len(raw) || !h.leads(text[at:]) {
 			out.Abandon()
 			return false
 		}
-		t, end := plainValue(raw, start)
-		if end == 0 {
-			scan := scanner{text: raw, at: start}
-			if t = scan.value(h.depth); scan.err != nil {
-				out.Abandon()
-				return false
+		switch c := raw[start]; {
+		case c == '"':
+			if at = skipPlain(text, start+1); at < len(raw) && raw[at] == '"' {
+				if at++; h.slot >= 0 {
+					out.Span(h.slot, batcher.Text, start+1, at-1)
+				}
+				continue
 			}
-			end = scan.at
+		case c-'1' <= 8:
+			if at = skipDigits(text, start+1); at < len(raw) && (raw[at] == ',' || raw[at] == '}') {
+				if h.slot >= 0 {
+					out.Span(h.slot, batcher.Number, start, at)
+				}
+				continue
+			}
 		}
-		if at = end; h.slot >= 0 {
+		scan := scanner{text: raw, at: start}
+		t := scan.value(h.depth)
+		if scan.err != nil {
+			out.Abandon()
+			return false
+		}
+		if at = scan.at; h.slot >= 0 {
 			p.set(out, h.slot, raw, t)
 		}
 	}
@@ -89,19 +123,4 @@ func (p *Parser) match(out *batcher.Batch, s *shape, line int64, raw []byte) boo
 	}
 	out.End()
 	return true
-}
-
-// plainValue is scanner.value for a string with no escape or a natural number. For anything else, end is 0.
-func plainValue(raw []byte, start int) (_ token, end int) {
-	switch c := raw[start]; {
-	case c == '"':
-		if end = skipPlain(raw, start+1); end < len(raw) && raw[end] == '"' {
-			return token{kind: batcher.Text, start: start + 1, end: end}, end + 1
-		}
-	case c-'1' <= 8:
-		if end = skipDigits(raw, start+1); end < len(raw) && (raw[end] == ',' || raw[end] == '}') {
-			return token{kind: batcher.Number, start: start, end: end}, end
-		}
-	}
-	return token{}, 0
 }

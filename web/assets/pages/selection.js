@@ -36,7 +36,7 @@ export function tableHeading(table, params, current, subtitle) {
   const tab = (label, href) => h("a.button", { href, "aria-current": label === current && "page" }, label);
   const download = (label, format) => h("a.button", { href: url(`${path}/export`, changed(only(params, "sort", "desc"), { format })), download: "" }, label);
   return heading([table.name, " ", table.view && badge("", "view")], subtitle,
-    table.every && tab("Chart", link(`${path}/windows`)), tab("Rows", link(path, only(params))), tab("Groups", link(`${path}/groups`, only(params))),
+    table.every && tab("Chart", link(`${path}/windows`)), tab("Rows", link(path, only(params))), !table.every && tab("Groups", link(`${path}/groups`, only(params))),
     table.last_run > 0 && tab("Runs", link("runs", { table: table.name })), download("↓ CSV", "csv"), download("↓ JSON", "json"));
 }
 
