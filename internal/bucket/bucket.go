@@ -65,8 +65,8 @@ var transport = sync.OnceValue(func() *http.Transport {
 func (b *Bucket) URL(key string) string { return scheme + b.Name + "/" + key }
 
 var (
-	// ErrGone is the error for an object that does not exist, or is no longer the one that was asked for.
-	ErrGone = errors.New("there is no such object, or it has been replaced")
+	// errGone is the error for an object that does not exist, or is no longer the one that was asked for.
+	errGone = errors.New("there is no such object, or it has been replaced")
 	// ErrUnavailable marks a fault of the store or the way to it, which is none of an object's.
 	ErrUnavailable = errors.New("S3 failed")
 )
@@ -78,7 +78,7 @@ func explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case response.Code == "NoSuchKey" || response.StatusCode == http.StatusPreconditionFailed:
-		return ErrGone
+		return errGone
 	default: // not wrapped, or a reader would take an early end for that of a compressed file
 		return fmt.Errorf("%w: %s", ErrUnavailable, err.Error())
 	}

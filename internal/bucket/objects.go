@@ -58,7 +58,7 @@ func (b *Bucket) Move(ctx context.Context, o Object, to string) (err error) {
 	if err == nil && now.ETag == o.ETag && now.LastModified.Unix() == o.Modified.Unix() {
 		err = b.client.RemoveObject(context.WithValue(ctx, ifMatch{}, o.ETag), b.Name, o.Key, minio.RemoveObjectOptions{})
 	}
-	if err = explain(ctx, err); errors.Is(err, ErrGone) {
+	if err = explain(ctx, err); errors.Is(err, errGone) {
 		return nil
 	}
 	return err

@@ -20,8 +20,8 @@ type Server struct {
 	Restart func(crash bool) error
 }
 
-// ErrNoServer means that there is no way to run PostgreSQL here.
-var ErrNoServer = errors.New("no PostgreSQL was found: set LOADER_TEST_POSTGRES to a URL, install the server's programs, or start Docker")
+// errNoServer means that there is no way to run PostgreSQL here.
+var errNoServer = errors.New("no PostgreSQL was found: set LOADER_TEST_POSTGRES to a URL, install the server's programs, or start Docker")
 
 // Start finds PostgreSQL: at LOADER_TEST_POSTGRES, else by running the local
 // server programs with these settings, else in Docker.
@@ -38,7 +38,7 @@ func Start(settings ...string) (Server, error) {
 func startContainer(settings []string) (Server, error) {
 	pool, err := dockertest.NewPool("")
 	if err != nil || pool.Client.Ping() != nil {
-		return Server{}, ErrNoServer
+		return Server{}, errNoServer
 	}
 	command := []string{"postgres"}
 	for _, setting := range settings {
@@ -81,7 +81,7 @@ func Main(m *testing.M) int {
 	if shared.Stop != nil {
 		shared.Stop()
 	}
-	if errors.Is(shared.err, ErrNoServer) && code == 0 {
+	if errors.Is(shared.err, errNoServer) && code == 0 {
 		fmt.Printf("SKIPPED every test on PostgreSQL, because %v\n", shared.err)
 	}
 	return code
@@ -91,7 +91,7 @@ func serverURL(t testing.TB) string {
 	t.Helper()
 	shared.once.Do(func() { shared.Server, shared.err = Start("fsync=off") })
 	switch {
-	case errors.Is(shared.err, ErrNoServer) && os.Getenv("CI") != "true":
+	case errors.Is(shared.err, errNoServer) && os.Getenv("CI") != "true":
 		t.Skip(shared.err)
 	case shared.err != nil:
 		t.Fatal(shared.err)

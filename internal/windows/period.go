@@ -28,8 +28,8 @@ var (
 	}{{"y", Period{0, 12}}, {"mo", Period{0, 1}}, {"w", Period{week, 0}}, {"d", Period{day, 0}}, {"h", Period{hour, 0}}, {"m", Period{60, 0}}, {"s", Period{1, 0}}}
 )
 
-// ParsePeriod reads a number and a unit, or all.
-func ParsePeriod(text string) (Period, error) {
+// parsePeriod reads a number and a unit, or all.
+func parsePeriod(text string) (Period, error) {
 	if text == "all" {
 		return Period{}, nil
 	}

@@ -36,11 +36,11 @@ func Open(ctx context.Context, db sink.DB, table, length string, use func(*Store
 		if s.Closed != nil {
 			s.closed = *s.Closed
 		}
-		base, err := ParsePeriod(s.Every)
+		base, err := parsePeriod(s.Every)
 		if err != nil {
 			return err
 		}
-		if s.Length, err = ParsePeriod(cmp.Or(length, s.Every)); err != nil {
+		if s.Length, err = parsePeriod(cmp.Or(length, s.Every)); err != nil {
 			return fault.Usage("--every: %w", err)
 		}
 		if !base.divides(s.Length) {
@@ -57,9 +57,9 @@ func Open(ctx context.Context, db sink.DB, table, length string, use func(*Store
 
 // Lengths lists the usual ones that the windows can be rolled up to.
 func (s *Stored) Lengths() []string {
-	base, _ := ParsePeriod(s.Every)
+	base, _ := parsePeriod(s.Every)
 	return append([]string{s.Every}, slices.DeleteFunc([]string{"1m", "5m", "1h", "1d", "1w", "1mo", "1y"}, func(text string) bool {
-		length, _ := ParsePeriod(text)
+		length, _ := parsePeriod(text)
 		return length == base || !base.divides(length)
 	})...)
 }

@@ -82,7 +82,7 @@ func (job Job) rules() (r rules, err error) {
 	case job.Time == "" && (job.Every != "" && job.Every != "all" || job.Table != ""):
 		return r, fault.Usage("windows need --time, which names the field that has each event's time")
 	case job.Time != "":
-		if r.every, err = ParsePeriod(cmp.Or(job.Every, "1m")); err != nil {
+		if r.every, err = parsePeriod(cmp.Or(job.Every, "1m")); err != nil {
 			return r, fault.Usage("--every: %w", err)
 		}
 	}

@@ -141,13 +141,13 @@ func TestPeriods(t *testing.T) {
 		"120s": "2m 2024-02-29T23:58:00Z 2024-03-01T00:00:00Z", "7d": "1w 2024-02-26T00:00:00Z 2024-03-04T00:00:00Z",
 		"3mo": "3mo 2024-01-01T00:00:00Z 2024-04-01T00:00:00Z", "24mo": "2y 2024-01-01T00:00:00Z 2026-01-01T00:00:00Z",
 	} {
-		p := must(ParsePeriod(text))
+		p := must(parsePeriod(text))
 		if got := fmt.Sprint(p, " ", spell(p.around(at).start), " ", spell(p.around(at).end)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 	for _, pair := range [][2]string{{"1w", "1mo"}, {"7m", "1h"}, {"2mo", "3mo"}, {"1mo", "31d"}, {"7h", "1w"}} {
-		if must(ParsePeriod(pair[0])).divides(must(ParsePeriod(pair[1]))) {
+		if must(parsePeriod(pair[0])).divides(must(parsePeriod(pair[1]))) {
 			t.Errorf("%s cannot be rolled up to %s", pair[0], pair[1])
 		}
 	}

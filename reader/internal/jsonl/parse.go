@@ -60,7 +60,7 @@ records:
 		if err == nil {
 			err = p.addRow(out, span.Line, raw)
 		}
-		if !p.Lenient && (errors.Is(err, ErrTooDeep) || errors.Is(err, ErrTooManyKeys)) {
+		if !p.Lenient && (errors.Is(err, errTooDeep) || errors.Is(err, ErrTooManyKeys)) {
 			return blank, span.Line, err
 		}
 		if err != nil {

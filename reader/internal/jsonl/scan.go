@@ -12,11 +12,11 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
-// MaxDepth is how deeply objects and arrays may nest, counting the record itself.
-const MaxDepth = 128
+// maxDepth is how deeply objects and arrays may nest, counting the record itself.
+const maxDepth = 128
 
-// ErrTooDeep is returned for a record that nests past MaxDepth.
-var ErrTooDeep = fmt.Errorf("the JSON nests more than %d levels deep", MaxDepth)
+// errTooDeep is returned for a record that nests past maxDepth.
+var errTooDeep = fmt.Errorf("the JSON nests more than %d levels deep", maxDepth)
 
 // token is a value in a record. A string's span leaves out its quotes.
 type token struct {
@@ -115,8 +115,8 @@ func (s *scanner) value(depth int) token {
 	case c == '-' || c >= '0' && c <= '9':
 		t.kind = batcher.Number
 		s.number()
-	case (c == '{' || c == '[') && depth == MaxDepth:
-		s.err, s.at = ErrTooDeep, len(s.text)
+	case (c == '{' || c == '[') && depth == maxDepth:
+		s.err, s.at = errTooDeep, len(s.text)
 	case c == '{':
 		s.object(nil, depth+1, false)
 	case c == '[':

@@ -20,7 +20,7 @@ type span struct{ serialType, start, end int }
 func (d *Decoder) Add(out *batcher.Batch, rowid int64, record []byte) error {
 	spans, ok := splitRecord(d.spans[:0], record)
 	if d.spans = spans; !ok {
-		return ErrDamaged
+		return errDamaged
 	}
 	out.Begin(0, record, len(d.Fields))
 	for i, f := range d.Fields {

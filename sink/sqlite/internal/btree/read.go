@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// ErrDamaged is returned for a page that breaks the file format.
-var ErrDamaged = errors.New("the database file is damaged (run PRAGMA integrity_check)")
+// errDamaged is returned for a page that breaks the file format.
+var errDamaged = errors.New("the database file is damaged (run PRAGMA integrity_check)")
 
 // maxRead is the largest page, and so the most that SQLite's file layer is sure to read at once.
 const maxRead = 64 << 10
@@ -36,7 +36,7 @@ func NewReader(file io.ReaderAt, pages uint32) (*Reader, error) {
 
 func (r *Reader) read(into []byte, first uint32) error {
 	if first < 2 || first > r.pages { // page 1 holds the schema
-		return ErrDamaged
+		return errDamaged
 	}
 	_, err := r.file.ReadAt(into, int64(first-1)*int64(r.pageSize))
 	return err
@@ -58,12 +58,12 @@ func (r *Reader) Leaves(root uint32) ([]uint32, error) {
 			}
 			count := int(be.Uint16(page[3:]))
 			if page[0] != tableInterior || 12+2*count > len(page) || len(below) > int(r.pages) {
-				return nil, ErrDamaged
+				return nil, errDamaged
 			}
 			for i := range count {
 				at := int(be.Uint16(page[12+2*i:]))
 				if at+4 > len(page) {
-					return nil, ErrDamaged
+					return nil, errDamaged
 				}
 				below = append(below, be.Uint32(page[at:]))
 			}
@@ -71,7 +71,7 @@ func (r *Reader) Leaves(root uint32) ([]uint32, error) {
 		}
 		level = below
 	}
-	return nil, ErrDamaged
+	return nil, errDamaged
 }
 
 // Rows visits each row on the leaves. A record is valid only during the call.
@@ -97,7 +97,7 @@ func (r *Reader) Rows(leaves []uint32, visit func(rowid int64, record []byte) er
 func (r *Reader) leaf(page []byte, visit func(int64, []byte) error) error {
 	count := int(be.Uint16(page[3:]))
 	if page[0] != tableLeaf || 8+2*count > len(page) {
-		return ErrDamaged
+		return errDamaged
 	}
 	for i := range count {
 		size, cell := readVarint(page[min(int(be.Uint16(page[8+2*i:])), len(page)):])
@@ -107,7 +107,7 @@ func (r *Reader) leaf(page []byte, visit func(int64, []byte) error) error {
 		case size > uint64(r.usable-35):
 			cell, err = r.gather(cell, size)
 		case size > uint64(len(cell)) || size == 0:
-			err = ErrDamaged
+			err = errDamaged
 		}
 		if err == nil {
 			err = visit(int64(rowid), cell[:size])
@@ -123,7 +123,7 @@ func (r *Reader) leaf(page []byte, visit func(int64, []byte) error) error {
 func (r *Reader) gather(cell []byte, size uint64) ([]byte, error) {
 	local := localSize(int(min(size, 1<<31)), r.usable, r.usable-35)
 	if size >= 1<<30 || local+4 > len(cell) {
-		return nil, ErrDamaged
+		return nil, errDamaged
 	}
 	r.payload = append(r.payload[:0], cell[:local]...)
 	for next := be.Uint32(cell[local:]); len(r.payload) < int(size); next = be.Uint32(r.spare) {
