@@ -104,3 +104,23 @@ func ExamplePipeline_Load() {
 	// 5 inserted, 2 filtered
 	// rejected 1 of the rows, starting with examples/catalogue-next.csv:9: map stock_value = price * stock: column price: "on request" is not a decimal
 }
+
+func ExampleErrRefused() {
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+
+	feed, database := loader.Read("examples/catalogue.csv"), filepath.Join(folder, "shop.db")
+	if _, err := feed.Load(ctx, database, config.Target{}); err != nil {
+		log.Fatal(err)
+	}
+	for _, limit := range []config.Limit{config.Percent(10), config.Rows(8)} {
+		_, err = feed.Filter("price > 30").Load(ctx, database, config.Target{Mode: config.Sync, MaxDeletes: limit})
+		fmt.Println(limit, errors.Is(err, loader.ErrRefused))
+	}
+	// Output:
+	// 10% true
+	// 8 false
+}

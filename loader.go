@@ -7,17 +7,19 @@ package loader
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/printing"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/setup"
 )
 
 // Pipeline is some files and their stages.
@@ -30,7 +32,7 @@ type Pipeline struct {
 func Read(files ...string) Pipeline { return From(config.Input{Files: files}) }
 
 // Lines starts from plain text. Each line is a row with one column, called line.
-func Lines(files ...string) Pipeline { return From(config.Input{Files: files, Format: "lines"}) }
+func Lines(files ...string) Pipeline { return From(config.Input{Files: files, Format: config.Lines}) }
 
 // From starts from any input that a job can describe.
 func From(input config.Input) Pipeline { return Pipeline{input: input} }
@@ -86,16 +88,24 @@ func (p Pipeline) Join(other Pipeline, on ...string) Pipeline {
 
 // LeftJoin is Join, but keeps the rows that have no match.
 func (p Pipeline) LeftJoin(other Pipeline, on ...string) Pipeline {
-	return p.then(config.Stage{Join: &config.Join{Input: other.input, On: on, Type: "left"}})
+	return p.then(config.Stage{Join: &config.Join{Input: other.input, On: on, Type: config.LeftJoin}})
 }
 
-// Result says what a load did. Read, plus any rows that joins added, is the sum of the counts but Deleted.
+// Result says what a load did. Read plus Multiplied is the sum of the other counts but Deleted.
 type Result struct {
-	Run                                                                         int64
+	Run int64
+	// Skipped is set if the content had been appended before, so that nothing was done.
+	Skipped bool
+	// Multiplied is how many rows joins added.
+	Multiplied int64
+
 	Read, Inserted, Updated, Unchanged, Duplicates, Filtered, Rejected, Deleted int64
 	// Notes point out what was skipped or guessed.
 	Notes []string
 }
+
+// ErrRefused is found in the error of a load that a guard stopped.
+var ErrRefused = errors.New("refused")
 
 // RejectedError is returned by an action that is done, but rejected some rows. Its other results hold.
 type RejectedError struct {
@@ -109,7 +119,7 @@ func (e *RejectedError) Error() string {
 
 // act checks the settings, and runs an action that returns its rejects.
 func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []history.Reject, error)) error {
-	if err := (&config.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
+	if err := (&setup.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
 		return err
 	}
 	shares, err := resources.Share(p.tuning)
@@ -152,7 +162,10 @@ func (p Pipeline) Load(ctx context.Context, database string, target config.Targe
 		}
 		defer db.Close()
 		r, err := load.Run(ctx, load.Job{DB: db, Pool: job.Pool, Shares: job.Shares, Input: job.Input, Target: target, Samples: job.Samples})
-		result = Result{r.Number, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
+		result = Result{r.Number, r.Status == history.Skipped, r.Multiplied, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
+		if r.Status == history.Refused {
+			err = fmt.Errorf("%w: %w", ErrRefused, err)
+		}
 		return r.Rejected, r.Rejects, err
 	})
 	return result, err

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -28,13 +25,11 @@ type Assignment struct {
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (a *Assignment) UnmarshalText(text []byte) error {
 	name, value, _ := strings.Cut(string(text), "=")
-	if *a = (Assignment{strings.TrimSpace(name), strings.TrimSpace(value)}); a.incomplete() {
+	if *a = (Assignment{strings.TrimSpace(name), strings.TrimSpace(value)}); a.Name == "" || a.Value == "" {
 		return fmt.Errorf("%q is not of the form NAME=VALUE", text)
 	}
 	return nil
 }
-
-func (a *Assignment) incomplete() bool { return a.Name == "" || a.Value == "" }
 
 // MaxPartitions is the most that a stage can make, and the default.
 const MaxPartitions = 256
@@ -50,7 +45,7 @@ type Join struct {
 	File string `koanf:"file"`
 	// On lists the columns that must agree, each as NAME, or as OURS=THEIRS.
 	On   []string `koanf:"on"`
-	Type string   `koanf:"type"` // inner, the default, or left
+	Type JoinType `koanf:"type"`
 	// Input says how to read the file, and has its stages.
 	Input `koanf:",squash"`
 }
@@ -62,45 +57,4 @@ type View struct {
 	// Columns name aggregates: count, or count, sum, min, max or avg of a column, as in sum(price).
 	Columns []Assignment `koanf:"columns"`
 	SQL     string       `koanf:"sql"`
-}
-
-func validateStages(stages []Stage) error {
-	for i, s := range stages {
-		if err := s.validate(); err != nil {
-			return fmt.Errorf("stage %d: %w", i+1, err)
-		}
-	}
-	return nil
-}
-
-func (s Stage) validate() error {
-	kinds := []bool{s.Filter != "", len(s.Map) > 0, len(s.Rename) > 0, len(s.Drop) > 0, s.PartitionBy != nil, s.Join != nil, len(s.Sort) > 0}
-	first := slices.Index(kinds, true)
-	switch p, j := s.PartitionBy, s.Join; {
-	case first < 0 || slices.Contains(kinds[first+1:], true):
-		return errors.New("a stage must have exactly one of filter, map, rename, drop, partition-by, join and sort")
-	case slices.ContainsFunc(slices.Concat(s.Map, s.Rename), func(a Assignment) bool { return a.incomplete() }):
-		return errors.New("each name needs a value")
-	case p != nil && (len(p.Columns) == 0 || p.Count < 0 || p.Count > MaxPartitions):
-		return fmt.Errorf("partition-by needs columns, and a count from 1 to %d", MaxPartitions)
-	case j == nil:
-		return nil
-	case j.File == "" && len(j.Files) == 0 || len(j.On) == 0:
-		return errors.New("a join needs a file, and the columns to match (--on)")
-	case j.Type != "" && j.Type != "inner" && j.Type != "left":
-		return fmt.Errorf("a join's type cannot be %q (use inner or left)", j.Type)
-	case j.File == "-" || slices.Contains(j.Files, "-"):
-		return errors.New("a join cannot read standard input")
-	default:
-		return (&Settings{Input: j.Input}).Validate()
-	}
-}
-
-func validateViews(views []View) error {
-	for i, v := range views {
-		if aggregate := len(v.GroupBy)+len(v.Columns) > 0; v.Name == "" || aggregate == (v.SQL != "") {
-			return fmt.Errorf("view %s needs a name, and either sql or group-by and columns", cmp.Or(v.Name, fmt.Sprint(i+1)))
-		}
-	}
-	return nil
 }

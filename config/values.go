@@ -32,6 +32,12 @@ type Limit struct {
 	n            float64
 }
 
+// Rows returns a limit of n rows.
+func Rows(n int64) Limit { return Limit{set: true, n: float64(n)} }
+
+// Percent returns a limit of n in every hundred rows.
+func Percent(n float64) Limit { return Limit{set: true, percent: true, n: n} }
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (l *Limit) UnmarshalText(text []byte) error {
 	number, percent := strings.CutSuffix(strings.TrimSpace(string(text)), "%")
@@ -80,14 +86,3 @@ func (c *Char) UnmarshalText(text []byte) error {
 	*c = named
 	return nil
 }
-
-// Mode is what a run does with a table's rows.
-type Mode string
-
-// The modes.
-const (
-	Merge   Mode = "merge"
-	Sync    Mode = "sync"
-	Append  Mode = "append"
-	Replace Mode = "replace"
-)

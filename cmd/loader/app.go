@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"os"
 	"runtime/debug"
@@ -10,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 )
 
 // app is what the commands share.
@@ -32,7 +31,7 @@ type app struct {
 	// These are set when a command starts.
 	started    bool
 	takesTurns bool // waiting for other writers is routine
-	settings   config.Settings
+	settings   setup.Settings
 	shares     resources.Shares
 	pool       *engine.Pool
 	db         sink.DB
@@ -47,7 +46,7 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 	return func(cmd *cobra.Command, args []string) (err error) {
 		a.started = true
 		a.configPath, a.job = cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB"))
-		a.settings, err = config.Load(a.configPath, a.job, cmd.Flags())
+		a.settings, err = setup.Load(a.configPath, a.job, cmd.Flags())
 		if err != nil {
 			return fault.Usage("%w", err)
 		}
@@ -105,12 +104,6 @@ func (a *app) useFiles(args []string) error {
 		return fault.Usage("%w", err)
 	}
 	return nil
-}
-
-func printJSON[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 func oneArg(what string) cobra.PositionalArgs {

@@ -11,13 +11,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/loader/loader/internal/testbucket"
 	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/tests3"
 )
 
 func TestAnObjectIsReadLikeAFile(t *testing.T) {
 	t.Parallel()
-	b, db, folder := tests3.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
+	b, db, folder := testbucket.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
 	b.Put("in/Price List 100%.csv", "\ufeffsku;price\r\nB;1,5\r\nA;2\r\n")
 	object, endpoint := "'s3://"+b.Name+"/in/Price List 100%.csv'", " --s3-endpoint "+b.Endpoint
 	wantRun(t, folder, db.URL, "loader "+object+endpoint, exitDone, "new table price_list_100")
@@ -29,7 +29,7 @@ func TestAnObjectIsReadLikeAFile(t *testing.T) {
 }
 
 // cutDownloads passes requests on to a bucket's server, and breaks off the downloads of CSV files while cuts is above 0.
-func cutDownloads(t *testing.T, b tests3.Bucket, cuts *atomic.Int64) string {
+func cutDownloads(t *testing.T, b testbucket.Bucket, cuts *atomic.Int64) string {
 	target, _ := url.Parse(b.Endpoint)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +50,7 @@ func cutDownloads(t *testing.T, b tests3.Bucket, cuts *atomic.Int64) string {
 
 func TestADownloadThatIsCutShortFailsTheRun(t *testing.T) {
 	t.Parallel()
-	b, db := tests3.New(t), testdb.New(t, testdb.SQLite)
+	b, db := testbucket.New(t), testdb.New(t, testdb.SQLite)
 	b.Put("t.csv", "sku\nA\nB\n")
 	var cuts atomic.Int64
 	load := "loader s3://" + b.Name + "/t.csv --mode sync --s3-endpoint " + cutDownloads(t, b, &cuts)
@@ -60,7 +60,7 @@ func TestADownloadThatIsCutShortFailsTheRun(t *testing.T) {
 	wantRows(t, db, "SELECT count(*) FROM t", "2")
 }
 
-func filed(b tests3.Bucket, prefix string) int {
+func filed(b testbucket.Bucket, prefix string) int {
 	return len(slices.DeleteFunc(b.Keys(prefix), func(key string) bool { return !strings.HasSuffix(key, ".csv") }))
 }
 
@@ -68,7 +68,7 @@ func TestAWatchedPrefix(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
 		t.Parallel()
-		b := tests3.New(t)
+		b := testbucket.New(t)
 		var cuts atomic.Int64
 		db = db.Apart(t)
 		b.Put("in/a.csv", "sku\nA\nB\n")

@@ -15,6 +15,7 @@ import (
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/streams"
 	"github.com/loader/loader/internal/windows"
 )
@@ -94,8 +95,8 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	}
 	switch {
 	case stored:
-		err = windows.Open(ctx, a.db, s.Table, s.Every, func(w *windows.Stored) error { return w.All(ctx, out.Emit) })
-	case s.Follow || s.Table != "" && a.fromTopic():
+		err = windows.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *windows.Stored) error { return w.All(ctx, out.Emit) })
+	case s.Follow || s.Table != "" && a.settings.FromTopic():
 		err = a.followDistinct(ctx, job, s.To, out)
 	case s.Table != "":
 		err = a.storeDistinct(ctx, job, out)
@@ -117,7 +118,7 @@ func (a *app) countDistinct(ctx context.Context, job windows.Job, out *windows.O
 	job.Meter.Add(0)
 	stop := showRate(a.stderr, job.Meter, "events")
 	report, err := windows.Count(ctx, job, out.Emit)
-	if stop(); err == nil && (isTerminal(a.stderr) || a.fromTopic()) {
+	if stop(); err == nil && (isTerminal(a.stderr) || a.settings.FromTopic()) {
 		a.tell("rate", fmt.Sprintf("%s events, %s a second", humanize.Comma(report.Read), humanize.Comma(int64(float64(report.Read)/time.Since(report.StartedAt).Seconds()))))
 	}
 	return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
@@ -136,7 +137,7 @@ func (a *app) storeDistinct(ctx context.Context, job windows.Job, out *windows.O
 }
 
 func (a *app) followDistinct(ctx context.Context, job windows.Job, to string, out *windows.Output) error {
-	if !a.fromTopic() && (!slices.Equal(job.Files, []string{"-"}) || job.Table != "") {
+	if !a.settings.FromTopic() && (!slices.Equal(job.Files, []string{"-"}) || job.Table != "") {
 		return fault.Usage("--follow is for a topic or, without --table, for standard input")
 	}
 	emit := out.Emit

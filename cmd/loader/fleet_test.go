@@ -13,9 +13,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/loader/loader/internal/testbucket"
 	"github.com/loader/loader/internal/testdb"
 	"github.com/loader/loader/internal/testkafka"
-	"github.com/loader/loader/internal/tests3"
 )
 
 // fleet is three daemons on one database.
@@ -113,7 +113,7 @@ jobs:
 func TestDaemonsThatShareABucketEqualOneUndisturbed(t *testing.T) {
 	t.Parallel()
 	const files = 100
-	b := tests3.New(t)
+	b := testbucket.New(t)
 	f := startFleet(t, fmt.Sprintf(`
 s3-endpoint: %s
 settle: 1s
@@ -151,7 +151,7 @@ jobs:
 
 func TestTablesLoadAtOnceAndADeadDaemonsFileIsTakenOver(t *testing.T) {
 	t.Parallel()
-	b := tests3.New(t)
+	b := testbucket.New(t)
 	f := startFleet(t, fmt.Sprintf("s3-endpoint: %s\nsettle: 1s\nwatch: s3://%s/*.csv", b.Endpoint, b.Name))
 	f.db.Exec(t, "CREATE TABLE t (n integer)")
 	held := holdTable(t, f.db)

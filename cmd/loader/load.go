@@ -4,9 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/undo"
 )
 
 func (a *app) loadCommand() *cobra.Command {
@@ -18,7 +16,8 @@ and s3://BUCKET/KEY an object. kafka://BROKER/TOPIC loads a topic's new messages
 as a run for each batch.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows,
-4 stopped by a guard. After 1, 2 or 4 the table is unchanged.`,
+4 stopped by a guard. After 1, 2 or 4 the table is unchanged, but for a topic's
+earlier batches.`,
 		Example: `  loader load catalogue.csv
   loader load feed.csv.gz --table products --key ean --mode sync --dry-run
   loader load events.jsonl --mode append --db postgres://me@localhost/shop`,
@@ -40,10 +39,10 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	if a.explain {
 		return a.printPlan(load.Explain(job))
 	}
-	if a.settings.Field != "" && (!a.thenServe || !a.fromTopic()) {
+	if a.settings.Field != "" && (!a.thenServe || !a.settings.FromTopic()) {
 		return fault.Usage("this job counts distinct values (run it with loader distinct)")
 	}
-	if a.thenServe && a.fromTopic() {
+	if a.thenServe && a.settings.FromTopic() {
 		return a.serve(cmd, nil)
 	}
 	if a.thenServe {
@@ -57,7 +56,7 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 			return fault.Usage("--%s needs loader serve, or --serve", name)
 		}
 	}
-	if a.fromTopic() {
+	if a.settings.FromTopic() {
 		return a.loadTopic(cmd.Context(), job)
 	}
 	if cmd.Flags().Changed("follow") {
@@ -67,53 +66,4 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	report, err := load.Run(cmd.Context(), job)
 	stop()
 	return a.conclude(report, err)
-}
-
-func (a *app) undoCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "undo N",
-		Short: "Take a run back",
-		Long: `Restore a table's rows as they were before run N, as a new run. It is refused
-(exit code 4) while a later run stands, or if a row that N wrote has been edited.`,
-		Example: "  loader undo 7 --dry-run\n  loader undo 7",
-		Args:    oneArg("a run's number"), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(cmd *cobra.Command, args []string) error {
-			number, err := runNumber(args[0])
-			if err != nil {
-				return err
-			}
-			return a.conclude(undo.Run(cmd.Context(), undo.Job{
-				DB: a.db, Pool: a.pool, Shares: a.shares, Number: number,
-				Cascade: a.settings.Cascade, DryRun: a.settings.DryRun, Samples: a.samples,
-			}))
-		}),
-	}
-	cmd.Flags().Bool("dry-run", false, "show what would be restored, and change nothing")
-	cascadeFlag(cmd)
-	a.reportFlags(cmd)
-	tuningFlags(cmd)
-	return cmd
-}
-
-// conclude reports a run that ended with this error, and returns what the command ends with.
-func (a *app) conclude(report *history.Report, ending error) (err error) {
-	if fault.IsUsage(ending) {
-		return ending
-	}
-	if a.json {
-		err = printJSON(a.stdout, report)
-	} else if ending == nil {
-		err = printSummary(a.stdout, report)
-	}
-	a.tellRemarks(report)
-	switch {
-	case ending != nil:
-		return ending
-	case err != nil: // the run stands, so the exit code must not say that it failed
-		a.tell("loader", "cannot print the summary: "+err.Error())
-	}
-	if report.Rejected > 0 {
-		return errRejected
-	}
-	return nil
 }

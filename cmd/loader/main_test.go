@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/loader/loader/internal/testbucket"
 	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/tests3"
 )
 
 // programs is a folder in which the test binary goes by the names loader and sql.
@@ -52,7 +52,7 @@ func withPrograms(m *testing.M) int {
 		log.Fatal(err)
 	}
 	defer func() { _ = os.RemoveAll(programs) }()
-	defer tests3.Stop()
+	defer testbucket.Stop()
 	return testdb.Main(m)
 }
 
@@ -67,6 +67,6 @@ func shell(folder, url, script string) *exec.Cmd {
 	}
 	testdata, _ := filepath.Abs("testdata")
 	cmd.Env = append(cmd.Env, "TESTDATA="+testdata, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC",
-		"AWS_ACCESS_KEY_ID="+tests3.Key, "AWS_SECRET_ACCESS_KEY="+tests3.Secret, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "GORACE=atexit_sleep_ms=0")
+		"AWS_ACCESS_KEY_ID="+testbucket.Key, "AWS_SECRET_ACCESS_KEY="+testbucket.Secret, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "GORACE=atexit_sleep_ms=0")
 	return cmd
 }

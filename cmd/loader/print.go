@@ -4,14 +4,12 @@ import (
 	"fmt"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/printing"
 	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/topic"
+	"github.com/loader/loader/internal/setup"
 )
 
 func (a *app) printCommand() *cobra.Command {
@@ -26,10 +24,10 @@ func (a *app) printCommand() *cobra.Command {
 			if a.json {
 				a.to = string(render.JSON)
 			}
-			if cmd.Flags().Changed("key") && !topic.IsURL(a.to) {
+			if cmd.Flags().Changed("key") && !setup.IsTopic(a.to) {
 				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
 			}
-			if job.Key = a.settings.Key; a.settings.Follow && a.fromTopic() {
+			if job.Key = a.settings.Key; a.settings.Follow && a.settings.FromTopic() {
 				return printing.Report{}, a.printTopic(cmd.Context(), job)
 			}
 			if cmd.Flags().Changed("follow") {
@@ -56,7 +54,7 @@ func (a *app) countCommand() *cobra.Command {
 		Example: "  loader count feed.csv --filter 'stock == 0'\n  loader count server.log --format lines --filter 'line contains \"ERROR\"'",
 		RunE: a.printing("count", func(cmd *cobra.Command, job printing.Job) (printing.Report, error) {
 			count := printing.Count
-			if a.fromTopic() {
+			if a.settings.FromTopic() {
 				count = printing.CountTopic
 			}
 			report, err := count(cmd.Context(), job)
@@ -65,7 +63,7 @@ func (a *app) countCommand() *cobra.Command {
 			case a.json:
 				err = printJSON(a.stdout, report)
 			default:
-				if _, err = fmt.Fprintln(a.stdout, report.Rows); a.fromTopic() {
+				if _, err = fmt.Fprintln(a.stdout, report.Rows); a.settings.FromTopic() {
 					a.tell("rate", fmt.Sprintf("%s messages a second fetched, and %s also decoded", humanize.Comma(report.FetchRate), humanize.Comma(report.DecodeRate)))
 				}
 			}
@@ -92,18 +90,4 @@ func (a *app) printing(name string, act func(*cobra.Command, printing.Job) (prin
 		report, err := act(cmd, job)
 		return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
 	})
-}
-
-// endUnrecorded tells what became of rows that no run has a record of, and returns what the command ends with.
-func (a *app) endUnrecorded(notes []string, sample []history.Reject, rejected int64, err error) error {
-	for _, note := range notes {
-		a.tell("note", note)
-	}
-	if a.tellRejects(sample); err != nil || rejected == 0 {
-		return err
-	}
-	if rejected > int64(len(sample)) {
-		a.tell("note", english.Plural(int(rejected), "row", "")+" rejected in all (--samples N lists more)")
-	}
-	return errRejected
 }

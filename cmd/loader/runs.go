@@ -13,7 +13,7 @@ import (
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) listRuns(ctx context.Context, limit int64) error {
 	if limit < 1 {
 		return fault.Usage("--limit must be at least 1")
 	}
-	runs, err := history.Runs(ctx, a.db, a.settings.Table, 0, limit)
+	runs, err := history.Runs(ctx, a.db, sink.KnownAs(ctx, a.db, a.settings.Table), 0, limit)
 	switch {
 	case errors.Is(err, sink.ErrNoDatabase):
 		return fmt.Errorf("%w (load a file first, or name the database with --db)", err)

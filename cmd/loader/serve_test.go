@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/sink"
 )
 
 func wantRows(t *testing.T, db testdb.DB, query, want string) {

@@ -50,7 +50,7 @@ func (a *app) stageFlags(cmd *cobra.Command) {
 	add := func(name, usage string, parse func(string, *config.Stage) error) {
 		cmd.Flags().Var(&stageFlag{name, &a.stages, parse}, name, usage)
 	}
-	join := func(kind string) func(string, *config.Stage) error {
+	join := func(kind config.JoinType) func(string, *config.Stage) error {
 		return func(file string, s *config.Stage) error {
 			s.Join = &config.Join{File: file, Type: kind}
 			return nil
@@ -68,8 +68,8 @@ func (a *app) stageFlags(cmd *cobra.Command) {
 		s.Rename = make([]config.Assignment, 1)
 		return s.Rename[0].UnmarshalText([]byte(text))
 	})
-	add("join", "add the columns of the matching rows of `FILE`, and drop rows that have none", join("inner"))
-	add("left-join", "like --join `FILE`, but keep the rows that have no match", join("left"))
+	add("join", "add the columns of the matching rows of `FILE`, and drop rows that have none", join(config.InnerJoin))
+	add("left-join", "like --join `FILE`, but keep the rows that have no match", join(config.LeftJoin))
 	add("on", "the `COLUMNS` that the join before it matches, each NAME or OURS=THEIRS", nil)
 	add("sort", "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]", func(text string, s *config.Stage) error {
 		s.Sort = strings.Split(text, ",")

@@ -9,7 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/render"
 	"github.com/loader/loader/internal/types"
@@ -35,7 +36,7 @@ func printSummary(out io.Writer, report *history.Report) error {
 	return p.print(out)
 }
 
-var keySources = map[string]string{"table": " (the table's)", "default": " (the default)"}
+var keySources = map[history.KeySource]string{history.KeyOfTable: " (the table's)", history.KeyDefault: " (the default)"}
 
 func (p *page) headline(r *history.Run) {
 	if r.Status == history.DryRun {
@@ -81,7 +82,7 @@ func (p *page) counts(r *history.Run) {
 	}{
 		{r.Read, "read", r.Undoes == 0}, {r.Multiplied, "multiplied", false}, {r.Inserted, inserted, true}, {r.Updated, "updated", rows}, {r.Unchanged, "unchanged", rows && r.Undoes == 0},
 		{r.Duplicates, "duplicates", false}, {r.Filtered, "filtered", false}, {r.Rejected, "rejected", false},
-		{r.Deleted, "deleted", rows && r.Mode != "merge" && r.Mode != "append"},
+		{r.Deleted, "deleted", rows && r.Mode != string(config.Merge) && r.Mode != string(config.Append)},
 	} {
 		if count.always || count.n > 0 && r.Undoes == 0 {
 			p.line("  %*s %s", width, humanize.Comma(count.n), count.name)

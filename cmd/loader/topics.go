@@ -7,20 +7,17 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/printing"
 	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/internal/topic"
 )
 
 var errNoTopic = fault.Usage("--follow is for a topic, written kafka://BROKER/TOPIC")
-
-func (a *app) fromTopic() bool { return len(a.settings.Files) == 1 && topic.IsURL(a.settings.Files[0]) }
 
 // total sums up the batches of a stream.
 type total struct {
@@ -60,31 +57,6 @@ func (a *app) stream(ctx context.Context, table string, job streams.Job) (*total
 	return t, s.Run(ctx, job)
 }
 
-// concludeStream is conclude for batches that were stored. Those before a failure stand.
-func (a *app) concludeStream(t *total, ending error) error {
-	if ending != nil && !fault.IsUsage(ending) {
-		t.Status, t.Error = history.Failed, fault.Redact(ending.Error())
-	}
-	var p page
-	if t.batches == 0 {
-		p.line("No new messages for table %s", t.Table)
-	} else {
-		p.line("%s committed in %s, the last as run %d: %s", english.Plural(t.batches, "batch", "batches"), duration(t.Run), t.Number, describe(t.Run))
-		p.counts(t.Run)
-	}
-	var err error
-	switch {
-	case a.json && !fault.IsUsage(ending):
-		err = printJSON(a.stdout, t.Report)
-	case ending == nil || t.batches > 0:
-		err = p.print(a.stdout)
-	}
-	if ending == nil && t.Rejected > 0 {
-		ending = errRejected
-	}
-	return cmp.Or(ending, err)
-}
-
 func (a *app) loadTopic(ctx context.Context, job load.Job) error {
 	table, err := load.CheckTopic(job)
 	if err != nil {
@@ -98,7 +70,7 @@ func (a *app) loadTopic(ctx context.Context, job load.Job) error {
 // endless fails for a format that is written only at the end, or needs a header that a later message could outgrow.
 func endless(to string, allowed ...render.Format) error {
 	for _, format := range append(allowed, "", render.JSONL) {
-		if to == string(format) || topic.IsURL(to) {
+		if to == string(format) || setup.IsTopic(to) {
 			return nil
 		}
 	}
@@ -120,18 +92,4 @@ func (a *app) printTopic(ctx context.Context, job printing.Job) error {
 		return r, err
 	}})
 	return a.endStream(t, err)
-}
-
-// endStream is endUnrecorded for a stream, which has told the details as it went.
-func (a *app) endStream(t *total, err error) error {
-	if t.Late > 0 {
-		a.tell("note", english.Plural(int(t.Late), "event", "")+" came too late to be counted")
-	}
-	if t.Rejected > 0 {
-		a.tell("note", english.Plural(int(t.Rejected), "message", "")+" rejected in all")
-	}
-	if err == nil && t.Late+t.Rejected > 0 {
-		return errRejected
-	}
-	return err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 // Export visits every row that is selected, in order. With forJSON, a number that a float would round becomes text.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Grouping asks for an aggregate for each value of a column. Function is count, or sum, avg, min or max of the column Of.

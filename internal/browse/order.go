@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 // Order sorts rows by a column, or with none by the key. NULL goes where the database puts it.

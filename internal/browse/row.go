@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Row is one row, where it came from and what has happened to it.

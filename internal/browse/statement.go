@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Answer is the start of a statement's result. Truncated says that it had more rows.

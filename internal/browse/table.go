@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Summary is a table or view in a list.
@@ -38,7 +38,7 @@ func List(ctx context.Context, db sink.DB) ([]Summary, error) {
 		}
 		relations, err := sink.Relations(ctx, s)
 		for i := 0; i < len(relations) && err == nil; i++ {
-			summary := Summary{Name: relations[i].Value(0).String(), View: relations[i].Value(1).Int() == 1}
+			summary := Summary{Name: relations[i].Name, View: relations[i].IsView}
 			if memory := memories[summary.Name]; memory != nil {
 				summary.describe(memory)
 				summary.LastRun, err = history.LastCommitted(ctx, s, summary.Name)

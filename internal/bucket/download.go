@@ -9,7 +9,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/internal/reader"
 )
 
 // stallTimeout ends a download that has stopped, whose run would hold its table for good.

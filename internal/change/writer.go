@@ -8,11 +8,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // Writer applies changes in the layout of sink.Table.OpOf, and counts them in Run.
@@ -211,4 +211,21 @@ func (w *Writer) checkOverwritten(i int, sent, was, is batcher.Value) {
 	if column := &w.Table.Columns[i]; w.Overwritten != nil && sent.Kind != batcher.Absent && !column.Generated && !types.Equal(column.Type, sent, is) {
 		w.Overwritten(i)
 	}
+}
+
+// Add adds a change to out. Locate gives part i of the row's locator, and is nil for an insert.
+func Add(out *batcher.Batch, t *sink.Table, op sink.Op, line int64, raw []byte, values []batcher.Value, locate func(i int) batcher.Value, extra ...batcher.Value) {
+	end := t.LocatorAt(len(t.Locator))
+	out.Begin(line, raw, end+len(extra))
+	for i, v := range values {
+		out.Set(i, v)
+	}
+	out.Set(len(t.Columns), batcher.IntegerValue(int64(op)))
+	for i := 0; i < len(t.Locator) && locate != nil; i++ {
+		out.Set(t.LocatorAt(i), locate(i))
+	}
+	for i, v := range extra {
+		out.Set(end+i, v)
+	}
+	out.End()
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/internal/reader"
 )
 
 // Field is a column that the files have. Rows hold its value at its position among the fields.

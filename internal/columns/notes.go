@@ -5,8 +5,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
 )
 
 // FileNotes says what reading a file passed over.

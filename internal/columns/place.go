@@ -8,7 +8,7 @@ import (
 
 	"github.com/agext/levenshtein"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 // Place is where the rows of one schema hold a column. JSON records may spell

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
 )
 
 // Rules is what the user has said about values.

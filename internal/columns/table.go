@@ -4,7 +4,8 @@ import (
 	"strings"
 
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/setup"
 )
 
 // TableName checks the name that was given, or else makes one from a file's or a topic's.
@@ -12,7 +13,7 @@ func TableName(given, firstFile string) (string, error) {
 	name := given
 	if given == "" {
 		stem, extension := reader.SplitName(firstFile)
-		if strings.HasPrefix(firstFile, "kafka://") { // shop.orders has no extension
+		if setup.IsTopic(firstFile) { // shop.orders has no extension
 			stem += extension
 		}
 		if name = Normalise(stem); name == "" {

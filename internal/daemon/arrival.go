@@ -13,9 +13,9 @@ import (
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/inbox"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/windows"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // newWork returns the job's run on one file, and what lists its stages.

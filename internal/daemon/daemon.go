@@ -13,23 +13,22 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/fleet"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/topic"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/undo"
 	"github.com/loader/loader/internal/windows"
-	"github.com/loader/loader/sink"
 )
 
 // Options is what a daemon is made of.
 type Options struct {
-	config.Serving
-	Jobs config.Jobs
+	setup.Serving
+	Jobs setup.Jobs
 	DB   sink.DB
 	// URL is the database's.
 	URL string
@@ -67,7 +66,7 @@ const (
 // New checks the jobs. Nothing runs until Run is called.
 func New(o Options) (*Daemon, error) {
 	o.MaxUpload, o.MaxQueue = cmp.Or(o.MaxUpload, defaultMaxUpload), cmp.Or(o.MaxQueue, defaultMaxQueue)
-	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, config.Duration(defaultTimeout))
+	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, setup.Duration(defaultTimeout))
 	d := &Daemon{Options: o, Uploads: newUploads(o.Shares.TempDir, o.MaxQueue)}
 	if o.DB.Traits().Dialect == sink.SQLite {
 		d.DB = takingTurns{o.DB, make(chan struct{}, 1)}
@@ -88,11 +87,11 @@ func New(o Options) (*Daemon, error) {
 	return d, nil
 }
 
-func (d *Daemon) addJob(name string, s config.Settings) error {
+func (d *Daemon) addJob(name string, s setup.Settings) error {
 	if s.Field != "" && s.Table == "" {
 		return errors.New("a daemon keeps its distinct counts in the database, so name their table")
 	}
-	if len(s.Files) == 1 && topic.IsURL(s.Files[0]) {
+	if s.FromTopic() {
 		stream, err := newStream(d, name, s)
 		if err != nil {
 			return err
@@ -154,7 +153,7 @@ func (d *Daemon) Ready(ctx context.Context) error {
 }
 
 // Settings returns those of a job, or for "" those that hold with no job.
-func (d *Daemon) Settings(job string) (config.Settings, error) {
+func (d *Daemon) Settings(job string) (setup.Settings, error) {
 	if job == "" {
 		return d.Jobs.Plain, nil
 	}
@@ -169,18 +168,18 @@ func (d *Daemon) Settings(job string) (config.Settings, error) {
 }
 
 // NewLoad returns a load of a job's files on the daemon's database and workers.
-func (d *Daemon) NewLoad(job string, s config.Settings) load.Job {
+func (d *Daemon) NewLoad(job string, s setup.Settings) load.Job {
 	return load.Job{DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Target: s.Target, Samples: samples}
 }
 
-func (d *Daemon) newCount(job string, s config.Settings) windows.Job {
+func (d *Daemon) newCount(job string, s setup.Settings) windows.Job {
 	return windows.Job{
 		DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Counting: s.Counting,
 		Table: s.Table, Force: s.Force, KeepRuns: s.KeepRuns, Samples: samples,
 	}
 }
 
-func (d *Daemon) sharesFor(s config.Settings) resources.Shares {
+func (d *Daemon) sharesFor(s setup.Settings) resources.Shares {
 	shares := d.Shares
 	shares.Remote = s.Remote
 	return shares

@@ -9,10 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/sink"
 )
 
 // Metrics are labelled by job and never by table or file, whose number has no bound.

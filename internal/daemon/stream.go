@@ -8,9 +8,9 @@ import (
 	"log/slog"
 	"runtime/debug"
 
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/streams"
 	"github.com/loader/loader/internal/topic"
 	"github.com/loader/loader/internal/windows"
@@ -20,7 +20,7 @@ import (
 type stream struct {
 	*Daemon
 	job      string
-	settings config.Settings
+	settings setup.Settings
 	table    string
 	meter    streams.Meter
 	log      *slog.Logger
@@ -43,13 +43,13 @@ func (d *Daemon) Streams() []Stream {
 	return list
 }
 
-func newStream(d *Daemon, job string, settings config.Settings) (_ *stream, err error) {
+func newStream(d *Daemon, job string, settings setup.Settings) (_ *stream, err error) {
 	settings.Follow = true
 	s := &stream{Daemon: d, job: job, settings: settings, table: settings.Table, log: d.Log.With("job", job)}
 	switch {
 	case settings.Field == "":
 		s.table, err = load.CheckTopic(d.NewLoad(job, settings))
-	case settings.To != "" && !topic.IsURL(settings.To):
+	case settings.To != "" && !setup.IsTopic(settings.To):
 		err = errors.New("a daemon can put windows out only to a topic")
 	default:
 		_, err = windows.Explain(d.newCount(job, settings))

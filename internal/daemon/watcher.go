@@ -9,22 +9,23 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/bucket"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/fleet"
 	"github.com/loader/loader/internal/inbox"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/retry"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 )
 
 // watcher loads one job's files as they arrive.
 type watcher struct {
 	*Daemon
 	job      string
-	settings config.Settings
+	settings setup.Settings
 	inbox    inbox.Inbox
 	shared   *inbox.Prefix // the inbox, if the fleet loads its files
-	backoff  fault.Backoff
+	backoff  retry.Backoff
 	log      *slog.Logger
 
 	mu      sync.Mutex
@@ -45,13 +46,13 @@ func (d *Daemon) Watches() []Watch {
 	watches := []Watch{}
 	for _, w := range d.watchers {
 		w.mu.Lock()
-		watches = append(watches, Watch{w.job, w.waiting, max(w.finding, w.loading)})
+		watches = append(watches, Watch{w.job, w.waiting, cmp.Or(w.loading, w.finding)})
 		w.mu.Unlock()
 	}
 	return watches
 }
 
-func newWatcher(d *Daemon, job string, s config.Settings) (_ *watcher, err error) {
+func newWatcher(d *Daemon, job string, s setup.Settings) (_ *watcher, err error) {
 	if s.DryRun {
 		return nil, errors.New("a job that watches a folder cannot be a dry run")
 	}
@@ -119,7 +120,7 @@ func (w *watcher) attempt(ctx context.Context, a inbox.Arrival) (wait time.Durat
 	err := w.take(ctx, a)
 	switch w.trouble(&w.loading, err); {
 	case err == nil:
-		w.backoff = fault.Backoff{}
+		w.backoff = retry.Backoff{}
 		return 0
 	case errors.Is(err, errRewritten):
 		return w.settings.Settle.Or(inbox.DefaultSettle)

@@ -11,7 +11,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/shopspring/decimal"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 type compiler struct {

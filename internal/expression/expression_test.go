@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // evaluate spells the result on a row of cells, or the error.

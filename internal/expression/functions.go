@@ -13,9 +13,9 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 type function struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 func (c *compiler) unary(n *ast.UnaryNode) term {
@@ -63,13 +63,17 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 	case arithmetics[op] != nil:
 		return arithmetic(left, right, arithmetics[op])
 	case orders[op] != [3]bool{}:
-		return comparison(besideDate(left, n.Right), besideDate(right, n.Left), op)
+		return compareSides(left, right, n, op)
 	default:
 		return c.fail("%s can only follow in", n)
 	}
 }
 
-var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+func compareSides(left, right term, n *ast.BinaryNode, op string) term {
+	return comparison(besideDate(left, n.Right), besideDate(right, n.Left), op)
+}
+
+var isoDate = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])-[0-3]\d($|[T ]\d)`)
 
 // besideDate reads an operand as a date if it is compared with one, since 25/03/2025 as text comes after any date of this century.
 func besideDate(operand term, other ast.Node) term {
@@ -133,7 +137,7 @@ func (c *compiler) equal(left term, n *ast.BinaryNode) term {
 	if test, ok := c.blankTest(right, n.Left); ok {
 		return test
 	}
-	return comparison(left, right, "==")
+	return compareSides(left, right, n, "==")
 }
 
 // blankTest is == with nil or "", which is never NULL itself. An empty cell equals both.
@@ -155,14 +159,14 @@ func (c *compiler) in(item term, list ast.Node) term {
 		for _, element := range n.Nodes {
 			test, ok := c.blankTest(item, element)
 			if !ok {
-				test = comparison(item, c.compile(element), "==")
+				test = comparison(besideDate(item, element), c.compile(element), "==")
 			}
 			found = connective(found, test, 1)
 		}
 		return found
 	case *ast.BinaryNode:
 		if n.Operator == ".." {
-			return connective(comparison(item, c.compile(n.Left), ">="), comparison(item, c.compile(n.Right), "<="), 0)
+			return connective(comparison(besideDate(item, n.Left), c.compile(n.Left), ">="), comparison(besideDate(item, n.Right), c.compile(n.Right), "<="), 0)
 		}
 	}
 	return inJSON(item, c.compile(list))

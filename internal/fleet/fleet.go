@@ -23,8 +23,9 @@ import (
 
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sql"
+	"github.com/loader/loader/internal/retry"
+	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/sql"
 )
 
 // File is an arrival whose turn it is.
@@ -84,13 +85,13 @@ func (m *Member) Offer(ctx context.Context, file File) error {
 
 // Run takes files until ctx ends. The one in hand then goes on until working does.
 func (m *Member) Run(ctx, working context.Context) {
-	for backoff := new(fault.Backoff); ; {
+	for backoff := new(retry.Backoff); ; {
 		err := m.serve(ctx, working)
 		if ctx.Err() != nil {
 			return
 		}
 		m.trouble.Store(&err)
-		if m.log.Warn("cannot share files with other daemons yet", "error", fault.Redact(err.Error())); !fault.Sleep(ctx, backoff.Next()) {
+		if m.log.Warn("cannot share files with other daemons yet", "error", fault.Redact(err.Error())); !retry.Sleep(ctx, backoff.Next()) {
 			return
 		}
 	}
@@ -119,7 +120,7 @@ func (m *Member) serve(ctx, working context.Context) error {
 	}
 	m.client.Store(client)
 	// River rescues a job by its age, but a load may take hours, and a dead daemon should not hold its table up for as long.
-	for fault.Sleep(ctx, time.Second) {
+	for retry.Sleep(ctx, time.Second) {
 		_, _ = pool.Exec(ctx, sql.Query(string(sink.Postgres), "release jobs"), m.id, m.working.Load()) // an outage is reported elsewhere
 	}
 	return client.Stop(working)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Attempt is the life of a run around its work: take the lock,
@@ -61,7 +61,6 @@ func (a *Attempt) Do(ctx context.Context) error {
 	began := err == nil
 	if began {
 		err = a.work(ctx, tx)
-		tx.Close()
 	}
 	if errors.Is(err, sink.ErrCommitUnknown) {
 		err = a.settle(ctx, err)
@@ -80,6 +79,7 @@ func (a *Attempt) Do(ctx context.Context) error {
 }
 
 func (a *Attempt) work(ctx context.Context, tx sink.Tx) error {
+	defer tx.Close() // also after a panic, which a daemon outlives
 	r := a.Run
 	r.Table = tx.Name()
 	memory, err := Recall(ctx, tx)

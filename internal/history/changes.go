@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Change is what a run did to one row. Its images have a value for each of the run's Undo.Columns.

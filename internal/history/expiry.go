@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // Memory is what the loader knows about a table beyond its definition.

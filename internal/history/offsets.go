@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Offset is how far a table has got in one partition of a topic.
@@ -60,26 +60,4 @@ func AdvanceEventTime(ctx context.Context, tx sink.Tx, topic string, partition i
 func ForgetOffsets(ctx context.Context, tx sink.Tx) error {
 	_, err := sink.Named(ctx, tx, "forget offsets", text(tx.Name()))
 	return err
-}
-
-// Identity returns a few random letters that the database keeps.
-func Identity(ctx context.Context, q sink.Querier) (string, error) {
-	rows, err := sink.Named(ctx, q, "identity")
-	if len(rows) == 0 {
-		return "", err
-	}
-	return rows[0].Value(0).String(), nil
-}
-
-// Amend changes the loader's records outside any run, under a table's lock.
-func Amend(ctx context.Context, db sink.DB, table string, change func(sink.Tx) error) error {
-	tx, err := db.Begin(ctx, table)
-	if err != nil {
-		return err
-	}
-	defer tx.Close()
-	if err := change(tx); err != nil {
-		return err
-	}
-	return tx.Commit(ctx)
 }

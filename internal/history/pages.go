@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 // ChangesAfter returns up to limit of the run's changes after a position, of one kind or of all for 0.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // Diff is a change as a person reads it.

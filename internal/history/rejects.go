@@ -3,9 +3,8 @@ package history
 import (
 	"context"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sql"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Reject is a bad row.
@@ -35,15 +34,4 @@ func EachReject(ctx context.Context, q sink.Querier, run int64, visit func(Rejec
 
 func rejectOf(row batcher.Row) Reject {
 	return Reject{row.Value(0).String(), row.Value(1).Int(), row.Value(2).String(), string(row.Value(3).Data())}
-}
-
-func eachRow(ctx context.Context, q sink.Querier, name string, args []batcher.Value, visit func(batcher.Row) error) error {
-	return q.Query(ctx, sql.Query(string(q.Traits().Dialect), name), args, func(b *batcher.Batch) error {
-		for _, row := range b.Rows {
-			if err := visit(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Report is a run's record, with samples of what it did.

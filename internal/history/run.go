@@ -3,21 +3,12 @@
 package history
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"iter"
-	"math"
-	"strings"
 	"time"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Status is how a run ended.
@@ -38,7 +29,17 @@ const (
 	ModeDistinct = "distinct"
 )
 
-// Counts says what became of the rows. Read is the sum of all the others but Deleted.
+// KeySource says where a run's key came from.
+type KeySource string
+
+// The sources.
+const (
+	KeyGiven   KeySource = "given"
+	KeyOfTable KeySource = "table"
+	KeyDefault KeySource = "default"
+)
+
+// Counts says what became of the rows. Read, with any that joins added, is the sum of all the others but Deleted.
 type Counts struct {
 	Read       int64 `json:"read"`
 	Inserted   int64 `json:"inserted"`
@@ -87,14 +88,13 @@ type Run struct {
 
 // Detail is the part of a run that is stored as JSON.
 type Detail struct {
-	Job string   `json:"job,omitempty"`
-	Key []string `json:"key,omitempty"`
-	// KeyFrom says where the key came from: "given", "table" or "default".
-	KeyFrom string   `json:"key_from,omitempty"`
-	Created bool     `json:"created,omitempty"`
-	Undoes  int64    `json:"undoes,omitempty"`
-	Files   []File   `json:"files,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
+	Job     string    `json:"job,omitempty"`
+	Key     []string  `json:"key,omitempty"`
+	KeyFrom KeySource `json:"key_from,omitempty"`
+	Created bool      `json:"created,omitempty"`
+	Undoes  int64     `json:"undoes,omitempty"`
+	Files   []File    `json:"files,omitempty"`
+	Notes   []string  `json:"notes,omitempty"`
 	// Multiplied is how many rows joins added to those read.
 	Multiplied int64 `json:"multiplied,omitempty"`
 	// Late is how many events came after their windows had closed.
@@ -181,97 +181,4 @@ type FirstLoad struct {
 	// Loaded and LoadedDigest cover only the columns that the files had, for tables whose triggers write others.
 	Loaded       []string `json:"loaded,omitempty"`
 	LoadedDigest string   `json:"loaded_digest,omitempty"`
-}
-
-type storedDetail struct {
-	*Detail
-	Undo *Undo `json:"undo"`
-}
-
-func text(s string) batcher.Value { return batcher.TextValue(storable(s)) }
-
-// storable makes a message or a file's name fit a text column in any database.
-func storable(s string) string { return strings.ReplaceAll(strings.ToValidUTF8(s, "?"), "\x00", `\0`) }
-
-var integer = batcher.IntegerValue
-
-func (r *Run) save(ctx context.Context, tx sink.Tx) error {
-	r.DurationMS = time.Since(r.StartedAt).Milliseconds()
-	detail, err := json.Marshal(storedDetail{&r.Detail, &r.Undo})
-	if err != nil {
-		return err
-	}
-	args := []batcher.Value{
-		integer(r.Number), text(r.Table), text(r.Mode), text(string(r.Status)),
-		text(r.StartedAt.Format("2006-01-02T15:04:05.000Z07:00")), integer(r.DurationMS),
-	}
-	for _, count := range r.fields() {
-		args = append(args, integer(*count))
-	}
-	_, err = sink.Named(ctx, tx, "add run", append(args, text(r.Error), text(string(detail)))...)
-	return err
-}
-
-func queryRuns(ctx context.Context, q sink.Querier, name string, args ...batcher.Value) ([]*Run, error) {
-	rows, err := sink.Named(ctx, q, name, args...)
-	runs := make([]*Run, len(rows))
-	for i, row := range rows {
-		r := &Run{
-			Number: row.Value(0).Int(), Table: row.Value(1).String(), Mode: row.Value(2).String(), Status: Status(row.Value(3).String()),
-			DurationMS: row.Value(5).Int(), Error: row.Value(14).String(), UndoneBy: row.Value(15).Int(), Expired: row.Value(16).Int() != 0,
-		}
-		for n, count := range r.fields() {
-			*count = row.Value(6 + n).Int()
-		}
-		for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z07:00"} {
-			if at, err := time.Parse(layout, row.Value(4).String()); err == nil {
-				r.StartedAt = at.UTC()
-			}
-		}
-		if err := json.Unmarshal(row.Value(17).Data(), &storedDetail{&r.Detail, &r.Undo}); err != nil {
-			return nil, fmt.Errorf("the record of run %d is damaged: %w", r.Number, err)
-		}
-		runs[i] = r
-	}
-	return runs, err
-}
-
-// Runs returns the latest runs, newest first: of one table or, with no name, of all. Unless before is 0, they have lower numbers.
-func Runs(ctx context.Context, q sink.Querier, table string, before, limit int64) ([]*Run, error) {
-	before = cmp.Or(before, math.MaxInt64)
-	if version, err := sink.Version(ctx, q); version == 0 {
-		return []*Run{}, err
-	}
-	if table == "" {
-		return queryRuns(ctx, q, "runs", integer(before), integer(limit))
-	}
-	return queryRuns(ctx, q, "runs of table", text(table), integer(before), integer(limit))
-}
-
-// ErrNoRun is returned by Get.
-var ErrNoRun = errors.New("there is no run")
-
-// Get returns one run.
-func Get(ctx context.Context, q sink.Querier, number int64) (*Run, error) {
-	version, err := sink.Version(ctx, q)
-	var runs []*Run
-	if version > 0 {
-		runs, err = queryRuns(ctx, q, "run", integer(number))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(runs) == 0 {
-		return nil, fault.Usage("%w %d (see loader runs)", ErrNoRun, number)
-	}
-	return runs[0], nil
-}
-
-// LastStanding returns the latest run after r that changed its table and has not been undone, or nil.
-func (r *Run) LastStanding(ctx context.Context, q sink.Querier) (*Run, error) {
-	runs, err := queryRuns(ctx, q, "last standing run", text(r.Table), integer(r.Number))
-	if len(runs) == 0 {
-		return nil, err
-	}
-	return runs[0], nil
 }

@@ -9,8 +9,8 @@ import (
 	"syscall"
 
 	"github.com/loader/loader/internal/atomicfile"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 )
 
 // claimedFile is a file under a Folder's own.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/setup"
 )
 
 // Folder is the Inbox of a watched folder.
@@ -51,7 +51,7 @@ type sighting struct {
 }
 
 // NewFolder checks that the folder exists.
-func NewFolder(job string, w config.Watching) (*Folder, error) {
+func NewFolder(job string, w setup.Watching) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
 	f := &Folder{
 		dir: dir, pattern: filepath.Base(w.Watch), marker: w.Marker, settle: w.Settle.Or(DefaultSettle),

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Inbox is where a job's files arrive. Claim is for one goroutine at a time.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/bucket"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Prefix is the Inbox of a watched prefix in a bucket.
@@ -37,7 +37,7 @@ type Prefix struct {
 }
 
 // NewPrefix does not connect.
-func NewPrefix(job string, s config.Settings, db sink.DB) (*Prefix, error) {
+func NewPrefix(job string, s setup.Settings, db sink.DB) (*Prefix, error) {
 	b, key, err := bucket.Open(s.Watch, s.S3Endpoint)
 	if err != nil {
 		return nil, err

@@ -5,19 +5,18 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 	"strings"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Job is an inspection of one file.
@@ -105,8 +104,7 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 }
 
 func (x *inspection) read(ctx context.Context) (err error) {
-	paths := slices.DeleteFunc(slices.Clone(x.Key), func(name string) bool { return !strings.Contains(name, ".") })
-	if x.pipe, err = pipeline.New(x.graph, x.Shares, x.Input, x.Stdin, pipeline.Options{Options: reader.Options{Paths: paths}}); err != nil {
+	if x.pipe, err = pipeline.New(x.graph, x.Shares, x.Input, x.Stdin, pipeline.Options{Options: reader.Options{Paths: x.Key}}); err != nil {
 		return err
 	}
 	r := x.pipe.Reader

@@ -8,7 +8,7 @@ import (
 	"github.com/axiomhq/hyperloglog"
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/types"
 )
 

@@ -6,11 +6,11 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/change"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // minPartRows is how many rows repay another connection. There is one more than

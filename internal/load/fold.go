@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
 )
 
 // folder turns the lines of one key into one row, as if they were applied in
@@ -44,7 +44,7 @@ func (p *plan) newFolder() folder {
 	traits := p.tx.Traits()
 	return folder{
 		plan: p, values: both[:width], next: both[width:], fields: make([]batcher.Value, len(p.layout.Load().fields)),
-		keepBlank: p.Blank == "keep", isTopic: p.pipe.IsTopic(), loose: traits.Loose, maxKey: traits.MaxKey,
+		keepBlank: p.Blank == config.BlankKeep, isTopic: p.pipe.IsTopic(), loose: traits.Loose, maxKey: traits.MaxKey,
 	}
 }
 

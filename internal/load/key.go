@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/ordering"
 	"github.com/loader/loader/internal/types"
 )

@@ -10,14 +10,14 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/views"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Job is a load to be run.

@@ -14,7 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/resources"

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 )
 
 func (r *run) note(format string, args ...any) {
@@ -28,7 +29,7 @@ func (p *plan) noteOutcome() {
 	if len(r.Undo.Doubtful) > 0 && !p.DryRun {
 		p.note("a column keeps its type: to give it another, run loader undo %d before loading again", r.Number)
 	}
-	if r.Duplicates > 0 && p.key != nil && r.KeyFrom != "given" {
+	if r.Duplicates > 0 && p.key != nil && r.KeyFrom != history.KeyGiven {
 		where := " in a new table"
 		if r.Created {
 			where = ""

@@ -3,18 +3,17 @@ package load
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // plan is a run once every row has been seen: its key, its mode and the table as it will be.
@@ -98,7 +97,7 @@ func (p *plan) settleMode(l *layout) error {
 		p.result.Key, p.result.KeyFrom = append(p.result.Key, name), l.keyFrom
 	}
 	if len(p.Key) > 0 {
-		p.result.KeyFrom = "given"
+		p.result.KeyFrom = history.KeyGiven
 	}
 	switch p.mode = p.Mode; {
 	case keyed && p.mode == "":
@@ -122,15 +121,6 @@ func (p *plan) needsKey() bool {
 		!slices.ContainsFunc(p.stored.Keys[0], func(i int) bool { return p.stored.Columns[i].Default != "" })
 }
 
-func (p *plan) digests() (digests []string) {
-	if p.result.Key == nil && !p.pipe.IsTopic() {
-		for _, f := range p.pipe.Reader.Files() {
-			digests = append(digests, hex.EncodeToString(f.Digest[:]))
-		}
-	}
-	return digests
-}
-
 // findAppended marks the files whose content was appended before, or is earlier in this run.
 func (p *plan) findAppended(ctx context.Context) error {
 	if p.stored == nil || p.empty && p.mode == config.Append {
@@ -138,38 +128,32 @@ func (p *plan) findAppended(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.mode != config.Append || p.Force || p.pipe.IsTopic() {
+	if p.mode != config.Append || p.Force || !p.isDigested() {
 		return nil
 	}
-	digests := p.digests()
-	for i, digest := range digests {
-		name := p.result.Files[i].Name
-		earlier, err := history.AppendedBy(ctx, p.tx, digest)
-		switch first := slices.Index(digests, digest); {
-		case err != nil:
-			return err
-		case earlier > 0:
-			p.note("%s: skipped, because run %d appended the same content (undo that run, or use --force to append it twice)", name, earlier)
-		case first < i:
-			p.note("%s: skipped, because it has the same content as %s (use --force to append both)", name, p.result.Files[first].Name)
-		default:
-			continue
+	files := p.pipe.Reader.Files()
+	repeats, err := history.Repeats(ctx, p.tx, files)
+	for _, r := range repeats {
+		if p.skipped[r.File] = true; r.Run > 0 {
+			p.note("%s: skipped, because run %d appended the same content (undo that run, or use --force to append it twice)", files[r.File].Name, r.Run)
+		} else {
+			p.note("%s: skipped, because it has the same content as %s (use --force to append both)", files[r.File].Name, files[r.First].Name)
 		}
-		p.skipped[i] = true
 	}
-	if !slices.Contains(p.skipped, false) {
-		p.result.Status, p.result.Counts, p.result.Multiplied = history.Skipped, history.Counts{Read: p.result.Read, Duplicates: p.result.Read}, 0
+	if len(repeats) == len(files) {
+		p.result.Skip()
 	}
-	return nil
+	return err
 }
+
+// isDigested reports whether the run's files are known by their content, so that each is appended once.
+func (p *plan) isDigested() bool { return p.result.Key == nil && !p.pipe.IsTopic() }
 
 // settleTable finds the key and the loader's own columns, and gives a new table those columns.
 func (p *plan) settleTable(l *layout) error {
 	t := p.table
-	if p.stored == nil {
-		if len(t.Columns) == 0 {
-			return fmt.Errorf("%s has no columns to make a table from", p.result.Files[0].Name)
-		}
+	if p.stored == nil && len(t.Columns) == 0 {
+		return fmt.Errorf("%s has no columns to make a table from", p.result.Files[0].Name)
 	}
 	for _, name := range p.stampNames() {
 		if t.Index(name) < 0 {
@@ -208,9 +192,9 @@ func (p *plan) finish(ctx context.Context) error {
 		return fmt.Errorf("internal error: read %d rows but accounted for %d", c.Read, sum)
 	}
 	p.noteOutcome()
-	for i, digest := range p.digests() {
-		if !p.skipped[i] && p.pipe.Tallies[i].Read.Load() > p.tallies[i].rejected.Load() {
-			if err := history.NoteAppend(ctx, p.tx, digest, p.result.Number); err != nil {
+	for i, f := range p.pipe.Reader.Files() {
+		if p.isDigested() && !p.skipped[i] && p.pipe.Tallies[i].Read.Load() > p.tallies[i].rejected.Load() {
+			if err := history.NoteAppend(ctx, p.tx, f, p.result.Number); err != nil {
 				return err
 			}
 		}

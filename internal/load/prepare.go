@@ -10,8 +10,8 @@ import (
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 )
 
 // checkJob finds what is wrong with the job before it waits for the database, or creates one.
@@ -53,7 +53,7 @@ func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (
 	r.layout.Store(first)
 
 	// Only a run that may have no key needs its files' digests, to append each content once.
-	r.pipe.Reader.Want(r.keyPaths(), first.keyNames == nil && !r.pipe.IsTopic() && r.Mode != config.Merge && r.Mode != config.Sync)
+	r.pipe.Reader.Want(r.keyPaths(first), first.keyNames == nil && !r.pipe.IsTopic() && r.Mode != config.Merge && r.Mode != config.Sync)
 	r.Progress.reader.Store(r.pipe.Reader)
 	files := r.pipe.Reader.Files()
 	r.tallies, r.profiler = make([]tally, len(files)), columns.NewProfiler(r.pipe.Rules, len(files))
@@ -122,14 +122,14 @@ func (r *run) userColumns() (names []string) {
 	return names
 }
 
-// keyPaths lists the dotted paths into nested JSON that the key may use.
-func (r *run) keyPaths() (paths []string) {
+// keyPaths lists the key's names, any of which may be a dotted path into nested JSON.
+func (r *run) keyPaths(first *layout) (paths []string) {
 	for header, column := range r.memory.Headers {
 		if slices.Contains(r.memory.Key, column) {
 			paths = append(paths, header)
 		}
 	}
-	paths = slices.DeleteFunc(append(paths, r.Key...), func(name string) bool { return !strings.Contains(name, ".") })
+	paths = slices.Concat(paths, r.Key, first.keyNames)
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }

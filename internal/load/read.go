@@ -3,7 +3,7 @@ package load
 import (
 	"sync/atomic"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // A topic's batch is a run whose rows are messages. Where batches end is chance, so that must decide
@@ -44,31 +44,35 @@ func (r *run) checkTopicJob() error {
 	return nil
 }
 
-// prepareTopic settles the key before any message is seen.
+// prepareTopic checks what no message can put right.
 func (r *run) prepareTopic() error {
-	declared := r.declaredNames()
 	switch {
 	case r.Before == nil:
 		return fault.Usage("a topic is loaded by the loader command, which keeps its offsets")
-	case r.stored == nil && len(declared) == 0:
+	case r.stored == nil && len(r.declaredNames()) == 0:
 		return fault.Usage("a topic needs declared types or an existing table (make table %s, or give its columns with --column NAME:TYPE)", r.result.Table)
-	case r.stored == nil:
-		if len(r.Key) == 0 && r.Mode != config.Append && slices.Contains(declared, columns.DefaultKey) {
-			r.Key = []string{columns.DefaultKey}
-		}
-	case r.ours():
+	case r.stored != nil && r.ours():
 		r.memory.Stamps.Partition = partitionColumn
-	case len(r.Key) == 0 && r.Mode != config.Append && len(r.stored.Keys) > 0:
-		i := slices.IndexFunc(r.stored.Keys, func(key []int) bool {
-			return !slices.ContainsFunc(key, func(position int) bool { return r.stored.Columns[position].Default != "" })
-		})
-		if i < 0 {
-			return fault.Usage("the database can fill in the key of table %s itself (use --key %s if the messages have it, and --mode append if not)",
-				r.result.Table, columns.Quoted(r.stored.Names(r.stored.Keys[0])))
-		}
-		r.Key = r.stored.Names(r.stored.Keys[i])
 	}
 	return nil
+}
+
+// topicKey settles a key that nobody named, before any message is seen.
+func (r *run) topicKey() ([]string, history.KeySource, error) {
+	switch {
+	case r.Mode == config.Append:
+	case r.stored == nil && slices.Contains(r.declaredNames(), columns.DefaultKey):
+		return []string{columns.DefaultKey}, history.KeyDefault, nil
+	case r.stored != nil && len(r.stored.Keys) > 0:
+		for _, key := range r.stored.Keys {
+			if !slices.ContainsFunc(key, func(position int) bool { return r.stored.Columns[position].Default != "" }) {
+				return r.stored.Names(key), history.KeyOfTable, nil
+			}
+		}
+		return nil, "", fault.Usage("the database can fill in the key of table %s itself (use --key %s if the messages have it, and --mode append if not)",
+			r.result.Table, columns.Quoted(r.stored.Names(r.stored.Keys[0])))
+	}
+	return nil, "", nil
 }
 
 func (r *run) declaredNames() (names []string) {
@@ -80,7 +84,7 @@ func (r *run) declaredNames() (names []string) {
 
 // bindTopic gives the batch the key's fields and the declared ones, whether or not its messages have them.
 func (r *run) bindTopic(options columns.Options, l *layout) error {
-	l.candidates, options.Refuse = nil, r.refuse
+	options.Refuse = r.refuse
 	r.binder = columns.NewBinder(options)
 	if err := r.binder.Expect(slices.Concat(l.keyNames, r.declaredNames())); err != nil || r.ours() || l.keyNames == nil {
 		return err

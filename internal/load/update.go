@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/change"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // update brings a table that exists in line with the files.

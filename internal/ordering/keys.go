@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/types"
 )

@@ -10,10 +10,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 )
 

@@ -14,15 +14,15 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/expression"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Pipeline is some files and their stages.

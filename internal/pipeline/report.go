@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 var errEnough = errors.New("enough rejects")

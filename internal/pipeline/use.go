@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/internal/reader"
 )
 
 // Use is the columns that a stage reads. A header shows at once whether they

@@ -6,15 +6,15 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/render"
 	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/internal/setup"
 )
 
 // Job is some files and their stages.
@@ -96,13 +96,13 @@ func NewPrinter(ctx context.Context, job Job, out io.Writer, to render.Format) (
 	case to != "":
 	case lines:
 		to = render.Lines
-	case len(job.Files) == 1 && topic.IsURL(job.Files[0]):
+	case len(job.Files) == 1 && setup.IsTopic(job.Files[0]):
 		to = render.JSONL
 	default:
 		to = render.CSV
 	}
 	w, err := job.Shares.NewWriter(ctx, out, to, job.Key, lines)
-	return &Printer{w, to == render.JSON || to == render.JSONL || topic.IsURL(string(to))}, err
+	return &Printer{w, to == render.JSON || to == render.JSONL || setup.IsTopic(string(to))}, err
 }
 
 // Print writes the rows that come out of the stages. In JSON Lines, plain lines or to a topic, it can be called again.

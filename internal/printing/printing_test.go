@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/resources"
 )
 
@@ -154,7 +154,7 @@ func (m *maker) join(t *table, depth int, left bool) []config.Stage {
 		}
 	}
 	t.names, t.rows = append(t.names, side.names[1:]...), joined
-	return []config.Stage{{Join: &config.Join{Input: input, On: []string{"k"}, Type: map[bool]string{true: "left"}[left]}}}
+	return []config.Stage{{Join: &config.Join{Input: input, On: []string{"k"}, Type: map[bool]config.JoinType{true: config.LeftJoin}[left]}}}
 }
 
 func check(t *testing.T, pool *engine.Pool, seed uint64, tuning config.Tuning) {

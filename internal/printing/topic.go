@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/reader"
 )
 
 // CountTopic is Count with the rates. It reads the topic twice: with its stages, and then only to fetch it.

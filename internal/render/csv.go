@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"sync/atomic"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 type csvWriter struct {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 type jsonWriter struct {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 // Format is a way of writing rows.

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/reader"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/reader"
 )
 
 // Lines that are plain integers are sorted as bare numbers: equal ones are spelt alike, so their order
@@ -16,7 +17,7 @@ import (
 // takesIntegers reports whether the key is the whole line, read as a number.
 func (s *sorter) takesIntegers() bool {
 	by := s.keys.Columns
-	return s.Format == string(reader.Lines) && len(s.Null) == 0 &&
+	return s.Format == config.Lines && len(s.Null) == 0 &&
 		(len(by) == 0 && s.Numeric || len(by) == 1 && by[0].Numeric)
 }
 

@@ -12,16 +12,16 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/ordering"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
 )
 
 // Job is a sort to be run.
@@ -57,7 +57,7 @@ const lineBytes = 5
 func Run(ctx context.Context, job Job, out io.Writer) (notes []string, err error) {
 	job.Stages, job.Footer = nil, 0
 	if job.Format == "" && job.Delimiter == 0 && len(job.Files) > 0 && isPlain(job.Files[0], job.By) {
-		job.Format = string(reader.Lines)
+		job.Format = config.Lines
 	}
 	graph := job.Shares.NewGraph(job.Pool)
 	defer graph.Close()

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/resources"
 )
 

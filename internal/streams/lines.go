@@ -9,8 +9,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/reader"
 )
 
 const maxLine = 16 << 20

@@ -7,7 +7,7 @@ import (
 	"github.com/loader/loader/internal/fault"
 )
 
-// Meter follows a stream. Its zero value is ready, nil does nothing, and it can be read at any time.
+// Meter follows a stream. Its zero value is ready, and it can be read at any time. Nil counts nothing.
 type Meter struct {
 	mu      sync.Mutex
 	now     Reading

@@ -12,10 +12,12 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/retry"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Stream is a topic to be read: to its present end or, with Follow, until it is told to stop.
@@ -23,7 +25,7 @@ type Stream struct {
 	// URL is a topic's, or - for lines that are followed.
 	URL    string
 	Shares resources.Shares
-	config.Streaming
+	setup.Streaming
 	// DB, if set, keeps the offsets, as those of Table.
 	DB    sink.DB
 	Table string
@@ -86,7 +88,7 @@ type runner struct {
 	Job
 	next    map[int32]topic.Position
 	begun   bool
-	backoff fault.Backoff
+	backoff retry.Backoff
 }
 
 // Run reads the stream. For one that is followed, the end of ctx is no error.
@@ -102,14 +104,14 @@ func (s Stream) Run(ctx context.Context, job Job) (err error) {
 		switch overtaken := errors.Is(err, history.ErrOvertaken); {
 		case err == nil, !overtaken && !s.Follow, ctx.Err() != nil:
 			return err
-		case overtaken && fault.Sleep(ctx, r.backoff.Next()):
+		case overtaken && retry.Sleep(ctx, r.backoff.Next()):
 			continue
 		case !overtaken && !s.Patient && (!r.begun || fault.IsUsage(err) || !r.mayPass(err)):
 			return err
 		}
 		s.Meter.fail(err)
 		s.Warn(fault.Redact(err.Error()) + " (trying again)")
-		if !fault.Sleep(ctx, r.backoff.Next()) {
+		if !retry.Sleep(ctx, r.backoff.Next()) {
 			if !s.Follow {
 				return context.Cause(ctx)
 			}
@@ -137,7 +139,7 @@ func (s Stream) working(ctx context.Context) (context.Context, func()) {
 	go func() {
 		select {
 		case <-ctx.Done():
-			fault.Sleep(working, cmp.Or(s.Grace, 20*time.Second))
+			retry.Sleep(working, cmp.Or(s.Grace, 20*time.Second))
 			cancel(context.Cause(ctx))
 		case <-working.Done():
 		}
@@ -183,7 +185,7 @@ func (r *runner) read(ctx, working context.Context) (err error) {
 		for partition, move := range taken.Moves {
 			r.next[partition] = move.To
 		}
-		r.begun, r.backoff = true, fault.Backoff{}
+		r.begun, r.backoff = true, retry.Backoff{}
 		if r.Meter.count(len(b.Messages), r.lag(working, b)); b.Last {
 			return nil
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Spelling is how one file spells the values of one column.

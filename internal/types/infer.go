@@ -3,7 +3,7 @@ package types
 import (
 	"fmt"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 // Marks is what is known about the decimal mark of one file.

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 )
 
 func cell(text string) batcher.Value { return batcher.DataValue(batcher.Cell, []byte(text)) }

@@ -12,13 +12,13 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/change"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // latestFirst orders inverse changes, each of which ends with its original's position.

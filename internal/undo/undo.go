@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/change"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/sink"
+	"github.com/loader/loader/internal/sink"
 )
 
 // Job is an undo to be run.

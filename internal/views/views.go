@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/sink"
 )
 
 // Keeper looks after a table's views during one run. It never replaces a view that someone else made.
@@ -37,7 +37,7 @@ func (k *Keeper) drop(ctx context.Context, views []history.View) error {
 	for _, v := range slices.Backward(views) {
 		exists, err := k.exists(ctx, v)
 		if exists {
-			k.owed, err = append(k.owed, v.Name), k.Tx.Query(ctx, "DROP VIEW "+sink.Quote(v.Name), nil, nil)
+			k.owed, err = append(k.owed, v.Name), k.Tx.DropView(ctx, v.Name)
 		}
 		if err != nil {
 			return fmt.Errorf("view %s: %w", v.Name, err)

@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/sink"
 )
 
 // Follower counts a stream a batch at a time, and emits each window when it closes. When the

@@ -8,11 +8,12 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/streams"
 	"github.com/loader/loader/internal/testdb"
 	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // feed stands for a topic of two partitions.
@@ -25,7 +26,7 @@ type feed struct {
 }
 
 func eachFeed(t *testing.T, test func(f *feed)) {
-	job := newJob(t, config.Tuning{}, config.Counting{Lateness: "10s", Idle: config.Duration(time.Hour)})
+	job := newJob(t, config.Tuning{}, setup.Counting{Lateness: "10s", Idle: setup.Duration(time.Hour)})
 	run := func(t *testing.T, job Job) {
 		f := &feed{T: t, next: map[int32]int64{}, ends: map[int32]int64{0: 0, 1: 0}}
 		f.Follower = must(Follow(job, into(&f.emitted)))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/sketch"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/render"
 	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/topic"
+	"github.com/loader/loader/internal/setup"
 )
 
 // Output writes windows in a format, or to a topic with their starts as keys.
@@ -24,7 +24,7 @@ type Output struct {
 // NewOutput returns an output that lasts until ctx ends. Unless it is marked, a table has only the four main columns.
 func NewOutput(ctx context.Context, shares resources.Shares, out io.Writer, to string, marked bool) (*Output, error) {
 	format := cmp.Or(render.Format(to), render.JSONL)
-	o := &Output{sparse: format == render.JSON || format == render.JSONL || topic.IsURL(to)}
+	o := &Output{sparse: format == render.JSON || format == render.JSONL || setup.IsTopic(to)}
 	o.schema = &batcher.Schema{Names: []string{"window_start", "window_end", "events", "distinct"}}
 	if marked || o.sparse {
 		o.schema.Names = append(o.schema.Names, "saturated", "late", "open")

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/sketch"
-	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sql"
+	"github.com/loader/loader/internal/sql"
 )
 
 // shelf is a table's stored windows of one length.

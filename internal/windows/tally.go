@@ -5,19 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/types"
-	"github.com/loader/loader/reader"
 )
 
 // tally is one pass over an input. Each task adds its batch to a partial, which no other is using.
@@ -49,8 +48,7 @@ func newTally(job Job, clocks clocks) (_ *tally, err error) {
 	if job.Time != "" {
 		names = append(names, job.Time)
 	}
-	options := reader.Options{Sources: job.Sources, Digest: job.Table != ""}
-	options.Paths = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(name, ".") })
+	options := reader.Options{Sources: job.Sources, Paths: names, Digest: job.Table != ""}
 	if len(job.Stages) == 0 {
 		options.Keep = func(key string) bool {
 			return slices.ContainsFunc(names, func(name string) bool { return columns.Means(name, key) })

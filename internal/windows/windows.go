@@ -8,15 +8,16 @@ import (
 	"time"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/reader"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/sink"
 	"github.com/loader/loader/internal/sketch"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Job is a count to be run.
@@ -24,7 +25,7 @@ type Job struct {
 	Pool   *engine.Pool
 	Shares resources.Shares
 	config.Input
-	config.Counting
+	setup.Counting
 	Stdin io.Reader
 	// Sources stand in for the files of these names.
 	Sources map[string]reader.Source

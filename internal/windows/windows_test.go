@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/resources"
+	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/testdb"
 )
 
@@ -25,7 +26,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newJob(t *testing.T, tuning config.Tuning, c config.Counting) Job {
+func newJob(t *testing.T, tuning config.Tuning, c setup.Counting) Job {
 	shares := must(resources.Share(tuning))
 	pool := engine.NewPool(shares.Workers)
 	t.Cleanup(pool.Close)
@@ -88,7 +89,7 @@ func TestNeitherOrderNorTuningChangesACount(t *testing.T) {
 	for _, start := range slices.Sorted(maps.Keys(totals)) {
 		exact = append(exact, fmt.Sprintf("%d:%d/%d", start, totals[start], len(users[start])))
 	}
-	for _, c := range []config.Counting{{Algo: "exact"}, {Algo: "hll", Precision: 9}, {Algo: "linear", Precision: 12}} {
+	for _, c := range []setup.Counting{{Algo: "exact"}, {Algo: "hll", Precision: 9}, {Algo: "linear", Precision: 12}} {
 		want := exact
 		if c.Algo != "exact" {
 			want = counted(t, newJob(t, config.Tuning{}, c), events)
@@ -115,7 +116,7 @@ func TestARollUpEqualsAFreshCount(t *testing.T) {
 			events[i].at -= events[i].at % (5 * day) / 7300 * 7300
 			events[i].at -= events[i].at % hour / 200 * 200
 		}
-		for _, c := range []config.Counting{{Algo: "exact"}, {Precision: 7}} {
+		for _, c := range []setup.Counting{{Algo: "exact"}, {Precision: 7}} {
 			job := stored(t, db, newJob(t, config.Tuning{}, c))
 			job.Table += c.Algo
 			for part := range slices.Chunk(events, 800) {

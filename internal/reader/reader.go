@@ -1,0 +1,195 @@
+// Package reader turns CSV and JSON files into batches of rows with line numbers.
+//
+// Reader.Chunks reads the files in order and cuts them into chunks of whole
+// records. That is sequential but cheap. Chunk.Parse does the real work, and
+// many chunks can be parsed at once.
+package reader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// MaxColumns is the most columns that the files of one run may have.
+const MaxColumns = 1500
+
+// Format is the format of a file.
+type Format string
+
+// The formats.
+const (
+	CSV   Format = "csv"
+	JSONL Format = "jsonl" // an object on each line
+	Lines Format = "lines" // plain text: a row for each line, whose one value is called line
+	JSON  Format = "json"  // one array of objects, or objects that span lines
+)
+
+// Options says how to read. What is left unset is detected for each file.
+type Options struct {
+	Format    Format
+	Encoding  string // a WHATWG label; the default is UTF-8, and a byte-order mark overrules both
+	Delimiter byte
+	Quote     *byte // 0 for none
+	Escape    *byte // 0 if quotes are only doubled
+	Skip      *int  // lines above the header
+	Footer    int   // lines to leave out at the end, not counting blank ones
+	NoHeader  bool  // name the columns column_1, column_2...
+	// Paths are names of fields. Those with dots are also looked for in nested JSON.
+	Paths []string
+	// Keep, if set, picks the JSON keys whose values are read, besides Paths.
+	Keep func(key string) bool
+
+	MaxRecord  int  // bytes; default 16 MiB
+	BatchRows  int  // default 8,192
+	BatchBytes int  // default 512 KiB
+	Digest     bool // fill in File.Digest
+	Stdin      io.Reader
+	// Sources stand in for the files of these names.
+	Sources map[string]Source
+}
+
+// Source is an input that is not the local file of its name.
+type Source struct {
+	Size int64 // or -1 if it is not known
+	Open func(ctx context.Context) (io.ReadCloser, error)
+	// Messages takes the place of Open for records that need no cutting: JSON objects, or else Lines.
+	Messages func(ctx context.Context, emit func([]Message) error) error
+}
+
+// File describes an input. It is complete once all its chunks have been parsed.
+type File struct {
+	Name      string
+	Format    Format
+	Messages  bool // see Locate
+	Delimiter byte
+	Quote     byte
+	Escape    byte
+	Decoded   bool   // it was not in UTF-8
+	Padded    bool   // spaces after delimiters were dropped
+	Header    string // the header as written, if there is one
+
+	// Rows number their lines on through the files of a run: line n of this file is line Offset+n.
+	Offset   int64
+	Lines    int64
+	Skipped  int64  // lines above the header
+	Title    string // the first of them that is not blank
+	Preamble string // all of them as written, with any byte-order mark, up to 64 KiB
+	LineEnd  string // the first in the file, but a lone CR only if there is no other
+	Footer   string // the start of the lines that were left out at the end
+	Totals   int64  // the line of the last row, if that looks like totals
+	Digest   [16]byte
+
+	blank atomic.Int64
+	width atomic.Int64 // the most fields that a batch has had
+}
+
+// Blank returns the number of blank rows that were skipped below the header.
+func (f *File) Blank() int64 { return f.blank.Load() }
+
+// Reader reads a list of files as one sequence of rows.
+type Reader struct {
+	options  Options
+	encoding encoding.Encoding // nil for UTF-8
+	paths    []string
+	files    []*File
+	size     int64
+	read     atomic.Int64
+}
+
+// New checks that the files exist. The path "-" is standard input.
+func New(paths []string, options Options) (*Reader, error) {
+	options.MaxRecord = cmp.Or(options.MaxRecord, 16<<20)
+	options.BatchRows = cmp.Or(options.BatchRows, 8192)
+	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
+	r := &Reader{options: options, paths: paths}
+	var err error
+	if r.encoding, err = lookUpEncoding(options.Encoding); err != nil {
+		return nil, err
+	}
+	sized := true
+	for _, path := range paths {
+		if source, ok := options.Sources[path]; ok {
+			file := &File{Name: strings.ToValidUTF8(path, "?"), Messages: source.Messages != nil}
+			if file.Messages {
+				file.Format = cmp.Or(options.Format, JSONL)
+			}
+			r.files, r.size, sized = append(r.files, file), r.size+source.Size, sized && source.Size >= 0 && !file.Messages
+			continue
+		}
+		if path == "-" {
+			r.files, sized = append(r.files, &File{Name: "standard input"}), false
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		if info.IsDir() {
+			return nil, fmt.Errorf("%s: is a folder (name the files in it)", path)
+		}
+		r.files = append(r.files, &File{Name: strings.ToValidUTF8(path, "?")})
+		r.size, sized = r.size+info.Size(), sized && info.Mode().IsRegular()
+	}
+	if !sized {
+		r.size = -1
+	}
+	return r, nil
+}
+
+// ErrUnknownEncoding is returned for an Options.Encoding that names none.
+var ErrUnknownEncoding = errors.New("unknown encoding")
+
+func lookUpEncoding(label string) (encoding.Encoding, error) {
+	if label == "" {
+		return nil, nil
+	}
+	found, err := htmlindex.Get(label)
+	if err != nil {
+		return nil, fmt.Errorf("%w %q (try windows-1252, latin1, shift_jis or utf-16le)", ErrUnknownEncoding, label)
+	}
+	if name, _ := htmlindex.Name(found); name == "utf-8" {
+		return nil, nil // its decoder would patch bad bytes
+	}
+	return found, nil
+}
+
+func fileError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// Want sets Options.Paths and Options.Digest, which a caller may know only after New. Reading must not have begun.
+func (r *Reader) Want(paths []string, digest bool) { r.options.Paths, r.options.Digest = paths, digest }
+
+// Files describes the inputs, in order.
+func (r *Reader) Files() []*File { return r.files }
+
+// Progress returns the bytes read so far and their total, which is -1 for a
+// pipe. It may be called at any time.
+func (r *Reader) Progress() (read, total int64) { return r.read.Load(), r.size }
+
+// Chunks reads the files, once, and hands each chunk to emit. Every file gives
+// at least one chunk, so that a header alone still has a schema.
+func (r *Reader) Chunks(ctx context.Context, emit func(*Chunk) error) error {
+	var offset int64
+	for i, file := range r.files {
+		file.Offset = offset
+		if err := r.readFile(ctx, i, emit); err != nil {
+			return err
+		}
+		offset += file.Lines
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+-- name: has records
+SELECT count(*) FROM sqlite_schema WHERE name = '_loader_version';
+
+-- name: next run
+SELECT max(coalesce(max(run), 0) + 1, $1) FROM _loader_runs;
+
+-- name: table
+SELECT name, type, wr, (SELECT sql LIKE '%ON%CONFLICT%' FROM sqlite_schema s WHERE s.name = t.name)
+FROM pragma_table_list t WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
+
+-- name: columns
+SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo($1) ORDER BY cid;
+
+-- name: keys
+SELECT l.name, i.cid, l.origin = 'pk'
+FROM pragma_index_list($1) l, pragma_index_info(l.name) i
+WHERE l."unique" AND NOT l.partial
+ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
+
+-- name: cascades
+SELECT t.name, f.id, f."from", f."to", t.name = $1 COLLATE NOCASE AND f.on_delete = 'CASCADE'
+FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
+WHERE t.type = 'table' AND f."table" = $1 COLLATE NOCASE AND f.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
+ORDER BY t.name, f.id, f.seq;
+
+-- name: definition
+SELECT sql, rootpage FROM sqlite_schema WHERE name = $1;
+
+-- name: set definition
+UPDATE sqlite_schema SET sql = $1 WHERE name = $2;
+
+-- name: has view
+SELECT count(*) FROM sqlite_schema WHERE type = 'view' AND name = $1 COLLATE NOCASE;
+
+-- name: relations
+SELECT name, type = 'view', schema, name FROM pragma_table_list
+WHERE schema = 'main' AND type IN ('table', 'view') AND substr(name, 1, 7) <> 'sqlite_' AND substr(name, 1, 8) <> '_loader_'
+  AND ($1 = '' OR name = $1)
+ORDER BY name;
+
+-- name: changes that hold
+SELECT position, op, line, old_image, new_image FROM _loader_changes
+WHERE run = $1 AND (instr(new_image, $2) OR instr(old_image, $2)) ORDER BY position;
+
+-- name: view of windows
+SELECT strftime('%Y-%m-%dT%H:%M:%SZ', starts, 'unixepoch') AS window_start, strftime('%Y-%m-%dT%H:%M:%SZ', ends, 'unixepoch') AS window_end,
+    events, estimate AS distinct_count, late, saturated
+FROM _loader_windows;

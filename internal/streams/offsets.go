@@ -1,0 +1,74 @@
+package streams
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/topic"
+)
+
+func exists(ctx context.Context, table sink.Snapshot) (bool, error) {
+	_, err := sink.FindRelation(ctx, table, table.Name())
+	if errors.Is(err, sink.ErrNoTable) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// prepare makes a table that was dropped start afresh, and names the consumer group. Two databases
+// must not share one by accident, since each would get only some of the partitions.
+func (r *runner) prepare(ctx context.Context) (group string, err error) {
+	err = history.Amend(ctx, r.DB, r.Table, func(tx sink.Tx) error {
+		r.Table = tx.Name()
+		id, err := history.Identity(ctx, tx)
+		if group = cmp.Or(r.Group, "loader-"+r.Table+"-"+id); err != nil {
+			return err
+		}
+		if found, err := exists(ctx, tx); found || err != nil {
+			return err
+		}
+		return history.ForgetOffsets(ctx, tx)
+	})
+	return group, err
+}
+
+// checkTable keeps a table that was dropped just now from being made again out of the rest of the topic.
+func (r *runner) checkTable(ctx context.Context, tx sink.Tx, taken *topic.Batch) error {
+	found, err := exists(ctx, tx)
+	if found || err != nil {
+		return err
+	}
+	offsets, err := history.Offsets(ctx, tx, tx.Name(), r.topic.Name)
+	for partition := range offsets {
+		if move, moved := taken.Moves[partition]; !moved || move.From >= 0 {
+			return history.ErrOvertaken
+		}
+	}
+	return err
+}
+
+func (r *runner) stored(ctx context.Context) (map[int32]topic.Position, error) {
+	positions := map[int32]topic.Position{}
+	return positions, r.DB.Read(ctx, "", func(s sink.Snapshot) error {
+		offsets, err := history.Offsets(ctx, s, r.Table, r.topic.Name)
+		for partition, o := range offsets {
+			positions[partition] = topic.Position{Next: o.Next, TopicID: o.TopicID}
+		}
+		return err
+	})
+}
+
+// lag returns how many offsets are left, for all who share the topic. It is only a gauge, so a failure to tell does not count.
+func (r *runner) lag(ctx context.Context, b Batch) (lag int64) {
+	positions := r.next
+	if r.DB != nil && r.Follow {
+		positions, _ = r.stored(ctx)
+	}
+	for partition := range b.Extent.Ends {
+		lag += b.Extent.Unread(partition, positions[partition].Next)
+	}
+	return lag
+}

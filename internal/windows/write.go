@@ -1,0 +1,165 @@
+package windows
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/sql"
+)
+
+// Store merges an input's events into the stored sketches, as one run. There is a report however it ends.
+func Store(ctx context.Context, job Job) (*history.Report, error) { return store(ctx, job, nil) }
+
+// Send emits the stored windows that have changed since that was last done.
+func Send(ctx context.Context, job Job, emit Emit) error {
+	r, err := job.rules()
+	if err != nil {
+		return err
+	}
+	return history.Amend(ctx, job.DB, job.Table, func(tx sink.Tx) error {
+		return shelf{tx, tx.Name(), r.every, r.kind}.send(ctx, math.MaxInt64, true, emit)
+	})
+}
+
+type storing struct {
+	*tally
+	report *history.Report
+}
+
+func store(ctx context.Context, job Job, clocks clocks) (*history.Report, error) {
+	report := history.NewReport(history.ModeDistinct)
+	report.Table, report.Job = job.Table, job.Name
+	t, err := newTally(job, clocks)
+	if err != nil {
+		return report, report.Stop(err)
+	}
+	defer t.close()
+	if t.pipe.IsTopic() { // before the lock, so that the readers of a topic count side by side
+		if err := t.read(ctx); err != nil {
+			return report, report.Stop(err)
+		}
+	}
+	attempt := history.Attempt{DB: job.DB, Run: report.Run, KeepRuns: job.KeepRuns, Hooks: job.Hooks, Work: storing{t, report}.work}
+	return report, attempt.Do(ctx)
+}
+
+func (s storing) work(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
+	if err := s.prepare(ctx, tx, memory); err != nil {
+		return err
+	}
+	if err := s.read(ctx); err != nil {
+		return err
+	}
+	s.describe(s.report.Run)
+	if err := s.report.TakeNumber(ctx, tx); err != nil {
+		return err
+	}
+	if err := s.storeOnce(ctx, tx); err != nil || s.report.Status == history.Skipped {
+		return err
+	}
+	if err := s.merge(ctx, tx, memory); err != nil {
+		return err
+	}
+	s.report.Stages, s.report.SpilledBytes = history.StagesOf(s.graph.Totals()), s.graph.Spilled()
+	return s.pipe.SaveRejects(ctx, tx, s.report, s.report.Rejected, s.Samples)
+}
+
+// prepare makes sure that the stored sketches are of the job's kind. If their view has been dropped, they start afresh.
+func (s storing) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
+	want := history.Windows{Field: s.Field, Every: s.every.String(), Algo: string(s.kind.Algo), Precision: s.kind.Precision}
+	found, err := sink.FindRelation(ctx, tx, tx.Name())
+	switch have := memory.Windows; {
+	case errors.Is(err, sink.ErrNoTable):
+		memory.Reset()
+		memory.Windows, s.report.Created = &want, true
+		return create(ctx, tx, s.every)
+	case err != nil:
+		return err
+	case have == nil || !found.IsView:
+		return fault.Usage("%s exists, and holds no distinct counts (choose another name with --table)", tx.Name())
+	case have.Field != want.Field || have.Every != want.Every || have.Algo != want.Algo || have.Precision != want.Precision:
+		settings := fmt.Sprintf("--field %s --every %s --algo %s --precision %d", have.Field, have.Every, have.Algo, have.Precision)
+		return fault.Usage("the sketches of %s merge only with others of %s (use those, or another --table)", tx.Name(), strings.TrimSuffix(settings, " --precision 0"))
+	}
+	return nil
+}
+
+func create(ctx context.Context, tx sink.Tx, every Period) error {
+	view := fmt.Sprintf("CREATE VIEW %s AS %s WHERE table_name = %s AND every = '%s'",
+		tx.Quoted(), sql.Query(string(tx.Traits().Dialect), "view of windows"), literal(tx, tx.Name()), every)
+	if err := tx.Query(ctx, view, nil, nil); err != nil {
+		return err
+	}
+	if _, err := sink.Named(ctx, tx, "forget windows", shelf{table: tx.Name()}.args()[0]); err != nil {
+		return err
+	}
+	return history.ForgetAppends(ctx, tx)
+}
+
+// literal quotes a text for a view, which can have no parameters.
+func literal(q sink.Querier, text string) string {
+	text = strings.ReplaceAll(text, "'", "''")
+	if q.Traits().Dialect == sink.Postgres { // this form means the same under any setting
+		return "E'" + strings.ReplaceAll(text, `\`, `\\`) + "'"
+	}
+	return "'" + text + "'"
+}
+
+// storeOnce skips files whose content has been counted before, whose events would count twice.
+func (s storing) storeOnce(ctx context.Context, tx sink.Tx) error {
+	if s.pipe.IsTopic() || s.report.Inserted == 0 {
+		return nil
+	}
+	files := s.pipe.Reader.Files()
+	repeats, err := history.Repeats(ctx, tx, files)
+	if err != nil || len(repeats) == 0 || s.Force {
+		for i := 0; i < len(files) && err == nil; i++ {
+			err = history.NoteAppend(ctx, tx, files[i], s.report.Number)
+		}
+		return err
+	}
+	var names []string
+	for _, r := range repeats {
+		names = append(names, files[r.File].Name)
+	}
+	message := "the content of " + strings.Join(names, ", ") + " has been counted before (use --force to count its events twice)"
+	if len(repeats) < len(files) {
+		return fault.Refused("%s", message)
+	}
+	s.report.Skip()
+	s.report.Notes = []string{message}
+	return nil
+}
+
+func (s storing) merge(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
+	var rollers []*roller
+	unsent := int64(changed)
+	for _, tier := range (shelf{tx, tx.Name(), s.every, s.kind}).tiers() {
+		state := unsent
+		rollers, unsent = append(rollers, &roller{every: tier.every, kind: s.kind, done: func(c *counter) error { return tier.add(ctx, c, state) }}), sent
+	}
+	err := s.windows(ctx, true, func(windows []Window) error {
+		for _, w := range windows {
+			if s.pipe.IsTopic() && w.end <= closedIn(memory) {
+				w.Late = w.Events
+				noteLate(s.report.Run, w, "and were added to it")
+			}
+			for _, r := range rollers {
+				if err := r.add(w); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(rollers) && err == nil; i++ {
+		err = rollers[i].flush()
+	}
+	return err
+}
