@@ -6,9 +6,11 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/loader/loader/internal/testbucket"
@@ -86,4 +88,21 @@ func TestAWatchedPrefix(t *testing.T) {
 			t.Errorf("the console lists the queue: %s", tables)
 		}
 	})
+}
+
+func TestAnObjectWaitsForItsJoinAndOutlastsItsJobsName(t *testing.T) {
+	t.Parallel()
+	b, db, folder := testbucket.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
+	b.Put("in/a.csv", "sku\nA\n")
+	start := func(job string) *process {
+		writeFile(t, filepath.Join(folder, "jobs.yaml"), fmt.Sprintf(
+			"s3-endpoint: %s\njobs: {%s: {watch: 's3://%s/in/*.csv', table: t, settle: 1s, stages: [join: {file: 's3://%[3]s/side.csv', on: sku}]}}", b.Endpoint, job, b.Name))
+		return startDaemon(t, folder, db.URL, "serve -c jobs.yaml")
+	}
+	p := start("one")
+	p.awaitLog("cannot load a file yet")
+	p.stop(syscall.SIGTERM)
+	b.Put("side.csv", "sku,n\nA,1\n")
+	start("two").awaitLog("moved a file")
+	wantRows(t, db, "SELECT n FROM t", "1")
 }

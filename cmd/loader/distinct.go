@@ -16,6 +16,7 @@ import (
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/render"
 	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/sketch"
 	"github.com/loader/loader/internal/streams"
 	"github.com/loader/loader/internal/windows"
 )
@@ -40,6 +41,9 @@ up to longer windows without reading the events again.`,
 			if stored && (len(args) > 0 || a.settings.Table == "") {
 				return fault.Usage("--stored takes --table, and no source")
 			}
+			if counts := slices.ContainsFunc([]string{"field", "time", "algo", "precision", "follow"}, cmd.Flags().Changed); stored && (counts || len(a.stages.list) > 0) {
+				return fault.Usage("--stored reads what has been counted, so it takes --every and --to, but no stages or ways of counting")
+			}
 			return a.distinct(cmd, stored)
 		}),
 	}
@@ -52,7 +56,7 @@ up to longer windows without reading the events again.`,
 	choice(cmd, "to", "print in this `FORMAT`: jsonl, json, table or csv (default jsonl), or publish to kafka://BROKER/TOPIC", "jsonl", "json", "table", "csv")
 	f.String("table", "", "keep the sketches in the database, behind a view of this `NAME`")
 	f.BoolVar(&stored, "stored", false, "read the table's windows, rolled up to --every")
-	f.Bool("force", false, "add to the table content that it has counted before")
+	f.Bool("force", false, "count content that the table has counted before, or start on a topic whose first messages lack a named field")
 	f.String("lateness", "", "a followed window closes this `TIME` behind the slowest active partition (default 30s)")
 	f.String("idle", "", "a partition is no longer active after this `TIME` with no message (default 30s)")
 	a.reportFlags(cmd)
@@ -89,13 +93,21 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	if !s.Follow {
 		context.AfterFunc(ctx, stop)
 	}
-	out, err := windows.NewOutput(publishing, a.shares, a.stdout, s.To, s.Follow || s.Algo == "linear")
+	out, err := windows.NewOutput(publishing, a.shares, a.stdout, s.To)
 	if err != nil {
 		return err
 	}
+	if !stored && (s.Follow || s.Algo == string(sketch.Linear)) {
+		out.Mark()
+	}
 	switch {
 	case stored:
-		err = windows.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *windows.Stored) error { return w.All(ctx, out.Emit) })
+		err = windows.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *windows.Stored) error {
+			if w.Algo == string(sketch.Linear) {
+				out.Mark()
+			}
+			return w.All(ctx, out.Emit)
+		})
 	case s.Follow || s.Table != "" && a.settings.FromTopic():
 		err = a.followDistinct(ctx, job, s.To, out)
 	case s.Table != "":
@@ -106,7 +118,10 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	if err != nil && !errors.Is(err, errRejected) {
 		return err
 	}
-	_, closing := out.Close()
+	note, closing := out.Close()
+	if note != "" {
+		a.tell("note", note)
+	}
 	if out.Saturated > 0 {
 		a.tell("note", english.Plural(out.Saturated, "window", "")+" saturated the bits of linear counting, and may have far more values (raise --precision, or use --algo hll)")
 	}
@@ -131,7 +146,9 @@ func (a *app) storeDistinct(ctx context.Context, job windows.Job, out *windows.O
 		return a.conclude(report, err)
 	}
 	if err == nil {
-		err = windows.Send(ctx, job, out.Emit)
+		if err = windows.Send(ctx, job, out.EmitLast); err != nil {
+			err = fmt.Errorf("run %d stands, and its windows will be put out with the next: %w", report.Number, err)
+		}
 	}
 	return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
 }
@@ -141,6 +158,9 @@ func (a *app) followDistinct(ctx context.Context, job windows.Job, to string, ou
 		return fault.Usage("--follow is for a topic or, without --table, for standard input")
 	}
 	emit := out.Emit
+	if !a.settings.Follow {
+		emit = out.EmitLast
+	}
 	if job.Table != "" && to == "" {
 		emit = nil
 	} else if err := endless(to, render.CSV); err != nil && a.settings.Follow {

@@ -18,7 +18,7 @@ func (a *app) loadFlags(cmd *cobra.Command) {
 	f.String("max-rejects", "", "refuse a run that rejects more than `N` or N% of its rows")
 	f.String("max-deletes", "", "refuse a run that deletes more than `N` or N% of the table")
 	cascadeFlag(cmd)
-	f.Bool("force", false, "append content that was appended before")
+	f.Bool("force", false, "append content that was appended before, or start on a topic whose first messages lack a named column")
 	f.Int("keep-runs", 0, "keep undo data and rejects for the table's last `N` runs (default 30)")
 	f.String("id-column", "", "a new table's `NAME` for _id")
 	f.String("line-column", "", "a new table's `NAME` for _line")
@@ -62,7 +62,7 @@ func cascadeFlag(cmd *cobra.Command) {
 
 func (a *app) reportFlags(cmd *cobra.Command) {
 	a.jsonFlag(cmd)
-	cmd.Flags().IntVar(&a.samples, "samples", 5, "show up to `N` rejects, and changes of each kind")
+	cmd.Flags().IntVar(&a.samples, "samples", 5, "show up to `N` rejects, and any changes of each kind")
 }
 
 func (a *app) jsonFlag(cmd *cobra.Command) {

@@ -32,7 +32,8 @@ func (a *app) serveCommand() *cobra.Command {
 folders and buckets, and follow the jobs' topics, until SIGTERM or Ctrl-C. It
 serves every job of the config, or the one that --job names.
 
-The flags of "loader load" work here too, and apply to each job.`,
+The flags of "loader load" work here too, and apply to each job. A job that counts
+distinct values is written in the config.`,
 		Example: `  loader serve
   loader serve --watch 'incoming/*.csv' --table products --mode sync
   loader serve -c jobs.yaml --listen :8080`,

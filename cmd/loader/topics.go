@@ -30,7 +30,7 @@ type total struct {
 // With a table, the database keeps the offsets.
 func (a *app) stream(ctx context.Context, table string, job streams.Job) (*total, error) {
 	s := streams.Stream{
-		URL: a.settings.Files[0], Shares: a.shares, Streaming: a.settings.Streaming, Table: table, Grace: time.Duration(a.settings.Grace),
+		URL: a.settings.Files[0], Shares: a.shares, Streaming: a.settings.Streaming, Table: table, Grace: a.settings.GracePeriod(),
 		Meter: new(streams.Meter), Warn: func(message string) { a.tell("note", message) },
 	}
 	if a.takesTurns = true; table != "" {

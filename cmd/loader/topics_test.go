@@ -170,18 +170,55 @@ files: %s
 batch-time: 50ms
 jobs:
   rows: {table: t, column: t:integer}
-  users: {table: v, field: u, time: t, lateness: 0s, to: "%s"}
+  users: {table: v, field: u, time: t, lateness: 57s, to: "%s"}
 `, events.URL, out.URL))
 	p := startDaemon(t, folder, db.URL, "serve -c jobs.yaml")
-	events.Send(0, `{"u":1,"t":1}`, `{"u":2,"t":2}`, `{"u":2,"t":3}`, `{"u":1,"t":60}`, "bad")
-	p.awaitPage("/metrics", `loader_topic_messages_total{loader_job="users"} 5`)
+	events.Send(0, `{"u":1,"t":1}`, `{"u":2,"t":2}`, `{"u":2,"t":3}`, `{"u":1,"t":60}`, `{"u":1,"t":117}`, "bad")
+	p.awaitPage("/metrics", `loader_topic_messages_total{loader_job="users"} 6`)
 	events.Send(0, `{"u":3,"t":4}`)
-	for _, text := range []string{`loader_late_events_total{loader_job="users"} 1`, `loader_rows_total{loader_job="rows",outcome="inserted"} 5`, `loader_topic_lag{loader_job="rows"} 0`, "loader_topic_messages_per_second{"} {
+	for _, text := range []string{`loader_late_events_total{loader_job="users"} 1`, `loader_rows_total{loader_job="rows",outcome="inserted"} 6`, `loader_topic_lag{loader_job="rows"} 0`, "loader_topic_messages_per_second{"} {
 		p.awaitPage("/metrics", text)
 	}
 	if code := p.stop(syscall.SIGTERM); code != exitDone {
 		t.Errorf("exit code %d", code)
 	}
 	wantRun(t, folder, "", "loader print "+out.URL+" --drop window_start,window_end", exitDone,
-		`{"events":3,"distinct":2}`+"\n"+`{"events":4,"distinct":3,"late":1}`+"\n"+`{"events":1,"distinct":1,"open":true}`)
+		`{"events":3,"distinct":2}`+"\n"+`{"events":4,"distinct":3,"late":1}`+"\n"+`{"events":2,"distinct":1,"open":true}`)
+}
+
+func TestAWatchedJobPublishesWindows(t *testing.T) {
+	t.Parallel()
+	out, db, folder := testkafka.New(t, 1), testdb.New(t, testdb.SQLite), t.TempDir()
+	writeFile(t, filepath.Join(makeFolder(t, folder, "in"), "a.jsonl"), `{"u":1,"t":5}`)
+	writeFile(t, filepath.Join(folder, "jobs.yaml"), "{watch: in/*.jsonl, settle: 50ms, table: v, field: u, time: t, to: '"+out.URL+"'}")
+	startDaemon(t, folder, db.URL, "serve -c jobs.yaml").awaitLog("moved a file")
+	wantRun(t, folder, "", "loader print "+out.URL, exitDone, `"events":1`)
+}
+
+func TestJobsThatWouldSplitASourceAreRefused(t *testing.T) {
+	const topic = "files: kafka://127.0.0.1:1/t\ncolumn: n:integer\n"
+	for config, want := range map[string]string{
+		topic + "jobs: {a: {table: t}, b: {table: T}}":           "job a reads a topic of that name into table T too",
+		topic + "group: g\njobs: {a: {table: a}, b: {table: b}}": "job a has the group g too",
+		"watch: '*.csv'\njobs: {a: {table: a}, b: {table: b}}":   "another daemon or job is watching",
+	} {
+		folder := t.TempDir()
+		writeFile(t, filepath.Join(folder, "jobs.yaml"), config)
+		wantRun(t, folder, "", "loader serve -c jobs.yaml --listen 127.0.0.1:0", exitUsage, want)
+	}
+}
+
+func TestAGroupTakesUpANewPartition(t *testing.T) {
+	t.Parallel()
+	topic, db := testkafka.New(t, 1), testdb.New(t, testdb.SQLite)
+	topic.Send(0, `{"n":0}`)
+	startDaemon(t, t.TempDir(), db.URL, topic.URL+" --serve --table t --column n:integer --batch-time 50ms")
+	eventually(t, "the first message was stored", func() bool { return number(db, "SELECT count(*) FROM t") == 1 })
+	if _, err := topic.Admin.CreatePartitions(t.Context(), 1, topic.Name); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the partition took a message", func() bool {
+		return topic.Client().ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte(`{"n":1}`)}).FirstErr() == nil
+	})
+	eventually(t, "the second message was stored", func() bool { return number(db, "SELECT count(*) FROM t") == 2 })
 }

@@ -94,6 +94,9 @@ func runCase(t *testing.T, name, only, prelude, want string) string {
 // replayRemote gives a case that asks for it a topic, whose URL it hides in the output.
 func replayRemote(t *testing.T, db, prelude, transcript string) string {
 	var names []string
+	if strings.Contains(transcript, "$OUT") {
+		prelude = "OUT=" + testkafka.New(t, 1).URL + "\n" + prelude
+	}
 	if strings.Contains(transcript, "$TOPIC") {
 		topic := testkafka.New(t, 1)
 		prelude, names = "TOPIC="+topic.URL+"\n"+prelude, append(names, topic.URL, "kafka://TOPIC")

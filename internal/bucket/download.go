@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -26,12 +27,22 @@ func (b *Bucket) Source(key, etag string, size int64) reader.Source {
 		body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.Name, key, options)
 		if err != nil {
 			defer cancel(nil)
-			return nil, explain(ctx, err)
+			if err = explain(ctx, err); errors.Is(err, errGone) && etag == "" {
+				err = errNoObject{}
+			}
+			return nil, err
 		}
 		stalled := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("%w: the download has stalled", ErrUnavailable)) })
 		return &download{ctx: ctx, cancel: cancel, body: body, stalled: stalled, size: max(size, info.Size)}, nil
 	}}
 }
+
+// errNoObject is for an object that was asked for by name alone. Like a file that does not exist, it may yet come.
+type errNoObject struct{}
+
+func (errNoObject) Error() string { return "there is no such object (only --watch takes a pattern)" }
+
+func (errNoObject) Is(target error) bool { return target == fs.ErrNotExist }
 
 // download fails unless it gets the whole object. Its error sticks.
 type download struct {

@@ -63,11 +63,12 @@ func (n *namer) name(headers []header, used map[string]string) {
 		func(h *header) string { return n.remembered[h.id] },
 		func(h *header) string { return n.folded[fold(h.id)] },
 		func(h *header) string {
-			if n.owners[h.base] > 1 {
-				return "" // it could be any of those that clashed
+			if fold(h.text) != h.base { // id before _id, wherever they stand
+				return ""
 			}
-			return cmp.Or(n.existing[h.text], n.existing[h.base], h.base)
+			return n.plainName(h)
 		},
+		n.plainName,
 		func(h *header) string { return n.freeName(h.base, used) },
 	} {
 		for i := range headers {
@@ -91,6 +92,13 @@ func (n *namer) name(headers []header, used map[string]string) {
 	for _, h := range headers {
 		n.remember(h.id, h.column)
 	}
+}
+
+func (n *namer) plainName(h *header) string {
+	if n.owners[h.base] > 1 {
+		return "" // it could be any of those that clashed
+	}
+	return cmp.Or(n.existing[h.text], n.existing[h.base], h.base)
 }
 
 func (n *namer) remember(id, column string) {

@@ -49,9 +49,28 @@ func Locate(schema *batcher.Schema, name string) (place Place) {
 	return place
 }
 
-// Means reports whether a user who says name means a JSON key.
+// Means reports whether a user who says name means a JSON key. Any record may yet bring the very key, so
+// one that is likely to live beside it is no spelling of it: _id and @id are not id, nor is user_id user.id.
 func Means(name, key string) bool {
-	return key == name || Normalise(name) != "" && Normalise(key) == Normalise(name)
+	if key == name {
+		return true
+	}
+	if isMarked(name) || isMarked(key) || strings.Contains(name, ".") {
+		return strings.EqualFold(name, key)
+	}
+	return Normalise(name) != "" && Normalise(key) == Normalise(name)
+}
+
+func isMarked(name string) bool { return strings.IndexAny(name, "_@$#") == 0 }
+
+// Spellings returns one of each of the keys that a name means, leaving out those that differ only in case or spaces.
+func Spellings(name string, keys []string) (meant []string) {
+	for _, key := range keys {
+		if Means(name, key) && !slices.ContainsFunc(meant, func(other string) bool { return fold(other) == fold(key) }) {
+			meant = append(meant, key)
+		}
+	}
+	return meant
 }
 
 func fieldsOf(schema *batcher.Schema) (fields []Field) {
@@ -67,7 +86,7 @@ func fieldsOf(schema *batcher.Schema) (fields []Field) {
 func NoColumn(name string, headers []string) error {
 	var names []string
 	for _, f := range fieldsOf(&batcher.Schema{Names: headers}) {
-		if strings.Trim(f.Header, "_") == f.Name {
+		if isMarked(f.Header) || strings.Contains(f.Header, ".") || strings.Trim(f.Header, "_") == f.Name {
 			f.Name = f.Header
 		}
 		names = append(names, f.Name)

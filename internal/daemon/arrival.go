@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"syscall"
@@ -53,6 +54,11 @@ func (w *watcher) take(ctx context.Context, a inbox.Arrival) error {
 	if report == nil || mayPass(ending) {
 		return ending
 	}
+	if ending == nil && w.settings.To != "" {
+		if err := w.publish(ctx); err != nil {
+			return err
+		}
+	}
 	text, err := json.MarshalIndent(report, "", "  ")
 	if err != nil {
 		return err
@@ -62,6 +68,18 @@ func (w *watcher) take(ctx context.Context, a inbox.Arrival) error {
 		w.log.Info("moved a file", "to", path)
 	}
 	return err
+}
+
+// publish puts out the windows that files have changed.
+func (w *watcher) publish(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	job := w.newCount(w.job, w.settings)
+	out, err := windows.NewOutput(ctx, job.Shares, io.Discard, job.To)
+	if err != nil {
+		return err
+	}
+	return windows.Send(ctx, job, out.EmitLast)
 }
 
 // load records the arrival in the run's own transaction, and looks for it first under the table's lock.

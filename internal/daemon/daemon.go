@@ -21,6 +21,7 @@ import (
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/topic"
 	"github.com/loader/loader/internal/undo"
 	"github.com/loader/loader/internal/windows"
 )
@@ -58,7 +59,6 @@ const (
 	defaultMaxQueue  = 16
 	defaultQueryRows = 1000
 	defaultTimeout   = 30 * time.Second
-	defaultGrace     = 20 * time.Second
 	// samples is how many rejects, and changes of each kind, a report shows.
 	samples = 10
 )
@@ -88,11 +88,22 @@ func New(o Options) (*Daemon, error) {
 }
 
 func (d *Daemon) addJob(name string, s setup.Settings) error {
-	if s.Field != "" && s.Table == "" {
+	switch {
+	case s.Field != "" && s.Table == "":
 		return errors.New("a daemon keeps its distinct counts in the database, so name their table")
+	case s.To == "":
+	case s.Field == "" || !setup.IsTopic(s.To):
+		return errors.New("a daemon takes to only for distinct counts, and only as a topic")
+	default:
+		if _, err := topic.New(s.To, s.Remote); err != nil {
+			return err
+		}
 	}
 	if s.FromTopic() {
 		stream, err := newStream(d, name, s)
+		for i := 0; i < len(d.streams) && err == nil; i++ {
+			err = stream.clash(d.streams[i])
+		}
 		if err != nil {
 			return err
 		}
@@ -131,7 +142,7 @@ func (d *Daemon) Run(ctx context.Context) {
 	}
 	<-ctx.Done()
 	d.Queue.close()
-	grace := time.AfterFunc(d.Grace.Or(defaultGrace), func() { stop(ErrStopping) })
+	grace := time.AfterFunc(d.GracePeriod(), func() { stop(ErrStopping) })
 	defer grace.Stop()
 	parts.Wait()
 	d.Uploads.close()

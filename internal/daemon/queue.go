@@ -160,15 +160,19 @@ func (q *Queue) work(ctx context.Context) {
 	}
 }
 
-// run keeps one bad run from ending the daemon.
-func (t *Ticket) run(ctx context.Context) (report *history.Report, err error) {
+func (t *Ticket) run(ctx context.Context) (*history.Report, error) {
+	return guarded(func() (*history.Report, error) { return t.work.do(ctx) })
+}
+
+// guarded keeps one bad run from ending the daemon.
+func guarded(run func() (*history.Report, error)) (report *history.Report, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			report = history.NewReport("")
 			err = report.Stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
 		}
 	}()
-	return t.work.do(ctx)
+	return run()
 }
 
 func (q *Queue) end(t *Ticket, report *history.Report, err error) {

@@ -2,17 +2,16 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"runtime/debug"
+	"path"
+	"strings"
 
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/internal/topic"
 	"github.com/loader/loader/internal/windows"
 )
 
@@ -46,19 +45,25 @@ func (d *Daemon) Streams() []Stream {
 func newStream(d *Daemon, job string, settings setup.Settings) (_ *stream, err error) {
 	settings.Follow = true
 	s := &stream{Daemon: d, job: job, settings: settings, table: settings.Table, log: d.Log.With("job", job)}
-	switch {
-	case settings.Field == "":
+	if settings.Field == "" {
 		s.table, err = load.CheckTopic(d.NewLoad(job, settings))
-	case settings.To != "" && !setup.IsTopic(settings.To):
-		err = errors.New("a daemon can put windows out only to a topic")
-	default:
+	} else {
 		_, err = windows.Explain(d.newCount(job, settings))
-	}
-	if err == nil && settings.To != "" {
-		_, err = topic.New(settings.To, settings.Remote)
 	}
 	d.Metrics.watchStream(job, &s.meter)
 	return s, err
+}
+
+// clash refuses jobs that would share a topic's messages between them, where each was meant to have all.
+func (s *stream) clash(other *stream) error {
+	switch {
+	case path.Base(s.settings.Files[0]) != path.Base(other.settings.Files[0]):
+	case strings.EqualFold(s.table, other.table):
+		return fmt.Errorf("job %s reads a topic of that name into table %s too, and a table has one place in a topic", other.job, s.table)
+	case s.settings.Group != "" && s.settings.Group == other.settings.Group && s.settings.Files[0] == other.settings.Files[0]:
+		return fmt.Errorf("job %s has the group %s too, so each would get only some of the partitions", other.job, s.settings.Group)
+	}
+	return nil
 }
 
 func (s *stream) run(ctx context.Context) {
@@ -69,7 +74,7 @@ func (s *stream) run(ctx context.Context) {
 	if err == nil {
 		err = streams.Stream{
 			URL: s.settings.Files[0], Shares: s.sharesFor(s.settings), Streaming: s.settings.Streaming, DB: s.DB, Table: s.table,
-			Grace: s.Grace.Or(defaultGrace), Patient: true, Meter: &s.meter, Warn: func(message string) { s.log.Warn(message) },
+			Grace: s.GracePeriod(), Patient: true, Meter: &s.meter, Warn: func(message string) { s.log.Warn(message) },
 		}.Run(ctx, job)
 	}
 	if err != nil {
@@ -85,7 +90,7 @@ func (s *stream) newJob(ctx context.Context) (streams.Job, error) {
 	if s.settings.Field != "" {
 		var emit windows.Emit
 		if s.settings.To != "" {
-			out, err := windows.NewOutput(ctx, s.sharesFor(s.settings), io.Discard, s.settings.To, true)
+			out, err := windows.NewOutput(ctx, s.sharesFor(s.settings), io.Discard, s.settings.To)
 			if err != nil {
 				return job, err
 			}
@@ -97,13 +102,8 @@ func (s *stream) newJob(ctx context.Context) (streams.Job, error) {
 		}
 		add, job.Advance = follower.Add, follower.Advance
 	}
-	job.Add = func(ctx context.Context, b streams.Batch) (_ *history.Report, err error) {
-		defer func() { // one bad batch must not end the daemon
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return add(ctx, b)
+	job.Add = func(ctx context.Context, b streams.Batch) (*history.Report, error) {
+		return guarded(func() (*history.Report, error) { return add(ctx, b) })
 	}
 	return job, nil
 }

@@ -6,7 +6,7 @@
 // in a Sorted, which holds every row, in memory or on disk, and starts new
 // streams through Rows, Reduce, Join and Merge.
 //
-// Nothing runs until an action is called: Stream.Each or Sorted.Wait. A Sorted is
+// Nothing runs until an action is called: Stream.Each, Stream.Run or Sorted.Wait. A Sorted is
 // computed once, so later actions on the graph can depend on what earlier ones saw.
 package engine
 

@@ -35,6 +35,7 @@ type Memory struct {
 // Windows says what stored sketches are sketches of.
 type Windows struct {
 	Field     string `json:"field"`
+	Time      string `json:"time"`
 	Every     string `json:"every"`
 	Algo      string `json:"algo"`
 	Precision int    `json:"precision,omitempty"`

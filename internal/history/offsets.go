@@ -15,7 +15,8 @@ type Offset struct {
 	TopicID string
 	// EventTime is how far the times of its events have come, if they are counted.
 	EventTime *int64
-	SeenAt    time.Time
+	// SeenAt is when it last had such an event.
+	SeenAt time.Time
 }
 
 // Offsets returns the table's, by partition.
@@ -38,10 +39,10 @@ var ErrOvertaken = fmt.Errorf("%w: another reader has moved the table's offsets"
 // Advance moves an offset on, provided that it is still from, or for -1 that there is none.
 // That is the fence which keeps a reader that has lost its partition from storing messages twice.
 func Advance(ctx context.Context, tx sink.Tx, topic string, partition int32, from int64, to Offset) error {
-	table, number, next, id, now := text(tx.Name()), integer(int64(partition)), integer(to.Next), text(to.TopicID), integer(to.SeenAt.UnixMilli())
-	name, args := "advance offset", []batcher.Value{next, id, now, table, text(topic), number, integer(from)}
+	table, number, next, id := text(tx.Name()), integer(int64(partition)), integer(to.Next), text(to.TopicID)
+	name, args := "advance offset", []batcher.Value{next, id, table, text(topic), number, integer(from)}
 	if from < 0 {
-		name, args = "first offset", []batcher.Value{table, text(topic), number, next, id, now}
+		name, args = "first offset", []batcher.Value{table, text(topic), number, next, id}
 	}
 	moved, err := sink.Named(ctx, tx, name, args...)
 	if err == nil && len(moved) == 0 {
@@ -50,9 +51,13 @@ func Advance(ctx context.Context, tx sink.Tx, topic string, partition int32, fro
 	return err
 }
 
-// AdvanceEventTime moves a partition's event time on, and never back.
-func AdvanceEventTime(ctx context.Context, tx sink.Tx, topic string, partition int32, seconds int64) error {
-	_, err := sink.Named(ctx, tx, "advance event time", integer(seconds), text(tx.Name()), text(topic), integer(int64(partition)))
+// AdvanceEventTime notes that a partition has had events. It moves their time on, if that is known, and never back.
+func AdvanceEventTime(ctx context.Context, tx sink.Tx, topic string, partition int32, seconds *int64) error {
+	at := batcher.Value{Kind: batcher.Null}
+	if seconds != nil {
+		at = integer(*seconds)
+	}
+	_, err := sink.Named(ctx, tx, "advance event time", at, integer(time.Now().UnixMilli()), text(tx.Name()), text(topic), integer(int64(partition)))
 	return err
 }
 

@@ -30,7 +30,7 @@ type Folder struct {
 	done, failed         string
 	settle               time.Duration
 
-	lock   *os.File
+	locks  []*os.File // on the pattern, and on the files that it has claimed
 	seen   map[string]sighting
 	latest time.Time // in an ID
 }
@@ -73,14 +73,19 @@ func NewFolder(job string, w setup.Watching) (*Folder, error) {
 			return nil, fmt.Errorf("files that are moved to %s would be loaded again (choose another folder)", folder)
 		}
 	}
-	if f.lock, err = lockFolder(f.claimed); err != nil {
-		return nil, fmt.Errorf("another daemon is watching %s: %w", w.Watch, err)
+	for _, path := range []string{filepath.Join(dir, ".loading", fmt.Sprintf("%016x.lock", xxh3.HashString(f.pattern))), filepath.Join(f.claimed, ".lock")} {
+		lock, err := lockFile(path)
+		if err != nil {
+			f.Close()
+			return nil, fmt.Errorf("another daemon or job is watching %s: %w", w.Watch, err)
+		}
+		f.locks = append(f.locks, lock)
 	}
 	return f, f.adopt()
 }
 
-func lockFolder(path string) (*os.File, error) {
-	lock, err := os.OpenFile(filepath.Join(path, ".lock"), os.O_CREATE|os.O_RDWR, 0o666)
+func lockFile(path string) (*os.File, error) {
+	lock, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
 	if err == nil {
 		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 			_ = lock.Close()
@@ -94,7 +99,7 @@ func (f *Folder) adopt() error {
 	others, err := os.ReadDir(filepath.Dir(f.claimed))
 	for _, entry := range others {
 		other := &Folder{claimed: filepath.Join(filepath.Dir(f.claimed), entry.Name())}
-		lock, taken := lockFolder(other.claimed)
+		lock, taken := lockFile(filepath.Join(other.claimed, ".lock"))
 		if taken != nil {
 			continue
 		}
@@ -110,7 +115,11 @@ func (f *Folder) adopt() error {
 }
 
 // Close implements Inbox.
-func (f *Folder) Close() { _ = f.lock.Close() }
+func (f *Folder) Close() {
+	for _, lock := range f.locks {
+		_ = lock.Close()
+	}
+}
 
 // Interval implements Inbox.
 func (f *Folder) Interval() time.Duration {

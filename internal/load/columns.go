@@ -94,7 +94,7 @@ func (p *plan) settleType(ctx context.Context, c *candidate) error {
 		*column = p.newColumn(c.Name, p.infer(c))
 	case column.Type == batcher.TypeTimestamp && column.Native == "" && c.all.HasZones():
 		column.Type = batcher.TypeTimestampTZ
-	case column.Type == batcher.TypeInteger && !c.converter.Declared && !c.isKey:
+	case column.Type == batcher.TypeInteger && !c.converter.Declared && !c.isKey && !p.pipe.IsTopic():
 		for i, profile := range c.profiles {
 			if profile.Widens(c.spellings[i]) {
 				*column = p.newColumn(c.Name, batcher.TypeDecimal)

@@ -19,6 +19,9 @@ const minPartRows = 10_000
 
 // create makes the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
 func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
+	if err := history.ForgetOffsets(ctx, p.tx); err != nil { // those of a table of this name that was dropped
+		return err
+	}
 	p.result.Created = true
 	p.Progress.begin("writing", byKey.Len())
 	bulk, err := p.tx.Create(ctx, p.table, min(int(byKey.Len()/minPartRows), p.Shares.Workers+1, maxParts))

@@ -102,6 +102,8 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 		return err
 	case r.result.Status == history.Skipped:
 		return r.views.Apply(ctx, p.table, r.Views)
+	case r.stored == nil && r.pipe.IsTopic():
+		err = p.createThenUpdate(ctx, byKey)
 	case r.stored == nil:
 		err = p.create(ctx, byKey)
 	default:

@@ -68,6 +68,9 @@ func (r *run) settle(ctx context.Context) (*plan, error) {
 
 // checkNames makes sure that each column that the job names was there.
 func (p *plan) checkNames(l *layout) error {
+	if p.pipe.IsTopic() && p.stored == nil && !p.Force {
+		return p.pipe.CheckFirstBatch()
+	}
 	if p.pipe.IsTopic() || len(l.fields) == 0 && p.result.Read == p.rejected() {
 		return nil // no record has shown any, or a later one may
 	}
@@ -91,6 +94,9 @@ func (p *plan) settleMode(l *layout) error {
 		if part.field >= 0 {
 			name = l.fields[part.field].Name
 		}
+		if err := p.checkKeyIsMeant(l, part); err != nil {
+			return err
+		}
 		if slices.Contains(p.result.Key, name) {
 			return fault.Usage("--key names column %s twice", name)
 		}
@@ -112,6 +118,21 @@ func (p *plan) settleMode(l *layout) error {
 		p.mode = config.Append
 	}
 	p.result.Mode = string(p.mode)
+	return nil
+}
+
+// checkKeyIsMeant catches a key that was taken from a look-alike, such as _id for id, before JSON showed the very name.
+func (p *plan) checkKeyIsMeant(l *layout, part keyPart) error {
+	for i, f := range l.fields {
+		if part.field < 0 || i == part.field || l.fields[part.field].Name != f.Header || !slices.Contains(p.Key, f.Header) || l.known[i].position >= 0 {
+			continue
+		}
+		doubt := fmt.Sprintf("the key is column %s, which came from another field before %[1]q appeared and became column %s", f.Header, f.Name)
+		if !p.pipe.IsTopic() && p.stored == nil {
+			return fault.Usage("%s (use --key %s, or --key %s)", doubt, f.Name, l.fields[part.field].Header)
+		}
+		p.note("%s", doubt)
+	}
 	return nil
 }
 

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/change"
 	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/internal/engine"
 	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/history"
 	"github.com/loader/loader/internal/reader"
@@ -96,6 +99,9 @@ func (r *run) bindTopic(options columns.Options, l *layout) error {
 	if r.stored.KeyOn(key) == nil {
 		return fault.Usage("table %s has no unique index on %s, so each batch would have to scan it (add one)", r.result.Table, columns.Quoted(l.keyNames))
 	}
+	if !r.empty && !change.CanProbe(r.tx, r.stored, key) {
+		r.result.Notes = append(r.result.Notes, "on SQLite a batch looks this table's key up as it is spelt, so the same time or value in another spelling makes another row")
+	}
 	return nil
 }
 
@@ -115,4 +121,19 @@ func (r *run) refuse(f columns.Field, fields []columns.Field) error {
 		return fmt.Errorf("has the key %q, and the table has no room for another column", f.Header)
 	}
 	return nil
+}
+
+// createThenUpdate spares a topic the bulk path, on which a row that the database refuses fails the run.
+func (p *plan) createThenUpdate(ctx context.Context, byKey *engine.Sorted) error {
+	bulk, err := p.tx.Create(ctx, p.table, 1)
+	if err == nil {
+		err = bulk.Finish(ctx, func(func(*batcher.Batch) error) error { return nil })
+	}
+	if err == nil {
+		p.stored, err = p.tx.Describe(ctx)
+	}
+	if p.result.Created, p.altered = true, nil; err != nil {
+		return err
+	}
+	return p.update(ctx, byKey)
 }

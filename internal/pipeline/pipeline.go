@@ -181,6 +181,9 @@ func (p *Pipeline) Notes() (notes []string) {
 	for _, f := range p.Reader.Files() {
 		notes = append(notes, columns.FileNotes(f)...)
 	}
+	for _, use := range p.uses {
+		notes = append(notes, use.doubts()...)
+	}
 	if err := p.checkUses(); err != nil && p.IsTopic() {
 		notes = append(notes, "in one batch, "+err.Error())
 	}
@@ -196,6 +199,14 @@ func (p *Pipeline) Check() error {
 		return nil
 	}
 	return p.checkUses()
+}
+
+// CheckFirstBatch is Check for the batch of a topic that makes a table. A misspelt name would use up the messages.
+func (p *Pipeline) CheckFirstBatch() error {
+	if err := p.checkUses(); err != nil {
+		return fmt.Errorf("%w; --force starts all the same", err)
+	}
+	return nil
 }
 
 // IsTopic reports whether the rows are messages.

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/loader/loader/internal/batcher"
@@ -20,6 +22,7 @@ type Use struct {
 	mu    sync.Mutex
 	found map[string]bool
 	seen  map[string]bool // JSON keys, to suggest from
+	open  bool            // a schema was JSON's
 }
 
 // Use returns a use of these columns, which Check covers.
@@ -39,6 +42,7 @@ func (u *Use) Places(schema *batcher.Schema) ([]columns.Place, error) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	u.open = u.open || schema.Open
 	for i, name := range u.names {
 		u.found[name] = u.found[name] || places[i] != nil
 	}
@@ -54,11 +58,25 @@ func (u *Use) missing(name string, among []string) error {
 
 func (u *Use) check() error {
 	for _, name := range u.names {
-		if !u.found[name] && len(u.seen) > 0 {
+		switch first, _, isPath := strings.Cut(name, "."); {
+		case u.found[name] || len(u.seen) == 0:
+		case isPath && u.seen[first]:
+			return fault.Usage("%s: no record has %q (loader print shows what they have)", u.stage, name)
+		default:
 			return u.missing(name, slices.Sorted(maps.Keys(u.seen)))
 		}
 	}
 	return nil
+}
+
+// doubts names each column for which JSON records had keys that a table would keep apart.
+func (u *Use) doubts() (notes []string) {
+	for _, name := range u.names {
+		if keys := columns.Spellings(name, slices.Sorted(maps.Keys(u.seen))); u.open && len(keys) > 1 {
+			notes = append(notes, fmt.Sprintf("%s: %s was taken from whichever of %s a record had", u.stage, name, columns.Quoted(keys)))
+		}
+	}
+	return notes
 }
 
 // PerSchema makes prepare run once for all the batches that share a schema, as

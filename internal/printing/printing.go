@@ -91,7 +91,7 @@ type Printer struct {
 
 // NewPrinter returns a printer that lasts until ctx ends. The default format is CSV, but plain lines and messages stay what they are.
 func NewPrinter(ctx context.Context, job Job, out io.Writer, to render.Format) (*Printer, error) {
-	lines := job.Format == "lines"
+	lines := job.Format == config.Lines
 	switch {
 	case to != "":
 	case lines:
@@ -116,7 +116,7 @@ func (w *Printer) Print(ctx context.Context, job Job) (report Report, err error)
 			return err
 		}
 		note, err := w.writer.Close()
-		if note != "" {
+		if note != "" && job.Sources == nil { // a stream's batch is not the end
 			report.Notes = append(report.Notes, note)
 		}
 		if err != nil {

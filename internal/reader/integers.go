@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/digits"
 )
 
 // EmptyLine stands for an empty line among a batch's Numbers.
@@ -27,18 +28,6 @@ func (c *Chunk) Integers() *batcher.Batch {
 	}
 	c.release()
 	return out
-}
-
-const ones = 0x0101010101010101
-
-// nonDigits sets the top bit of the first byte that is no digit, in a little-endian word from which '0' has been taken.
-func nonDigits(word uint64) uint64 { return (word | (word + 0x76*ones)) & (0x80 * ones) }
-
-// eightDigits reads such a word.
-func eightDigits(word uint64) uint64 {
-	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return word * (10000<<32 + 1) >> 32
 }
 
 var tens = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
@@ -64,15 +53,15 @@ func appendLines(numbers []int64, text []byte, limit int) (_ []int64, at int) {
 			sign = 1
 		}
 		value, end := uint64(0), sign
-		word := binary.LittleEndian.Uint64(line[end:]) ^ '0'*ones
-		for nonDigits(word) == 0 {
-			if value, end = value*1e8+eightDigits(word), end+8; end > 17 {
+		word := binary.LittleEndian.Uint64(line[end:]) ^ digits.Zeros
+		for digits.Others(word) == 0 {
+			if value, end = value*1e8+digits.Eight(word), end+8; end > 17 {
 				return numbers, -1
 			}
-			word = binary.LittleEndian.Uint64(line[end:]) ^ '0'*ones
+			word = binary.LittleEndian.Uint64(line[end:]) ^ digits.Zeros
 		}
-		count := bits.TrailingZeros64(nonDigits(word)) / 8 & 7
-		value, end = value*tens[count]+eightDigits(word<<8<<((56-8*count)&63)), end+count
+		count := bits.TrailingZeros64(digits.Others(word)) / 8 & 7
+		value, end = value*tens[count]+digits.Eight(word<<8<<((56-8*count)&63)), end+count
 		n := int64(value) ^ -int64(sign) + int64(sign)
 		if line[sign] == '0' && end > 1 || end-sign > 18 {
 			return numbers, -1

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/loader/loader/config"
 )
@@ -35,6 +36,8 @@ func (s *Settings) validateServing() error {
 	_, name := filepath.Split(s.Watch)
 	_, badPattern := filepath.Match(name, "")
 	switch {
+	case IsTopic(s.Watch):
+		return errors.New("--watch is for folders and buckets (name a topic as the job's files)")
 	case s.Watch != "" && (name == "" || badPattern != nil):
 		return errors.New("--watch must be a folder and a pattern for the names in it, as in incoming/*.csv")
 	case strings.Contains(s.Marker, "/"):
@@ -44,3 +47,6 @@ func (s *Settings) validateServing() error {
 	}
 	return errors.Join(oneOf("log-format", s.LogFormat, "text", "json"), between("max-queue", s.MaxQueue, 1<<16), between("query-rows", s.QueryRows, 1<<20))
 }
+
+// GracePeriod is how long work may go on after the order to stop.
+func (s Serving) GracePeriod() time.Duration { return s.Grace.Or(20 * time.Second) }

@@ -51,6 +51,8 @@ func (s *Settings) validateStreams() error {
 	switch {
 	case len(s.Files) > 1 && slices.ContainsFunc(s.Files, IsTopic):
 		return errors.New("a topic cannot be read together with files or other topics")
+	case s.FromTopic() && s.To == s.Files[0]:
+		return errors.New("--to cannot be the topic that is read")
 	case (s.KafkaCert == "") != (s.KafkaKey == ""):
 		return errors.New("--kafka-cert and --kafka-key go together")
 	case (s.KafkaSASL == "") != (s.KafkaUser == ""):

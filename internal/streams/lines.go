@@ -13,7 +13,8 @@ import (
 	"github.com/loader/loader/internal/topic"
 )
 
-const maxLine = 16 << 20
+// maxLine is the most that --max-record can be. A line between the two is a reject.
+const maxLine = 256 << 20
 
 // RunLines is Run for a pipe, each of whose lines is a message, with its number for an offset.
 func (s Stream) RunLines(ctx context.Context, in io.Reader, job Job) error {

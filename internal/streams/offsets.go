@@ -27,12 +27,28 @@ func (r *runner) prepare(ctx context.Context) (group string, err error) {
 		if group = cmp.Or(r.Group, "loader-"+r.Table+"-"+id); err != nil {
 			return err
 		}
-		if found, err := exists(ctx, tx); found || err != nil {
+		switch found, err := exists(ctx, tx); {
+		case err != nil:
 			return err
+		case found:
+			return r.noteEmptied(ctx, tx)
 		}
 		return history.ForgetOffsets(ctx, tx)
 	})
 	return group, err
+}
+
+// noteEmptied is for a table that may have been dropped and made again by hand, which nothing else shows.
+func (r *runner) noteEmptied(ctx context.Context, tx sink.Tx) error {
+	offsets, err := history.Offsets(ctx, tx, tx.Name(), r.topic.Name)
+	if len(offsets) == 0 || r.begun {
+		return err
+	}
+	rows, err := sink.Rows(ctx, tx, "SELECT 1 FROM "+tx.Quoted()+" LIMIT 1")
+	if len(rows) == 0 && err == nil {
+		r.Warn("table " + r.Table + " is empty, but has read some of the topic (to start again, delete its rows from _loader_offsets)")
+	}
+	return err
 }
 
 // checkTable keeps a table that was dropped just now from being made again out of the rest of the topic.

@@ -2,7 +2,6 @@
 package streams
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -33,7 +32,7 @@ type Stream struct {
 	Grace time.Duration
 	// Patient makes it outlast a failure to start. A stream that is followed outlasts any later one.
 	Patient bool
-	// Warn is told of failures that will be tried again, and of gaps.
+	// Warn is told of failures that will be tried again, of their end, and of gaps.
 	Warn  func(string)
 	Meter *Meter
 }
@@ -88,6 +87,7 @@ type runner struct {
 	Job
 	next    map[int32]topic.Position
 	begun   bool
+	failing bool
 	backoff retry.Backoff
 }
 
@@ -109,6 +109,7 @@ func (s Stream) Run(ctx context.Context, job Job) (err error) {
 		case !overtaken && !s.Patient && (!r.begun || fault.IsUsage(err) || !r.mayPass(err)):
 			return err
 		}
+		r.failing = true
 		s.Meter.fail(err)
 		s.Warn(fault.Redact(err.Error()) + " (trying again)")
 		if !retry.Sleep(ctx, r.backoff.Next()) {
@@ -139,7 +140,7 @@ func (s Stream) working(ctx context.Context) (context.Context, func()) {
 	go func() {
 		select {
 		case <-ctx.Done():
-			retry.Sleep(working, cmp.Or(s.Grace, 20*time.Second))
+			retry.Sleep(working, s.Grace)
 			cancel(context.Cause(ctx))
 		case <-working.Done():
 		}
@@ -185,7 +186,10 @@ func (r *runner) read(ctx, working context.Context) (err error) {
 		for partition, move := range taken.Moves {
 			r.next[partition] = move.To
 		}
-		r.begun, r.backoff = true, retry.Backoff{}
+		if r.failing {
+			r.Warn(r.URL + ": going on again")
+		}
+		r.begun, r.failing, r.backoff = true, false, retry.Backoff{}
 		if r.Meter.count(len(b.Messages), r.lag(working, b)); b.Last {
 			return nil
 		}
@@ -204,7 +208,7 @@ func (r *runner) batch(taken *topic.Batch, extent topic.Extent) Batch {
 	b.Hooks.Before = func(ctx context.Context, tx sink.Tx, _ *history.Run) error {
 		for _, partition := range slices.Sorted(maps.Keys(taken.Moves)) {
 			move := taken.Moves[partition]
-			to := history.Offset{Next: move.To.Next, TopicID: move.To.TopicID, SeenAt: time.Now()}
+			to := history.Offset{Next: move.To.Next, TopicID: move.To.TopicID}
 			if err := history.Advance(ctx, tx, b.Topic, partition, move.From, to); err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package testbucket
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -60,12 +59,19 @@ func start() error {
 		_ = leash.Close()
 		_ = cmd.Wait()
 	}
-	if server.client, err = minio.New(server.address, &minio.Options{Creds: credentials.NewStaticV4(Key, Secret, ""), MaxRetries: 1}); err != nil {
-		return err
-	}
+	server.client, err = minio.New(server.address, &minio.Options{Creds: credentials.NewStaticV4(Key, Secret, ""), MaxRetries: 3})
+	return err
+}
+
+// create waits until the bucket takes objects. The server is slow to start, and then to give a bucket its volumes.
+func (b Bucket) create() error {
 	for deadline := time.Now().Add(90 * time.Second); ; time.Sleep(100 * time.Millisecond) {
-		_ = server.client.MakeBucket(context.Background(), "ready", minio.MakeBucketOptions{})
-		if _, err = server.client.PutObject(context.Background(), "ready", "x", strings.NewReader("x"), 1, minio.PutObjectOptions{}); err == nil || time.Now().After(deadline) {
+		_ = server.client.MakeBucket(b.t.Context(), b.Name, minio.MakeBucketOptions{})
+		_, err := server.client.PutObject(b.t.Context(), b.Name, "ready", strings.NewReader("x"), 1, minio.PutObjectOptions{})
+		if err == nil {
+			return server.client.RemoveObject(b.t.Context(), b.Name, "ready", minio.RemoveObjectOptions{})
+		}
+		if time.Now().After(deadline) {
 			return err
 		}
 	}
@@ -95,7 +101,7 @@ func New(t testing.TB) Bucket {
 	if server.err != nil {
 		t.Fatal("SeaweedFS did not start: ", server.err)
 	}
-	if err := server.client.MakeBucket(t.Context(), b.Name, minio.MakeBucketOptions{}); err != nil {
+	if err := b.create(); err != nil {
 		t.Fatal(err)
 	}
 	return b

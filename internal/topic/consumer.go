@@ -87,7 +87,7 @@ func (t *Topic) Consume(ctx context.Context, o Options) (_ *Consumer, err error)
 	if o.Group != "" {
 		timeout := o.SessionTimeout.Or(sessionTimeout)
 		options = append(options, kgo.ConsumerGroup(o.Group), kgo.ConsumeTopics(t.Name), kgo.AdjustFetchOffsetsFn(c.adjust), kgo.BlockRebalanceOnPoll(),
-			kgo.SessionTimeout(timeout), kgo.HeartbeatInterval(min(timeout/5, time.Second)), kgo.RebalanceTimeout(time.Minute+o.BatchTime.Or(BatchTime)),
+			kgo.SessionTimeout(timeout), kgo.HeartbeatInterval(min(timeout/5, time.Second)), kgo.RebalanceTimeout(4*timeout+o.BatchTime.Or(BatchTime)),
 			kgo.AutoCommitMarks())
 	}
 	c.mu.Lock()
@@ -125,7 +125,7 @@ func (c *Consumer) Next(ctx context.Context) (*Batch, error) {
 	case len(b.Moves) > 0:
 		c.moved = time.Now()
 	case err == nil && !c.options.Follow && time.Since(c.moved) > 3*patience && !c.atEnd():
-		err = errors.New("the broker has stopped sending, short of the topic's end")
+		err = errors.New("the broker has stopped sending, short of the topic's end (a producer may have left a transaction open)")
 	}
 	if err = c.explain(ctx, cmp.Or(ctx.Err(), err)); err != nil {
 		return nil, err

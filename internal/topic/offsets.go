@@ -76,8 +76,12 @@ func (c *Consumer) survey(ctx context.Context) error {
 		return nil
 	}
 	e, err := c.measure(ctx)
-	if err != nil || c.options.Group != "" || len(e.Ends) == len(before.Ends) {
+	if err != nil || len(e.Ends) == len(before.Ends) {
 		return err
+	}
+	if c.options.Group != "" {
+		c.client.ForceMetadataRefresh() // or the group would hear of new partitions only after minutes
+		return nil
 	}
 	offsets, err := c.begin(ctx, e, slices.DeleteFunc(slices.Sorted(maps.Keys(e.Ends)), func(partition int32) bool { return c.places[partition] != nil }))
 	if err == nil {
@@ -134,7 +138,7 @@ func (c *Consumer) begin(ctx context.Context, e Extent, partitions []int32) (_ m
 func (e Extent) gap(partition int32, p Position) string {
 	switch start, end := e.Starts[partition], e.Ends[partition]; {
 	case p.TopicID != "" && e.ID != "" && p.TopicID != e.ID:
-		return "the table's offsets are those of another topic of this name"
+		return "what has been read so far was another topic of this name"
 	case p.Next < start:
 		return fmt.Sprintf("offsets %d to %d expired before they were read", p.Next, start-1)
 	case p.Next > end:

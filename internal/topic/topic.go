@@ -22,8 +22,6 @@ import (
 	"github.com/loader/loader/internal/setup"
 )
 
-const scheme = "kafka://"
-
 // Topic is a topic and the way to it.
 type Topic struct {
 	URL, Name string

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/loader/loader/internal/batcher"
@@ -42,9 +44,9 @@ func (t *Topic) Writer(ctx context.Context, key []string, lines bool) (render.Wr
 func (w *writer) Encode(b *batcher.Batch) { w.json.Encode(b) }
 
 func (w *writer) Write(b *batcher.Batch) error {
-	places := make([]columns.Place, len(w.key))
+	parts := make([]keyPart, len(w.key))
 	for i, name := range w.key {
-		if places[i] = columns.Locate(b.Schema, name); places[i] == nil && len(b.Rows) > 0 && (!b.Schema.Open || w.sent == 0) {
+		if parts[i] = locate(b.Schema, name); parts[i].place == nil && len(b.Rows) > 0 && (!b.Schema.Open || w.sent == 0) {
 			return fault.Usage("--key: %w", columns.NoColumn(name, b.Schema.Names))
 		}
 	}
@@ -53,10 +55,13 @@ func (w *writer) Write(b *batcher.Batch) error {
 	}
 	records, rest := make([]*kgo.Record, len(b.Rows)), bytes.Clone(b.Encoded) // the client may hold a record after an error
 	for i, row := range b.Rows {
-		records[i] = &kgo.Record{Key: keyOf(row, places)}
+		records[i] = &kgo.Record{Key: keyOf(row, parts)}
 		if records[i].Value, rest, _ = bytes.Cut(rest, []byte("\n")); w.lines && len(b.Schema.Names) == 1 {
 			records[i].Value = row.Value(0).AppendText([]byte{})
 		}
+	}
+	if w.sent == 0 && len(w.key) > 0 && len(records) > 0 && !slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Key != nil }) && len(parts[0].path) > 0 {
+		return fault.Usage("--key: none of the first records has %q", w.key[0])
 	}
 	if w.sent == 0 { // a broker that is not there shows at once, and not after the time for delivery
 		if err := w.client.Ping(w.ctx); err != nil {
@@ -77,15 +82,6 @@ func (w *writer) Write(b *batcher.Batch) error {
 	return nil
 }
 
-// keyOf is nil for a row that has none, which spreads such rows over the partitions.
-func keyOf(row batcher.Row, places []columns.Place) (key []byte) {
-	for i, place := range places {
-		if i > 0 {
-			key = append(key, '\t')
-		}
-		key = place.Value(row).AppendText(key)
-	}
-	return key
+func (w *writer) Close() (string, error) {
+	return "published " + english.Plural(w.sent, "message", ""), nil
 }
-
-func (*writer) Close() (string, error) { return "", nil }

@@ -1,6 +1,7 @@
 package windows
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,14 +50,12 @@ func (f *Follower) Add(ctx context.Context, b streams.Batch) (*history.Report, e
 	job := f.job
 	job.Input, job.Sources = b.Input(job.Input)
 	if job.Table == "" {
-		return f.remember(ctx, job, b)
+		return unstored(ctx, job, f.clocks, func(t *tally, r *history.Run) error { return f.remember(ctx, t, r) })
 	}
 	job.Hooks = b.Hooks
 	job.After = func(ctx context.Context, tx sink.Tx, _ *history.Run) (err error) {
-		for partition, k := range f.clocks {
-			if k.at != nil && err == nil {
-				err = history.AdvanceEventTime(ctx, tx, b.Topic, partition, *k.at)
-			}
+		for partition, at := range f.clocks.fresh {
+			err = cmp.Or(err, history.AdvanceEventTime(ctx, tx, b.Topic, partition, at))
 		}
 		return err
 	}
@@ -95,21 +94,14 @@ func (f *Follower) Advance(ctx context.Context, b streams.Batch) error {
 	return f.emit(due)
 }
 
-func (f *Follower) remember(ctx context.Context, job Job, b streams.Batch) (*history.Report, error) {
-	report := history.NewReport(history.ModeDistinct)
-	t, err := newTally(job, f.clocks)
-	if err != nil {
-		return report, err
+func (f *Follower) remember(ctx context.Context, t *tally, r *history.Run) error {
+	for partition, at := range f.clocks.fresh {
+		f.offsets[partition] = history.Offset{SeenAt: time.Now(), EventTime: at}
 	}
-	defer t.close()
-	if err := t.read(ctx); err != nil {
-		return report, err
-	}
-	t.describe(report.Run)
-	err = t.windows(ctx, true, func(windows []Window) (err error) {
+	return t.windows(ctx, true, func(windows []Window) (err error) {
 		for _, w := range windows {
 			if w.end <= f.closed {
-				noteLate(report.Run, w, "and were not counted (see --lateness, or keep the sketches with --table)")
+				noteLate(r, w, "and were not counted (see --lateness, or keep the sketches with --table)")
 				continue
 			}
 			if f.open[w.start] == nil {
@@ -121,21 +113,6 @@ func (f *Follower) remember(ctx context.Context, job Job, b streams.Batch) (*his
 		}
 		return err
 	})
-	if err != nil {
-		return report, err
-	}
-	now := time.Now()
-	for i, m := range b.Messages {
-		if i == 0 || m.Partition != b.Messages[i-1].Partition {
-			o := history.Offset{SeenAt: now}
-			if k := f.clocks[m.Partition]; k != nil {
-				o.EventTime = k.at
-			}
-			f.offsets[m.Partition] = o
-		}
-	}
-	report.Rejects, err = t.pipe.SampleRejects(ctx, job.Samples)
-	return report, err
 }
 
 // noteLate names the first of a run's windows that had closed, and counts the events of all.
@@ -148,9 +125,10 @@ func noteLate(r *history.Run, w Window, outcome string) {
 	r.Notes = append(r.Notes, fmt.Sprintf("%s of the events came after their window had closed (%s), %s", humanize.Comma(r.Late), first, outcome))
 }
 
-// advanceStored does for every reader of the topic at once what Advance does in memory. It emits before it commits, so at least once.
+// advanceStored does for every reader of the topic at once what Advance does in memory.
 func (f *Follower) advanceStored(ctx context.Context, b streams.Batch) error {
-	return history.Amend(ctx, f.job.DB, f.job.Table, func(tx sink.Tx) error {
+	var due []Window
+	err := history.Amend(ctx, f.job.DB, f.job.Table, func(tx sink.Tx) error {
 		memory, err := history.Recall(ctx, tx)
 		if err != nil || memory.Windows == nil {
 			return err
@@ -166,11 +144,15 @@ func (f *Follower) advanceStored(ctx context.Context, b streams.Batch) error {
 				return err
 			}
 		}
-		if f.emit == nil {
-			return nil
+		if f.emit != nil {
+			due, err = shelf{tx, tx.Name(), f.every, f.kind}.unsent(ctx, closedIn(memory), quiet || b.Last)
 		}
-		return shelf{tx, tx.Name(), f.every, f.kind}.send(ctx, closedIn(memory), quiet || b.Last, f.emit)
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return send(ctx, f.job, f.rules, due, f.emit)
 }
 
 func closedIn(memory *history.Memory) int64 {

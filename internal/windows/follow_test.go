@@ -51,7 +51,7 @@ func (f *feed) send(partition int32, times ...int64) *feed {
 		from = -1
 	}
 	b.Hooks.Before = func(ctx context.Context, tx sink.Tx, _ *history.Run) error {
-		return history.Advance(ctx, tx, b.Topic, partition, from, history.Offset{Next: f.next[partition], SeenAt: time.Now()})
+		return history.Advance(ctx, tx, b.Topic, partition, from, history.Offset{Next: f.next[partition]})
 	}
 	f.late += must(f.Add(f.Context(), b)).Late
 	return f
@@ -70,13 +70,13 @@ func TestAWindowClosesBehindTheSlowestPartition(t *testing.T) {
 	eachFeed(t, func(f *feed) {
 		f.send(0, 1, 2, 3, 130, 131, 132).want(false, "")
 		f.send(1, 4, 5, 6, 69).want(false, "")
-		f.send(1, 59, 70).want(false, "0:7/7")
+		f.send(1, 59, 60, 70).want(false, "0:7/7")
 		if f.send(1, 7); f.job.Table == "" {
 			f.want(false, "")
 		} else {
 			f.want(false, "0:8/8+1")
 		}
-		if f.want(true, "60:2/2? 120:3/3?"); f.late != 1 {
+		if f.want(true, "60:3/3? 120:3/3?"); f.late != 1 {
 			f.Errorf("%d events were late", f.late)
 		}
 	})
@@ -93,6 +93,35 @@ func TestAWildTimeClosesNothing(t *testing.T) {
 	})
 }
 
+func TestOneEventAWindowAheadClosesNothing(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		f.send(0, 48, 49, 50, 119).send(1, 48, 49, 50, 119).want(false, "")
+	})
+}
+
+func TestAPartitionWhoseEventsHaveNoUseHoldsNothingUp(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		f.began = time.Now().Add(-2 * f.idle)
+		f.send(1, time.Now().Add(time.Hour).Unix()).send(0, 1, 2, 3, 100, 101, 102).want(false, "0:3/3")
+	})
+}
+
+func TestTheDatabaseIsFreeWhileAWindowIsPutOut(t *testing.T) {
+	eachFeed(t, func(f *feed) {
+		emit := f.emit
+		f.emit = func(windows []Window) error {
+			if f.emit = emit; f.job.Table != "" {
+				f.send(0, 4)
+			}
+			return emit(windows)
+		}
+		if f.send(0, 1, 2, 3).want(true, "0:3/3?"); f.job.Table != "" {
+			f.want(true, "0:4/4?")
+		}
+		f.want(true, "")
+	})
+}
+
 func TestAnIdlePartitionHoldsNothingUpUnlessItHasMessages(t *testing.T) {
 	eachFeed(t, func(f *feed) {
 		f.idle, f.ends[1] = time.Nanosecond, 1
@@ -101,6 +130,6 @@ func TestAnIdlePartitionHoldsNothingUpUnlessItHasMessages(t *testing.T) {
 		f.want(false, "")
 		f.send(0, 103).want(false, "60:4/4?")
 		f.want(true, "")
-		f.send(0, 130).want(false, "60:4/4 120:1/1?")
+		f.send(0, 130, 131, 132).want(false, "60:4/4 120:3/3?")
 	})
 }

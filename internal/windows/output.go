@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/render"
@@ -17,21 +18,43 @@ type Output struct {
 	schema *batcher.Schema
 	// sparse leaves out the marks that are not set, which JSON can.
 	sparse bool
+	close  func() (string, error)
 	// Saturated counts the windows that were.
 	Saturated int
 }
 
-// NewOutput returns an output that lasts until ctx ends. Unless it is marked, a table has only the four main columns.
-func NewOutput(ctx context.Context, shares resources.Shares, out io.Writer, to string, marked bool) (*Output, error) {
+// NewOutput returns an output that lasts until ctx ends. A table has only the four main columns, until Mark is called.
+func NewOutput(ctx context.Context, shares resources.Shares, out io.Writer, to string) (*Output, error) {
 	format := cmp.Or(render.Format(to), render.JSONL)
 	o := &Output{sparse: format == render.JSON || format == render.JSONL || setup.IsTopic(to)}
-	o.schema = &batcher.Schema{Names: []string{"window_start", "window_end", "events", "distinct"}}
-	if marked || o.sparse {
-		o.schema.Names = append(o.schema.Names, "saturated", "late", "open")
+	if o.schema = (&batcher.Schema{Names: outputColumns[:4]}); o.sparse {
+		o.Mark()
 	}
+	o.close = sync.OnceValues(func() (string, error) {
+		if !o.sparse {
+			if err := o.Emit(nil); err != nil {
+				return "", err
+			}
+		}
+		return o.writer.Close()
+	})
 	var err error
 	o.writer, err = shares.NewWriter(ctx, out, format, o.schema.Names[:1], false)
 	return o, err
+}
+
+var outputColumns = []string{"window_start", "window_end", "events", "distinct", "saturated", "late", "open"}
+
+// Mark adds the other columns. Nothing must have been emitted.
+func (o *Output) Mark() { o.schema.Names = outputColumns }
+
+// EmitLast is Emit and Close, for windows that will be marked as sent, since some formats write nothing before the end.
+func (o *Output) EmitLast(windows []Window) error {
+	if err := o.Emit(windows); err != nil {
+		return err
+	}
+	_, err := o.Close()
+	return err
 }
 
 // Emit writes some windows.
@@ -57,11 +80,4 @@ func (o *Output) Emit(windows []Window) error {
 }
 
 // Close writes whatever is left, which for no windows is the header.
-func (o *Output) Close() (note string, err error) {
-	if !o.sparse {
-		if err := o.Emit(nil); err != nil {
-			return "", err
-		}
-	}
-	return o.writer.Close()
-}
+func (o *Output) Close() (note string, err error) { return o.close() }

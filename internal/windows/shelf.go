@@ -3,7 +3,6 @@ package windows
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/loader/loader/internal/batcher"
 	"github.com/loader/loader/internal/sink"
@@ -77,50 +76,4 @@ func (s shelf) add(ctx context.Context, c *counter, unsent int64) error {
 	args := s.args(w.start, w.end, w.Events, w.Late, w.Distinct, batcher.BooleanValue(w.Saturated).Int(), unsent)
 	_, err = sink.Named(ctx, s.db, "put window", append(args, batcher.DataValue(batcher.Bytes, encoded))...)
 	return err
-}
-
-// send emits the closed windows that have not been emitted as they are now, and with open the others too.
-func (s shelf) send(ctx context.Context, closed int64, open bool, emit Emit) error {
-	above := int64(changed)
-	if open {
-		above = sentOpen
-	}
-	err := s.each(ctx, "unsent windows", s.args(closed, above), func(windows []Window) error {
-		for i := range windows {
-			windows[i].Open = windows[i].end > closed
-		}
-		return emit(windows)
-	})
-	if err == nil {
-		_, err = sink.Named(ctx, s.db, "send windows", slices.Concat([]batcher.Value{integer(closed)}, s.args(above))...)
-	}
-	return err
-}
-
-// roller merges windows that come in order into longer ones.
-type roller struct {
-	every Period
-	kind  sketch.Kind
-	done  func(*counter) error
-	held  *counter
-}
-
-func (r *roller) add(w Window) error {
-	if r.held != nil && !r.held.holds(w.start) {
-		if err := r.flush(); err != nil {
-			return err
-		}
-	}
-	if r.held == nil {
-		r.held = &counter{span: r.every.around(w.start), Sketch: r.kind.New()}
-	}
-	return r.held.absorb(w)
-}
-
-func (r *roller) flush() error {
-	held := r.held
-	if r.held = nil; held == nil {
-		return nil
-	}
-	return r.done(held)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -33,7 +34,7 @@ type tally struct {
 	partials []*partial
 
 	counted, blank atomic.Int64
-	local          atomic.Bool // a time had no offset
+	doubts         atomic.Uint32 // about the times
 	once           sync.Once
 	err            error
 }
@@ -153,12 +154,12 @@ func (t *tally) timeOf(row batcher.Row, places []columns.Place) (int64, error) {
 	if !t.pipe.Rules.HasValue(v) {
 		return 0, errMissing
 	}
-	at, local, err := eventTime(v.Data())
+	at, doubts, err := eventTime(v.Data(), t.pipe.Rules.Dates)
 	if err != nil {
 		return 0, fmt.Errorf("%q %w", types.Excerpt(v), err)
 	}
-	if local && !t.local.Load() {
-		t.local.Store(true)
+	if doubts&^doubt(t.doubts.Load()) != 0 {
+		t.doubts.Or(uint32(doubts))
 	}
 	return at, nil
 }
@@ -168,11 +169,15 @@ func (t *tally) keepTime(clocks clocks, b *batcher.Batch) error {
 	if err != nil {
 		return err
 	}
-	observe := clocks.observer(t.rules)
+	future := time.Now().Add(time.Minute).Unix()
 	for _, row := range b.Rows {
-		if at, err := t.timeOf(row, places); err == nil {
+		switch at, err := t.timeOf(row, places); {
+		case err != nil:
+		case at > future:
+			t.doubts.Or(uint32(inFuture))
+		default:
 			partition, _ := reader.MessagePlace(row.Line())
-			observe(partition, at)
+			clocks.observe(partition, at, t.lateness)
 		}
 	}
 	return nil
@@ -185,7 +190,23 @@ func (t *tally) describe(r *history.Run) {
 	if n := t.blank.Load(); n > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s of the events had no %s: they count as events, and add no value", humanize.Comma(n), t.Field))
 	}
-	if t.local.Load() {
-		r.Notes = append(r.Notes, "times with no offset were read as UTC")
+	r.Notes = append(r.Notes, doubt(t.doubts.Load()).notes()...)
+}
+
+// unstored runs the pass for a job that stores nothing, and calls use before it takes the sample of rejects.
+func unstored(ctx context.Context, job Job, clocks clocks, use func(*tally, *history.Run) error) (*history.Report, error) {
+	r := history.NewReport(history.ModeDistinct)
+	t, err := newTally(job, clocks)
+	if err != nil {
+		return r, err
 	}
+	defer t.close()
+	if err = t.read(ctx); err == nil {
+		t.describe(r.Run)
+		err = use(t, r.Run)
+	}
+	if err == nil {
+		r.Rejects, err = t.pipe.SampleRejects(ctx, job.Samples)
+	}
+	return r, err
 }

@@ -14,36 +14,39 @@ type clock struct {
 	at     *int64
 	recent [3]int64
 	seen   int
+	fresh  bool // it has seen an event in the present batch
 }
 
 type clocks map[int32]*clock
 
-// observer returns a function that moves the clocks. So that a wild timestamp closes nothing, one event can
-// move a clock only by a small step, a leap takes three in a row, and a time that is still to come is ignored.
-func (c clocks) observer(r rules) func(partition int32, at int64) {
-	step, future := r.lateness+60, time.Now().Add(time.Minute).Unix()
-	if r.every.seconds > 0 {
-		step = r.lateness + min(r.every.seconds, 60)
+// observe moves a partition's clock. So that a wild timestamp closes nothing, one event
+// can move it by no more than the lateness, and a longer leap takes three in a row.
+func (c clocks) observe(partition int32, at, lateness int64) {
+	k := c[partition]
+	if k == nil {
+		k = new(clock)
+		c[partition] = k
 	}
-	return func(partition int32, at int64) {
-		if at > future {
-			return
-		}
-		k := c[partition]
-		if k == nil {
-			k = new(clock)
-			c[partition] = k
-		}
-		k.recent[k.seen%len(k.recent)] = at
-		if k.seen++; k.seen < len(k.recent) {
-			return
-		}
-		agreed := slices.Min(k.recent[:])
-		if k.at == nil {
-			k.at = new(agreed)
-		}
-		if *k.at = max(*k.at, agreed); at <= *k.at+step {
-			*k.at = max(*k.at, at)
+	k.recent[k.seen%len(k.recent)], k.fresh = at, true
+	if k.seen++; k.seen < len(k.recent) {
+		return
+	}
+	agreed := slices.Min(k.recent[:])
+	if k.at == nil {
+		k.at = new(agreed)
+	}
+	if *k.at = max(*k.at, agreed); at <= *k.at+lateness {
+		*k.at = max(*k.at, at)
+	}
+}
+
+// fresh yields the clocks that have seen an event since it was last called.
+func (c clocks) fresh(yield func(partition int32, at *int64) bool) {
+	for partition, k := range c {
+		if k.fresh {
+			if k.fresh = false; !yield(partition, k.at) {
+				return
+			}
 		}
 	}
 }
@@ -52,7 +55,7 @@ func (c clocks) observer(r rules) func(partition int32, at int64) {
 const never = math.MinInt64
 
 // watermark returns the time up to which windows can close: --lateness behind the slowest partition that is active.
-// One is active while it has messages to be read, and for --idle after its last. Quiet says that none is.
+// One is active while it has messages to be read, and for --idle after its last event. Quiet says that none is.
 func (r rules) watermark(b streams.Batch, offsets map[int32]history.Offset, began time.Time) (closed int64, quiet bool) {
 	partitions := b.Extent.Ends
 	if b.Topic == "" {

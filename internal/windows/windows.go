@@ -115,21 +115,10 @@ func Explain(job Job) ([]string, error) {
 
 // Count counts the whole of an input. The order of its events makes no difference.
 func Count(ctx context.Context, job Job, emit Emit) (*history.Report, error) {
-	report := history.NewReport(history.ModeDistinct)
-	t, err := newTally(job, nil)
-	if err != nil {
-		return report, err
-	}
-	defer t.close()
-	if err := t.read(ctx); err != nil {
-		return report, err
-	}
-	t.describe(report.Run)
-	if err = t.windows(ctx, false, emit); err == nil && t.every.isAll() && report.Inserted == 0 {
-		err = emit([]Window{{span: allTime}})
-	}
-	if err == nil {
-		report.Rejects, err = t.pipe.SampleRejects(ctx, job.Samples)
-	}
-	return report, err
+	return unstored(ctx, job, nil, func(t *tally, r *history.Run) error {
+		if t.every.isAll() && r.Inserted == 0 {
+			return emit([]Window{{span: allTime}})
+		}
+		return t.windows(ctx, false, emit)
+	})
 }

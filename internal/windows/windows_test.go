@@ -15,6 +15,7 @@ import (
 	"github.com/loader/loader/internal/resources"
 	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/types"
 )
 
 func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
@@ -158,10 +159,11 @@ func TestEventTimes(t *testing.T) {
 	for text, want := range map[string]string{
 		"1700000059": "1700000059", "1700000059999": "1700000059", "1700000059.99999999": "1700000059", "1.7e9": "1700000000", "1.7E12": "1700000000",
 		"-0.5": "-1", " 60 ": "60", "1970-01-01T01:00:59.999+01:00": "59", "1970-01-01 00:01:00Z": "60", "1970-01-02": "86400 local",
+		"20260301": "20260301 date", "202603010800": "202603010 date", "20261301": "20261301", "1970-01-01t00:00:60z": "59",
 		"1700000059999999": errTooLarge.Error(), "1e400": errNoTime.Error(), "NaN": errNoTime.Error(), "01/02/2024": errNoTime.Error(), "2024-02-30T00:00:00Z": errNoTime.Error(),
 	} {
-		at, local, err := eventTime([]byte(text))
-		got := fmt.Sprint(at, map[bool]string{true: " local"}[local])
+		at, doubts, err := eventTime([]byte(text), types.DateFormat{})
+		got := fmt.Sprint(at, map[doubt]string{noOffset: " local", likeDate: " date"}[doubts])
 		if err != nil {
 			got = err.Error()
 		}

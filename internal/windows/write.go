@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/loader/loader/internal/fault"
@@ -14,17 +13,14 @@ import (
 )
 
 // Store merges an input's events into the stored sketches, as one run. There is a report however it ends.
-func Store(ctx context.Context, job Job) (*history.Report, error) { return store(ctx, job, nil) }
-
-// Send emits the stored windows that have changed since that was last done.
-func Send(ctx context.Context, job Job, emit Emit) error {
-	r, err := job.rules()
-	if err != nil {
-		return err
+func Store(ctx context.Context, job Job) (*history.Report, error) {
+	report, err := store(ctx, job, nil)
+	if mixed, ok := errors.AsType[*someCounted](err); ok {
+		job.Files = mixed.others
+		report, err = store(ctx, job, nil)
+		report.Notes = append(report.Notes, mixed.note)
 	}
-	return history.Amend(ctx, job.DB, job.Table, func(tx sink.Tx) error {
-		return shelf{tx, tx.Name(), r.every, r.kind}.send(ctx, math.MaxInt64, true, emit)
-	})
+	return report, err
 }
 
 type storing struct {
@@ -57,11 +53,16 @@ func (s storing) work(ctx context.Context, tx sink.Tx, memory *history.Memory) e
 		return err
 	}
 	s.describe(s.report.Run)
-	if err := s.report.TakeNumber(ctx, tx); err != nil {
+	if err := s.skipRepeats(ctx, tx); err != nil {
 		return err
 	}
-	if err := s.storeOnce(ctx, tx); err != nil || s.report.Status == history.Skipped {
+	if err := s.report.TakeNumber(ctx, tx); err != nil || s.report.Status == history.Skipped {
 		return err
+	}
+	for _, f := range s.digested() {
+		if err := history.NoteAppend(ctx, tx, f, s.report.Number); err != nil {
+			return err
+		}
 	}
 	if err := s.merge(ctx, tx, memory); err != nil {
 		return err
@@ -72,22 +73,36 @@ func (s storing) work(ctx context.Context, tx sink.Tx, memory *history.Memory) e
 
 // prepare makes sure that the stored sketches are of the job's kind. If their view has been dropped, they start afresh.
 func (s storing) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
-	want := history.Windows{Field: s.Field, Every: s.every.String(), Algo: string(s.kind.Algo), Precision: s.kind.Precision}
+	want := history.Windows{Field: s.Field, Time: s.Time, Every: s.every.String(), Algo: string(s.kind.Algo), Precision: s.kind.Precision}
 	found, err := sink.FindRelation(ctx, tx, tx.Name())
 	switch have := memory.Windows; {
 	case errors.Is(err, sink.ErrNoTable):
 		memory.Reset()
 		memory.Windows, s.report.Created = &want, true
+		if err := s.start(ctx, tx); err != nil {
+			return err
+		}
 		return create(ctx, tx, s.every)
 	case err != nil:
 		return err
 	case have == nil || !found.IsView:
 		return fault.Usage("%s exists, and holds no distinct counts (choose another name with --table)", tx.Name())
-	case have.Field != want.Field || have.Every != want.Every || have.Algo != want.Algo || have.Precision != want.Precision:
-		settings := fmt.Sprintf("--field %s --every %s --algo %s --precision %d", have.Field, have.Every, have.Algo, have.Precision)
-		return fault.Usage("the sketches of %s merge only with others of %s (use those, or another --table)", tx.Name(), strings.TrimSuffix(settings, " --precision 0"))
+	case have.Field != want.Field || have.Time != want.Time || have.Every != want.Every || have.Algo != want.Algo || have.Precision != want.Precision:
+		settings := fmt.Sprintf("--field %s --time %s --every %s --algo %s --precision %d", have.Field, have.Time, have.Every, have.Algo, have.Precision)
+		return fault.Usage("the sketches of %s merge only with others of %s (use those or another --table, or drop the view to start afresh)", tx.Name(), strings.TrimSuffix(settings, " --precision 0"))
 	}
 	return nil
+}
+
+// start checks a topic's first batch. For files, it forgets how far a dropped view of this name had got in its topics.
+func (s storing) start(ctx context.Context, tx sink.Tx) error {
+	switch {
+	case !s.pipe.IsTopic():
+		return history.ForgetOffsets(ctx, tx)
+	case s.Force:
+		return nil
+	}
+	return s.pipe.CheckFirstBatch()
 }
 
 func create(ctx context.Context, tx sink.Tx, every Period) error {
@@ -109,32 +124,6 @@ func literal(q sink.Querier, text string) string {
 		return "E'" + strings.ReplaceAll(text, `\`, `\\`) + "'"
 	}
 	return "'" + text + "'"
-}
-
-// storeOnce skips files whose content has been counted before, whose events would count twice.
-func (s storing) storeOnce(ctx context.Context, tx sink.Tx) error {
-	if s.pipe.IsTopic() || s.report.Inserted == 0 {
-		return nil
-	}
-	files := s.pipe.Reader.Files()
-	repeats, err := history.Repeats(ctx, tx, files)
-	if err != nil || len(repeats) == 0 || s.Force {
-		for i := 0; i < len(files) && err == nil; i++ {
-			err = history.NoteAppend(ctx, tx, files[i], s.report.Number)
-		}
-		return err
-	}
-	var names []string
-	for _, r := range repeats {
-		names = append(names, files[r.File].Name)
-	}
-	message := "the content of " + strings.Join(names, ", ") + " has been counted before (use --force to count its events twice)"
-	if len(repeats) < len(files) {
-		return fault.Refused("%s", message)
-	}
-	s.report.Skip()
-	s.report.Notes = []string{message}
-	return nil
 }
 
 func (s storing) merge(ctx context.Context, tx sink.Tx, memory *history.Memory) error {

@@ -5,15 +5,15 @@ SELECT id FROM _loader_identity;
 SELECT partition, next_offset, topic_id, event_time, seen_at FROM _loader_offsets WHERE table_name = $1 AND topic = $2;
 
 -- name: first offset
-INSERT INTO _loader_offsets VALUES ($1, $2, $3, $4, $5, NULL, $6) ON CONFLICT DO NOTHING RETURNING 1;
+INSERT INTO _loader_offsets VALUES ($1, $2, $3, $4, $5, NULL, 0) ON CONFLICT DO NOTHING RETURNING 1;
 
 -- name: advance offset
-UPDATE _loader_offsets SET next_offset = $1, topic_id = $2, seen_at = $3
-WHERE table_name = $4 AND topic = $5 AND partition = $6 AND next_offset = $7 RETURNING 1;
+UPDATE _loader_offsets SET next_offset = $1, topic_id = $2
+WHERE table_name = $3 AND topic = $4 AND partition = $5 AND next_offset = $6 RETURNING 1;
 
 -- name: advance event time
-UPDATE _loader_offsets SET event_time = $1
-WHERE table_name = $2 AND topic = $3 AND partition = $4 AND (event_time IS NULL OR event_time < $1);
+UPDATE _loader_offsets SET event_time = CASE WHEN event_time IS NULL OR event_time < $1 THEN $1 ELSE event_time END, seen_at = $2
+WHERE table_name = $3 AND topic = $4 AND partition = $5;
 
 -- name: forget offsets
 DELETE FROM _loader_offsets WHERE table_name = $1;
@@ -38,15 +38,18 @@ ON CONFLICT (table_name, every, starts) DO UPDATE SET events = excluded.events, 
 SELECT starts, ends, events, late, estimate, saturated FROM _loader_windows
 WHERE table_name = $1 AND every = $2 AND unsent > 0 AND (ends <= $3 OR unsent > $4) ORDER BY starts;
 
--- name: send windows
-UPDATE _loader_windows SET unsent = CASE WHEN ends <= $1 THEN 0 ELSE 1 END
-WHERE table_name = $2 AND every = $3 AND unsent > 0 AND (ends <= $1 OR unsent > $4);
+-- name: mark window sent
+-- If it has since changed or been put out as closed, the line just put out may have followed a newer one, so it is due again.
+UPDATE _loader_windows SET unsent = CASE WHEN events = $1 AND unsent >= $2 THEN $2 ELSE 2 END
+WHERE table_name = $3 AND every = $4 AND starts = $5;
 
 -- name: forget windows
 DELETE FROM _loader_windows WHERE table_name = $1;
 
 -- name: add object
-INSERT INTO _loader_objects SELECT coalesce(max(position), 0) + 1, $1, $2, $3, $4, 1 FROM _loader_objects WHERE true ON CONFLICT DO NOTHING;
+-- A job that has been renamed takes over its own files.
+INSERT INTO _loader_objects SELECT coalesce(max(position), 0) + 1, $1, $2, $3, $4, 1 FROM _loader_objects WHERE true
+ON CONFLICT (id) DO UPDATE SET job = excluded.job WHERE _loader_objects.table_name = excluded.table_name;
 
 -- name: waiting objects
 SELECT id, job, table_name, object FROM _loader_objects WHERE waiting = 1 ORDER BY position;

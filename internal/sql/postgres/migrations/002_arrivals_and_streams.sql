@@ -24,7 +24,7 @@ CREATE TABLE _loader_offsets (
     next_offset bigint NOT NULL,
     topic_id    text NOT NULL,
     event_time  bigint, -- how far its events have come, in seconds since 1970
-    seen_at     bigint NOT NULL, -- when it last had a message, in milliseconds
+    seen_at     bigint NOT NULL, -- when it last had an event with a time, in milliseconds
     PRIMARY KEY (table_name, topic, partition)
 );
 

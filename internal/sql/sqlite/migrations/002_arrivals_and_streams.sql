@@ -24,7 +24,7 @@ CREATE TABLE _loader_offsets (
     next_offset INTEGER NOT NULL,
     topic_id    TEXT NOT NULL,
     event_time  INTEGER, -- how far its events have come, in seconds since 1970
-    seen_at     INTEGER NOT NULL, -- when it last had a message, in milliseconds
+    seen_at     INTEGER NOT NULL, -- when it last had an event with a time, in milliseconds
     PRIMARY KEY (table_name, topic, partition)
 );
 

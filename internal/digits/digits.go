@@ -1,0 +1,17 @@
+// Package digits reads eight decimal digits at once, from a little-endian word of text that has been XORed with Zeros.
+package digits
+
+const ones = 0x0101010101010101
+
+// Zeros is the text 00000000.
+const Zeros = '0' * ones
+
+// Others sets the top bit of the first byte that is no digit.
+func Others(word uint64) uint64 { return (word | (word + 0x76*ones)) & (0x80 * ones) }
+
+// Eight returns the number.
+func Eight(word uint64) uint64 {
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32
+}
