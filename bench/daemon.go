@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,7 +22,10 @@ import (
 	"github.com/loader/loader/internal/testdb"
 )
 
-const clients = 20
+const (
+	clients   = 20
+	skuColumn = 1
+)
 
 // daemon is a running "loader serve".
 type daemon struct {
@@ -139,19 +143,19 @@ func (d *daemon) browse(seed uint64, stop *atomic.Bool) (seen map[sighting]bool,
 	for turn := 0; !stop.Load(); turn++ {
 		params := url.Values{"cursor": {paged.Next}, "desc": {strconv.FormatBool(seed%2 == 0)}}
 		if turn%2 == 1 {
-			key := paged.Rows[random.IntN(len(paged.Rows))][0]
+			key := paged.Rows[random.IntN(len(paged.Rows))][skuColumn]
 			params = url.Values{"key": {key[:len(key)-random.IntN(3)]}}
 		}
 		p, took, err := d.page("products", params)
 		if err != nil || len(p.Rows) == 0 {
-			return nil, nil, fmt.Errorf("no rows for %v: %w", params, err)
+			return nil, nil, cmp.Or(err, fmt.Errorf("no rows for %v", params))
 		}
 		if times = append(times, took); turn%2 == 0 {
 			paged = p
 		}
 		for _, row := range p.Rows {
 			run, _ := strconv.ParseInt(row[len(row)-1], 10, 64)
-			seen[sighting{row[0], run, p.LastRun}] = true
+			seen[sighting{row[skuColumn], run, p.LastRun}] = true
 		}
 	}
 	return seen, times, nil
