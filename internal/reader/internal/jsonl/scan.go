@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/internal/digits"
 )
 
 // maxDepth is how deeply objects and arrays may nest, counting the record itself.
@@ -164,8 +165,7 @@ func (s *scanner) digits() {
 // skipDigits returns the place of the next byte that is no digit, 8 bytes at a time.
 func skipDigits(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
-		w := binary.LittleEndian.Uint64(text[at:]) ^ ones*'0'
-		if hits := (w | (w + ones*0x76)) & highs; hits != 0 {
+		if hits := digits.Others(binary.LittleEndian.Uint64(text[at:]) ^ digits.Zeros); hits != 0 {
 			return at + bits.TrailingZeros64(hits)/8
 		}
 	}
