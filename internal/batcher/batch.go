@@ -119,7 +119,14 @@ func (b *Batch) AddMoved(row Row, width int, to []int) (clash int) {
 
 // BeginCopy starts a copy of row that has this many values, no fewer than its own.
 func (b *Batch) BeginCopy(row Row, width int) {
-	copy(b.beginLike(row, width)[headerSize:], row[headerSize:headerSize+slotSize*row.Width()])
+	added, slotsEnd := slotSize*(width-row.Width()), headerSize+slotSize*row.Width()
+	b.open, b.data = len(b.buf), len(b.buf)+slotsEnd+added
+	if added == 0 {
+		b.buf = append(b.buf, row...)
+		return
+	}
+	b.buf = append(append(append(b.buf, row[:slotsEnd]...), make([]byte, added)...), row[slotsEnd:]...)
+	be.PutUint16(b.buf[b.open+6:], uint16(width))
 }
 
 // beginLike starts a row with another's order, line and data, and none of its values.

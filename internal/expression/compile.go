@@ -30,7 +30,11 @@ func (c *compiler) fail(format string, args ...any) term {
 }
 
 func constant(v batcher.Value, class class) term {
-	return term{eval: func(*Frame) batcher.Value { return v }, class: class}
+	t := term{eval: func(*Frame) batcher.Value { return v }, class: class}
+	if isSmall(v) {
+		t.number = v
+	}
+	return t
 }
 
 func (c *compiler) compile(node ast.Node) term {
@@ -97,7 +101,7 @@ func (c *compiler) column(name string) term {
 		c.names = append(c.names, name)
 	}
 	i := slices.Index(c.names, name)
-	return term{name: name, eval: func(f *Frame) batcher.Value {
+	return term{name: name, column: i, eval: func(f *Frame) batcher.Value {
 		v := f.Places[i].Value(f.row)
 		if f.Rules.HasValue(v) {
 			f.exact = f.exact || v.Kind != batcher.Cell

@@ -33,6 +33,10 @@ type term struct {
 	class class
 	// name is set for a column, for messages.
 	name string
+	// column is the place of that among the expression's Names.
+	column int
+	// number is set for a small constant.
+	number batcher.Value
 }
 
 type class int

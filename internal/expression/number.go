@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"regexp"
-	"strconv"
 
 	"github.com/shopspring/decimal"
 
@@ -53,16 +52,26 @@ func (f *Frame) spelt(v batcher.Value) batcher.Value {
 	if !isSmall(v) {
 		return v
 	}
-	digits, scale, text := v.Int(), scaleOf(v), f.scratch
+	return f.spell(v.Int(), scaleOf(v))
+}
+
+// spell writes from the last digit back, so that every division is by a constant.
+func (f *Frame) spell(digits int64, scale int) batcher.Value {
+	const most = maxScale + len("-0.")
+	text, at, rest := f.made(batcher.Number, append(f.scratch, make([]byte, most)...)).Data(), most, uint64(max(digits, -digits))
+	for place := 0; rest > 0 || place <= scale; place++ {
+		if place == scale && scale > 0 {
+			at--
+			text[at] = '.'
+		}
+		at--
+		text[at], rest = '0'+byte(rest%10), rest/10
+	}
 	if digits < 0 {
-		digits, text = -digits, append(text, '-')
+		at--
+		text[at] = '-'
 	}
-	if text = strconv.AppendInt(text, digits/powers[scale], 10); scale > 0 {
-		point := len(text)
-		text = strconv.AppendInt(text, digits%powers[scale]+powers[scale], 10) // the leading 1 keeps the zeros after it
-		text[point] = '.'
-	}
-	return f.made(batcher.Number, text)
+	return batcher.DataValue(batcher.Number, text[at:])
 }
 
 var powers = func() (p [maxScale + 1]int64) {
@@ -71,6 +80,22 @@ var powers = func() (p [maxScale + 1]int64) {
 	}
 	return p
 }()
+
+// number evaluates a term to a number or NULL. A column of plain numbers takes a short way.
+func (f *Frame) number(t *term) batcher.Value {
+	if t.name != "" && len(f.Places[t.column]) == 1 && len(f.Rules.Nulls) == 0 {
+		v := f.row.Value(f.Places[t.column][0])
+		if digits, scale, ok := f.Numbers.Digits(v); ok {
+			f.exact = f.exact || v.Kind != batcher.Cell
+			return small(digits, scale)
+		}
+	}
+	v := t.eval(f)
+	if isSmall(v) {
+		return v
+	}
+	return f.asNumber(t, v)
+}
 
 // asNumber reads the value of a term as a number or NULL.
 func (f *Frame) asNumber(t *term, v batcher.Value) batcher.Value {
@@ -98,7 +123,10 @@ type operation func(f *Frame, a, b batcher.Value) batcher.Value
 
 func arithmetic(left, right term, apply operation) term {
 	return term{class: numeric, eval: func(f *Frame) batcher.Value {
-		a, b := f.asNumber(&left, left.eval(f)), f.asNumber(&right, right.eval(f))
+		a, b := f.number(&left), right.number
+		if !isSmall(b) {
+			b = f.number(&right)
+		}
 		if a.Kind == batcher.Null || b.Kind == batcher.Null {
 			return null
 		}
@@ -124,6 +152,9 @@ func aligned(a, b batcher.Value) (x, y int64, scale int, ok bool) {
 }
 
 func compare(a, b batcher.Value) int {
+	if a.Kind == b.Kind && isSmall(a) {
+		return cmp.Compare(a.Int(), b.Int())
+	}
 	if x, y, _, ok := aligned(a, b); ok {
 		return cmp.Compare(x, y)
 	}
@@ -196,6 +227,9 @@ func power(f *Frame, a, b batcher.Value) batcher.Value {
 
 // whole returns a number that must be a small whole one, such as a count of places.
 func (f *Frame) whole(v batcher.Value, limit int64) int {
+	if v.Kind == firstScale && v.Bits <= uint64(limit) {
+		return int(v.Bits)
+	}
 	if scale := scaleOf(v); isSmall(v) && v.Int()%powers[scale] == 0 {
 		if n := v.Int() / powers[scale]; max(n, -n) <= limit {
 			return int(n)
