@@ -49,7 +49,7 @@ func New(t testing.TB, partitions int32) *Topic {
 	t.Helper()
 	k := &Topic{t: t, Name: "loader_test_" + strings.ToLower(rand.Text()), SessionTimeout: 6 * time.Second}
 	if k.brokers = strings.Split(os.Getenv("LOADER_TEST_KAFKA"), ","); k.brokers[0] == "" {
-		k.brokers, k.SessionTimeout = Fake(t), time.Second
+		k.brokers, k.SessionTimeout = Fake(t, kfake.ListenFn(listen)), time.Second
 	}
 	k.URL = "kafka://" + strings.Join(k.brokers, ",") + "/" + k.Name
 	k.Create(partitions)
