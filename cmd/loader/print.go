@@ -27,9 +27,6 @@ func (a *app) printCommand() *cobra.Command {
 			if cmd.Flags().Changed("key") && !setup.IsTopic(a.to) {
 				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
 			}
-			if a.settings.FromTopic() && a.to == job.Files[0] {
-				return printing.Report{}, fault.Usage("--to cannot be the topic that is read")
-			}
 			if job.Key = a.settings.Key; a.settings.Follow && a.settings.FromTopic() {
 				return printing.Report{}, a.printTopic(cmd.Context(), job)
 			}

@@ -58,7 +58,7 @@ func (c *compiler) member(n *ast.MemberNode) term {
 
 // position evaluates a place among size things, which counts from the end if it is negative.
 func (f *Frame) position(t *term, size int) (_ int, ok bool) {
-	v := f.asNumber(t, t.eval(f))
+	v := f.number(t)
 	if v.Kind == batcher.Null {
 		return 0, false
 	}

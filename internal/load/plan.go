@@ -123,13 +123,17 @@ func (p *plan) settleMode(l *layout) error {
 
 // checkKeyIsMeant catches a key that was taken from a look-alike, such as _id for id, before JSON showed the very name.
 func (p *plan) checkKeyIsMeant(l *layout, part keyPart) error {
+	if part.field < 0 || !slices.Contains(p.Key, l.fields[part.field].Name) {
+		return nil
+	}
+	taken := l.fields[part.field]
 	for i, f := range l.fields {
-		if part.field < 0 || i == part.field || l.fields[part.field].Name != f.Header || !slices.Contains(p.Key, f.Header) || l.known[i].position >= 0 {
+		if i == part.field || f.Header != taken.Name || l.known[i].position >= 0 {
 			continue
 		}
 		doubt := fmt.Sprintf("the key is column %s, which came from another field before %[1]q appeared and became column %s", f.Header, f.Name)
 		if !p.pipe.IsTopic() && p.stored == nil {
-			return fault.Usage("%s (use --key %s, or --key %s)", doubt, f.Name, l.fields[part.field].Header)
+			return fault.Usage("%s (use --key %s, or --key %s)", doubt, f.Name, taken.Header)
 		}
 		p.note("%s", doubt)
 	}

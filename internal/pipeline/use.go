@@ -71,8 +71,12 @@ func (u *Use) check() error {
 
 // doubts names each column for which JSON records had keys that a table would keep apart.
 func (u *Use) doubts() (notes []string) {
+	if !u.open {
+		return nil
+	}
+	seen := slices.Sorted(maps.Keys(u.seen))
 	for _, name := range u.names {
-		if keys := columns.Spellings(name, slices.Sorted(maps.Keys(u.seen))); u.open && len(keys) > 1 {
+		if keys := columns.Spellings(name, seen); len(keys) > 1 {
 			notes = append(notes, fmt.Sprintf("%s: %s was taken from whichever of %s a record had", u.stage, name, columns.Quoted(keys)))
 		}
 	}

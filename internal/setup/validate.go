@@ -12,7 +12,8 @@ import (
 
 const (
 	minMemory = 64 << 10
-	maxRecord = 256 << 20 // a row addresses 1 GiB, and may hold a record twice
+	// LargestRecord is the most that --max-record can be. A row addresses 1 GiB, and may hold a record twice.
+	LargestRecord = 256 << 20
 )
 
 // Validate checks what can be checked without a file or a database.
@@ -40,7 +41,7 @@ func (s *Settings) Validate() error {
 	check(s.Footer >= 0 && s.Footer <= 1000, "--footer must be from 0 to 1000")
 	check(s.FanIn != 1, "--fan-in must be at least 2")
 	check(s.Memory == 0 || s.Memory >= minMemory, "--memory must be at least 64KB (give it a unit, as in 512MB)")
-	check(s.MaxRecord <= maxRecord, "--max-record can be at most 256MB")
+	check(s.MaxRecord <= LargestRecord, "--max-record can be at most 256MB")
 	check(s.Decimal == 0 || s.Decimal == '.' || s.Decimal == ',', "--decimal must be . or ,")
 	for _, other := range []*config.Char{s.Quote, s.Escape} {
 		check(other == nil || *other == 0 || *other != s.Delimiter, "--delimiter must differ from --quote and --escape")

@@ -82,6 +82,9 @@ func FindRelation(ctx context.Context, q Querier, name string) (_ Relation, err 
 // KnownAs returns the Name of the relation that someone typed, perhaps in another case or with its schema.
 // If none can be found, that is the name as it was typed.
 func KnownAs(ctx context.Context, q Querier, typed string) string {
+	if typed == "" {
+		return ""
+	}
 	list, _ := Relations(ctx, q) // whatever is done with the name meets the same failure
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		for _, r := range list {

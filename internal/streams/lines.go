@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/internal/setup"
 	"github.com/loader/loader/internal/topic"
 )
-
-// maxLine is the most that --max-record can be. A line between the two is a reject.
-const maxLine = 256 << 20
 
 // RunLines is Run for a pipe, each of whose lines is a message, with its number for an offset.
 func (s Stream) RunLines(ctx context.Context, in io.Reader, job Job) error {
@@ -53,7 +51,7 @@ func (s Stream) RunLines(ctx context.Context, in io.Reader, job Job) error {
 
 func scanLines(ctx context.Context, in io.Reader, lines chan<- reader.Message) error {
 	scanner, number := bufio.NewScanner(in), int64(0)
-	for scanner.Buffer(make([]byte, 64<<10), maxLine); scanner.Scan(); {
+	for scanner.Buffer(make([]byte, 64<<10), setup.LargestRecord); scanner.Scan(); { // the reader rejects a line past --max-record
 		if number++; len(bytes.TrimSpace(scanner.Bytes())) > 0 {
 			select {
 			case lines <- reader.Message{Offset: number, Value: bytes.Clone(scanner.Bytes())}:

@@ -40,8 +40,11 @@ func (r *runner) prepare(ctx context.Context) (group string, err error) {
 
 // noteEmptied is for a table that may have been dropped and made again by hand, which nothing else shows.
 func (r *runner) noteEmptied(ctx context.Context, tx sink.Tx) error {
+	if r.begun {
+		return nil
+	}
 	offsets, err := history.Offsets(ctx, tx, tx.Name(), r.topic.Name)
-	if len(offsets) == 0 || r.begun {
+	if len(offsets) == 0 {
 		return err
 	}
 	rows, err := sink.Rows(ctx, tx, "SELECT 1 FROM "+tx.Quoted()+" LIMIT 1")

@@ -9,6 +9,8 @@ import (
 	"github.com/loader/loader/internal/fault"
 )
 
+const maxStatement = 1 << 20
+
 func (s *server) query(w http.ResponseWriter, r *request) error {
 	var body struct {
 		SQL string `json:"sql"`

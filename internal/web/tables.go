@@ -105,5 +105,3 @@ func export(w http.ResponseWriter, r *request, t *browse.Table) error {
 	}
 	return out.Flush()
 }
-
-const maxStatement = 1 << 20

@@ -37,9 +37,12 @@ func (s storing) digested() []*reader.File {
 
 // skipRepeats leaves out files whose content has been counted before, whose events would count twice.
 func (s storing) skipRepeats(ctx context.Context, tx sink.Tx) error {
+	if s.Force {
+		return nil
+	}
 	files := s.digested()
 	repeats, err := history.Repeats(ctx, tx, files)
-	if err != nil || len(repeats) == 0 || s.Force {
+	if err != nil || len(repeats) == 0 {
 		return err
 	}
 	var names []string
