@@ -18,9 +18,9 @@ lint: ## Run go vet and golangci-lint
 
 FUZZTIME ?= 1m
 fuzz: ## Fuzz each parser for FUZZTIME
-	go test ./internal/reader -run '^$$' -fuzz FuzzCSV -fuzztime $(FUZZTIME)
-	go test ./internal/reader -run '^$$' -fuzz FuzzJSONL -fuzztime $(FUZZTIME)
-	go test ./internal/reader -run '^$$' -fuzz FuzzLines -fuzztime $(FUZZTIME)
+	go test ./reader -run '^$$' -fuzz FuzzCSV -fuzztime $(FUZZTIME)
+	go test ./reader -run '^$$' -fuzz FuzzJSONL -fuzztime $(FUZZTIME)
+	go test ./reader -run '^$$' -fuzz FuzzLines -fuzztime $(FUZZTIME)
 
 bench: build ## Time the loader beside hand-tuned SQL; see docs/performance.md for BENCH
 	go run ./bench $(BENCH)

@@ -14,12 +14,12 @@ import (
 	"slices"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/printing"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/tool/printing"
 )
 
 // Pipeline is some files and their stages.
@@ -110,7 +110,7 @@ var ErrRefused = errors.New("refused")
 // RejectedError is returned by an action that is done, but rejected some rows. Its other results hold.
 type RejectedError struct {
 	Rows  int64
-	first history.Reject
+	first catalog.Reject
 }
 
 func (e *RejectedError) Error() string {
@@ -118,11 +118,11 @@ func (e *RejectedError) Error() string {
 }
 
 // act checks the settings, and runs an action that returns its rejects.
-func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []history.Reject, error)) error {
-	if err := (&setup.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
+func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []catalog.Reject, error)) error {
+	if err := (&configfile.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
 		return err
 	}
-	shares, err := resources.Share(p.tuning)
+	shares, err := resource.Share(p.tuning)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []
 
 // Count returns the number of rows.
 func (p Pipeline) Count(ctx context.Context) (rows int64, err error) {
-	err = p.act(config.Target{}, func(job printing.Job) (int64, []history.Reject, error) {
+	err = p.act(config.Target{}, func(job printing.Job) (int64, []catalog.Reject, error) {
 		report, err := printing.Count(ctx, job)
 		rows = report.Rows
 		return report.Rejected, report.Rejects, err
@@ -147,7 +147,7 @@ func (p Pipeline) Count(ctx context.Context) (rows int64, err error) {
 
 // Print writes the rows as CSV, or as plain lines if they still are that.
 func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
-	return p.act(config.Target{}, func(job printing.Job) (int64, []history.Reject, error) {
+	return p.act(config.Target{}, func(job printing.Job) (int64, []catalog.Reject, error) {
 		report, err := printing.Print(ctx, job, out, "")
 		return report.Rejected, report.Rejects, err
 	})
@@ -155,15 +155,15 @@ func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
 
 // Load applies the rows to a table, as one run. The database is a SQLite file's path or a postgres:// URL.
 func (p Pipeline) Load(ctx context.Context, database string, target config.Target) (result Result, err error) {
-	err = p.act(target, func(job printing.Job) (int64, []history.Reject, error) {
+	err = p.act(target, func(job printing.Job) (int64, []catalog.Reject, error) {
 		db, err := job.Shares.OpenDB(database, nil)
 		if err != nil {
 			return 0, nil, err
 		}
 		defer db.Close()
 		r, err := load.Run(ctx, load.Job{DB: db, Pool: job.Pool, Shares: job.Shares, Input: job.Input, Target: target, Samples: job.Samples})
-		result = Result{r.Number, r.Status == history.Skipped, r.Multiplied, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
-		if r.Status == history.Refused {
+		result = Result{r.Number, r.Status == catalog.Skipped, r.Multiplied, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
+		if r.Status == catalog.Refused {
 			err = fmt.Errorf("%w: %w", ErrRefused, err)
 		}
 		return r.Rejected, r.Rejects, err

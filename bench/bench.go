@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 // bench runs commands on one database. Its first error sticks, and nothing runs after it.

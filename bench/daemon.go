@@ -19,7 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 const (

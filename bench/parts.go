@@ -5,7 +5,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 // contents sums a table up, to check that the loader and its peer agree.

@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 // eachEvent makes up page views: 60,000 a minute, from about 38,000 of 60,000 users, and up to 5 s out of order.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/sink"
 )
 
 // app is what the commands share.
@@ -31,8 +31,8 @@ type app struct {
 	// These are set when a command starts.
 	started    bool
 	takesTurns bool // waiting for other writers is routine
-	settings   setup.Settings
-	shares     resources.Shares
+	settings   configfile.Settings
+	shares     resource.Shares
 	pool       *engine.Pool
 	db         sink.DB
 	metrics    *metricsLog
@@ -46,14 +46,14 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 	return func(cmd *cobra.Command, args []string) (err error) {
 		a.started = true
 		a.configPath, a.job = cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB"))
-		a.settings, err = setup.Load(a.configPath, a.job, cmd.Flags())
+		a.settings, err = configfile.Load(a.configPath, a.job, cmd.Flags())
 		if err != nil {
 			return fault.Usage("%w", err)
 		}
 		if a.samples < 0 {
 			return fault.Usage("--samples cannot be negative")
 		}
-		if a.shares, err = resources.Share(a.settings.Tuning); err != nil {
+		if a.shares, err = resource.Share(a.settings.Tuning); err != nil {
 			return err
 		}
 		a.shares.Remote = a.settings.Remote

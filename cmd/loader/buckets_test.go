@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/loader/loader/internal/testbucket"
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testbucket"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 func TestAnObjectIsReadLikeAFile(t *testing.T) {

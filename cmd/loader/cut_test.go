@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 // cutter is a proxy that drops one connection, a number of bytes after the client has sent a certain text.

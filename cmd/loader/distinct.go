@@ -12,13 +12,13 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/sketch"
-	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/internal/windows"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/stream"
+	"github.com/loader/loader/internal/stream/distinct"
+	"github.com/loader/loader/internal/stream/distinct/sketch"
+	"github.com/loader/loader/internal/tool/render"
+	"github.com/loader/loader/sink"
 )
 
 func (a *app) distinctCommand() *cobra.Command {
@@ -73,12 +73,12 @@ up to longer windows without reading the events again.`,
 
 func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	s := a.settings
-	job := windows.Job{
+	job := distinct.Job{
 		Pool: a.pool, Shares: a.shares, Input: s.Input, Counting: s.Counting, Stdin: a.stdin, Samples: a.samples,
 		DB: a.db, Table: s.Table, Name: s.Job(), Force: s.Force, KeepRuns: s.KeepRuns,
 	}
 	if !stored {
-		if plan, err := windows.Explain(job); err != nil || a.explain {
+		if plan, err := distinct.Explain(job); err != nil || a.explain {
 			return a.printPlan(plan, err)
 		}
 	} else if !cmd.Flags().Changed("to") { // the job's is for new windows
@@ -93,7 +93,7 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	if !s.Follow {
 		context.AfterFunc(ctx, stop)
 	}
-	out, err := windows.NewOutput(publishing, a.shares, a.stdout, s.To)
+	out, err := distinct.NewOutput(publishing, a.shares, a.stdout, s.To)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	}
 	switch {
 	case stored:
-		err = windows.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *windows.Stored) error {
+		err = distinct.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *distinct.Stored) error {
 			if w.Algo == string(sketch.Linear) {
 				out.Mark()
 			}
@@ -128,11 +128,11 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	return cmp.Or(closing, err)
 }
 
-func (a *app) countDistinct(ctx context.Context, job windows.Job, out *windows.Output) error {
-	job.Meter = new(streams.Meter)
+func (a *app) countDistinct(ctx context.Context, job distinct.Job, out *distinct.Output) error {
+	job.Meter = new(stream.Meter)
 	job.Meter.Add(0)
 	stop := showRate(a.stderr, job.Meter, "events")
-	report, err := windows.Count(ctx, job, out.Emit)
+	report, err := distinct.Count(ctx, job, out.Emit)
 	if stop(); err == nil && (isTerminal(a.stderr) || a.settings.FromTopic()) {
 		a.tell("rate", fmt.Sprintf("%s events, %s a second", humanize.Comma(report.Read), humanize.Comma(int64(float64(report.Read)/time.Since(report.StartedAt).Seconds()))))
 	}
@@ -140,20 +140,20 @@ func (a *app) countDistinct(ctx context.Context, job windows.Job, out *windows.O
 }
 
 // storeDistinct prints the run's summary or, if they were asked for, the windows that it changed.
-func (a *app) storeDistinct(ctx context.Context, job windows.Job, out *windows.Output) error {
-	report, err := windows.Store(ctx, job)
+func (a *app) storeDistinct(ctx context.Context, job distinct.Job, out *distinct.Output) error {
+	report, err := distinct.Store(ctx, job)
 	if job.To == "" {
 		return a.conclude(report, err)
 	}
 	if err == nil {
-		if err = windows.Send(ctx, job, out.EmitLast); err != nil {
+		if err = distinct.Send(ctx, job, out.EmitLast); err != nil {
 			err = fmt.Errorf("run %d stands, and its windows will be put out with the next: %w", report.Number, err)
 		}
 	}
 	return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
 }
 
-func (a *app) followDistinct(ctx context.Context, job windows.Job, to string, out *windows.Output) error {
+func (a *app) followDistinct(ctx context.Context, job distinct.Job, to string, out *distinct.Output) error {
 	if !a.settings.FromTopic() && (!slices.Equal(job.Files, []string{"-"}) || job.Table != "") {
 		return fault.Usage("--follow is for a topic or, without --table, for standard input")
 	}
@@ -166,18 +166,18 @@ func (a *app) followDistinct(ctx context.Context, job windows.Job, to string, ou
 	} else if err := endless(to, render.CSV); err != nil && a.settings.Follow {
 		return err
 	}
-	follower, err := windows.Follow(job, emit)
+	follower, err := distinct.Follow(job, emit)
 	if err != nil {
 		return err
 	}
-	advance := func(ctx context.Context, b streams.Batch) error {
+	advance := func(ctx context.Context, b stream.Batch) error {
 		if !a.settings.Follow && !b.Last {
 			return nil
 		}
 		return follower.Advance(ctx, b)
 	}
-	t, err := a.stream(ctx, job.Table, streams.Job{Add: follower.Add, Advance: advance})
-	if t.Mode = history.ModeDistinct; emit == nil {
+	t, err := a.stream(ctx, job.Table, stream.Job{Add: follower.Add, Advance: advance})
+	if t.Mode = catalog.ModeDistinct; emit == nil {
 		return a.concludeStream(t, err)
 	}
 	if job.Table != "" {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 var consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```\n")

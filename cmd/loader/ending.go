@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
 )
 
 // conclude reports a run that ended with this error, and returns what the command ends with.
-func (a *app) conclude(report *history.Report, ending error) (err error) {
+func (a *app) conclude(report *catalog.Report, ending error) (err error) {
 	if fault.IsUsage(ending) {
 		return ending
 	}
@@ -22,7 +22,7 @@ func (a *app) conclude(report *history.Report, ending error) (err error) {
 }
 
 // endRecorded returns what a command ends with once it has tried to print its summary.
-func (a *app) endRecorded(report *history.Report, ending, printing error) error {
+func (a *app) endRecorded(report *catalog.Report, ending, printing error) error {
 	switch {
 	case ending != nil:
 		return ending
@@ -36,7 +36,7 @@ func (a *app) endRecorded(report *history.Report, ending, printing error) error 
 }
 
 // endUnrecorded tells what became of rows that no run has a record of, and returns what the command ends with.
-func (a *app) endUnrecorded(notes []string, sample []history.Reject, rejected int64, err error) error {
+func (a *app) endUnrecorded(notes []string, sample []catalog.Reject, rejected int64, err error) error {
 	for _, note := range notes {
 		a.tell("note", note)
 	}
@@ -52,7 +52,7 @@ func (a *app) endUnrecorded(notes []string, sample []history.Reject, rejected in
 // concludeStream is conclude for batches that were stored. Those before a failure stand.
 func (a *app) concludeStream(t *total, ending error) error {
 	if ending != nil && !fault.IsUsage(ending) {
-		t.Status, t.Error = history.Failed, fault.Redact(ending.Error())
+		t.Status, t.Error = catalog.Failed, fault.Redact(ending.Error())
 	}
 	var p page
 	if t.batches == 0 {

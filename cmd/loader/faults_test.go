@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 const faultRows = 20_000

@@ -13,9 +13,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/loader/loader/internal/testbucket"
-	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/testkafka"
+	"github.com/loader/loader/internal/testenv/testbucket"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/internal/testenv/testkafka"
 )
 
 // fleet is three daemons on one database.

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/inspect"
-	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/tool/inspect"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 func (a *app) inspectCommand() *cobra.Command {

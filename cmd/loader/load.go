@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/platform/fault"
 )
 
 func (a *app) loadCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 // Scripts depend on the exit codes.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loader/loader/internal/testbucket"
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testbucket"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 // programs is a folder in which the test binary goes by the names loader and sql.

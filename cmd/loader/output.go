@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 func (a *app) formatFlags(cmd *cobra.Command, usual string) {

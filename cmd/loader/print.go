@@ -6,10 +6,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/printing"
-	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/setup"
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/tool/printing"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 func (a *app) printCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (a *app) printCommand() *cobra.Command {
 			if a.json {
 				a.to = string(render.JSON)
 			}
-			if cmd.Flags().Changed("key") && !setup.IsTopic(a.to) {
+			if cmd.Flags().Changed("key") && !configfile.IsTopic(a.to) {
 				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
 			}
 			if job.Key = a.settings.Key; a.settings.Follow && a.settings.FromTopic() {

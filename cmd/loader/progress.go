@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/streams"
+	"github.com/loader/loader/internal/stream"
 )
 
 const progressInterval = 100 * time.Millisecond
@@ -24,7 +24,7 @@ func showProgress(out io.Writer, progress *load.Progress) (stop func()) {
 }
 
 // showRate is showProgress for a stream. It leaves the cursor at the start of its line, for any other output to write over it.
-func showRate(out io.Writer, meter *streams.Meter, noun string) (stop func()) {
+func showRate(out io.Writer, meter *stream.Meter, noun string) (stop func()) {
 	return animate(out, func() {
 		now := meter.Now()
 		_, _ = fmt.Fprintf(out, "%s %s, %s a second\x1b[K\r", humanize.Comma(now.Messages), noun, humanize.Comma(int64(now.Rate)))

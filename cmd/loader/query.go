@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/batcher"
+	"github.com/loader/loader/batcher"
 )
 
 func (a *app) queryCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/render"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 func (a *app) rejectsCommand() *cobra.Command {
@@ -36,7 +36,7 @@ formats give the list.`,
 }
 
 // eachReject visits the rejects that were asked for.
-type eachReject func(visit func(history.Reject) error) error
+type eachReject func(visit func(catalog.Reject) error) error
 
 func (a *app) rejects(ctx context.Context, arg, file string) error {
 	r, err := a.findRun(ctx, arg)
@@ -45,13 +45,13 @@ func (a *app) rejects(ctx context.Context, arg, file string) error {
 		return err
 	case !r.KeepsRejects() && r.Rejected > 0:
 		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", r.Number)
-	case file != "" && !slices.ContainsFunc(r.Files, func(f history.File) bool { return f.Name == file }):
+	case file != "" && !slices.ContainsFunc(r.Files, func(f catalog.File) bool { return f.Name == file }):
 		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", r.Number, file)
 	}
 	var kept int64
-	each := func(visit func(history.Reject) error) error {
+	each := func(visit func(catalog.Reject) error) error {
 		kept = 0
-		return history.EachReject(ctx, a.db, r.Number, func(reject history.Reject) error {
+		return catalog.EachReject(ctx, a.db, r.Number, func(reject catalog.Reject) error {
 			if kept++; file != "" && reject.File != file {
 				return nil
 			}
@@ -75,7 +75,7 @@ func (a *app) listRejects(each eachReject) error {
 		if err := write(&batcher.Batch{Schema: schema}); err != nil {
 			return err
 		}
-		return each(func(r history.Reject) error {
+		return each(func(r catalog.Reject) error {
 			b := batcher.New(schema)
 			defer b.Release()
 			b.Add(0, nil, batcher.TextValue(r.File), batcher.IntegerValue(r.Line), batcher.TextValue(r.Reason), batcher.TextValue(r.Raw))
@@ -84,7 +84,7 @@ func (a *app) listRejects(each eachReject) error {
 	})
 }
 
-func (a *app) writeForMending(r *history.Run, each eachReject) error {
+func (a *app) writeForMending(r *catalog.Run, each eachReject) error {
 	source, err := soleLayout(r, each)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (a *app) writeForMending(r *history.Run, each eachReject) error {
 	if source.Header != "" {
 		_, _ = fmt.Fprintln(out, source.Header)
 	}
-	err = each(func(reject history.Reject) error {
+	err = each(func(reject catalog.Reject) error {
 		for cell := range strings.FieldsFuncSeq(reject.Raw, func(c rune) bool { return strings.ContainsRune(",;\t|\"", c) }) {
 			formulas = formulas || render.IsFormula([]byte(cell))
 		}
@@ -113,12 +113,12 @@ func (a *app) writeForMending(r *history.Run, each eachReject) error {
 }
 
 // soleLayout returns a file whose header fits all the rejects.
-func soleLayout(r *history.Run, each eachReject) (source history.File, err error) {
+func soleLayout(r *catalog.Run, each eachReject) (source catalog.File, err error) {
 	if len(r.Files) > 0 {
 		source = r.Files[0]
 	}
 	first := true
-	err = each(func(reject history.Reject) error {
+	err = each(func(reject catalog.Reject) error {
 		for _, f := range r.Files {
 			switch {
 			case f.Name != reject.File:

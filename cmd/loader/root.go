@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/platform/fault"
 )
 
 // version may be set by the linker. Otherwise it comes from the build's own record.

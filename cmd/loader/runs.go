@@ -10,10 +10,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/tool/render"
+	"github.com/loader/loader/sink"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) listRuns(ctx context.Context, limit int64) error {
 	if limit < 1 {
 		return fault.Usage("--limit must be at least 1")
 	}
-	runs, err := history.Runs(ctx, a.db, sink.KnownAs(ctx, a.db, a.settings.Table), 0, limit)
+	runs, err := catalog.Runs(ctx, a.db, sink.KnownAs(ctx, a.db, a.settings.Table), 0, limit)
 	switch {
 	case errors.Is(err, sink.ErrNoDatabase):
 		return fmt.Errorf("%w (load a file first, or name the database with --db)", err)
@@ -72,12 +72,12 @@ func (a *app) listRuns(ctx context.Context, limit int64) error {
 }
 
 // findRun returns the run that an argument names.
-func (a *app) findRun(ctx context.Context, arg string) (*history.Run, error) {
+func (a *app) findRun(ctx context.Context, arg string) (*catalog.Run, error) {
 	number, err := runNumber(arg)
 	if err != nil {
 		return nil, err
 	}
-	return history.Get(ctx, a.db, number)
+	return catalog.Get(ctx, a.db, number)
 }
 
 func (a *app) showRun(ctx context.Context, arg string) error {

@@ -14,11 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon"
-	"github.com/loader/loader/internal/fault"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/web"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/web"
 )
 
 const defaultListen = "127.0.0.1:8080"
@@ -142,12 +142,12 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 	if _, _, err := net.SplitHostPort(o.Listen); err != nil {
 		return o, fault.Usage("--listen must be HOST:PORT, as in 127.0.0.1:8080, or :8080 for every interface")
 	}
-	if o.Jobs, err = setup.LoadJobs(a.configPath, a.job, cmd.Flags()); err != nil {
+	if o.Jobs, err = configfile.LoadJobs(a.configPath, a.job, cmd.Flags()); err != nil {
 		return o, fault.Usage("%w", err)
 	}
 	if a.thenServe && a.settings.FromTopic() { // the command's own topic is a job like any other
 		a.stages.list = nil
-		o.Jobs.Named[cmp.Or(a.settings.Job(), setup.DefaultJob)] = a.settings
+		o.Jobs.Named[cmp.Or(a.settings.Job(), configfile.DefaultJob)] = a.settings
 	}
 	for name, job := range o.Jobs.Named {
 		if job.DB != a.settings.DB {

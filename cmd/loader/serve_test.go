@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/sink"
 )
 
 func wantRows(t *testing.T, db testdb.DB, query, want string) {
@@ -75,7 +75,7 @@ func TestWatchedFolder(t *testing.T) {
 // holdTable keeps runs on table t waiting, until it is closed.
 func holdTable(t *testing.T, db testdb.DB) sink.Tx {
 	t.Helper()
-	opened, err := resources.Shares{}.OpenDB(db.URL, nil)
+	opened, err := resource.Shares{}.OpenDB(db.URL, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/atomicfile"
-	"github.com/loader/loader/internal/sorting"
+	"github.com/loader/loader/internal/platform/atomicfile"
+	"github.com/loader/loader/internal/tool/sorting"
 )
 
 func (a *app) sortCommand() *cobra.Command {

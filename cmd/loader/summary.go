@@ -9,11 +9,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 // page gathers lines for a person to read, in which a user's text cannot act on the terminal.
@@ -28,7 +28,7 @@ func (p *page) print(out io.Writer) error {
 	return err
 }
 
-func printSummary(out io.Writer, report *history.Report) error {
+func printSummary(out io.Writer, report *catalog.Report) error {
 	var p page
 	p.headline(report.Run)
 	p.counts(report.Run)
@@ -36,17 +36,17 @@ func printSummary(out io.Writer, report *history.Report) error {
 	return p.print(out)
 }
 
-var keySources = map[history.KeySource]string{history.KeyOfTable: " (the table's)", history.KeyDefault: " (the default)"}
+var keySources = map[catalog.KeySource]string{catalog.KeyOfTable: " (the table's)", catalog.KeyDefault: " (the default)"}
 
-func (p *page) headline(r *history.Run) {
-	if r.Status == history.DryRun {
+func (p *page) headline(r *catalog.Run) {
+	if r.Status == catalog.DryRun {
 		p.line("Dry run, nothing changed: %s", describe(r))
 	} else {
 		p.line("Run %d %s in %s: %s", r.Number, r.Status, duration(r), describe(r))
 	}
 }
 
-func describe(r *history.Run) string {
+func describe(r *catalog.Run) string {
 	what := r.Mode + " into table " + r.Table
 	if r.Created {
 		what = r.Mode + " into new table " + r.Table
@@ -54,24 +54,24 @@ func describe(r *history.Run) string {
 	switch {
 	case r.Undoes != 0:
 		what = fmt.Sprintf("undo of run %d on table %s", r.Undoes, r.Table)
-	case r.Mode == history.ModeDistinct:
+	case r.Mode == catalog.ModeDistinct:
 	case len(r.Key) > 0:
 		what += ", key " + strings.Join(r.Key, ", ") + keySources[r.KeyFrom]
-	case r.Status != history.Failed:
+	case r.Status != catalog.Failed:
 		what += ", no key"
 	}
 	return what
 }
 
-func duration(r *history.Run) string {
+func duration(r *catalog.Run) string {
 	if r.DurationMS < 1000 {
 		return strconv.FormatInt(r.DurationMS, 10) + "ms"
 	}
 	return (time.Duration(r.DurationMS) * time.Millisecond).Round(100 * time.Millisecond).String()
 }
 
-func (p *page) counts(r *history.Run) {
-	width, rows, inserted := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted))), r.Mode != history.ModeDistinct, "inserted"
+func (p *page) counts(r *catalog.Run) {
+	width, rows, inserted := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted))), r.Mode != catalog.ModeDistinct, "inserted"
 	if !rows {
 		inserted = "counted"
 	}
@@ -90,7 +90,7 @@ func (p *page) counts(r *history.Run) {
 	}
 }
 
-func (p *page) changes(report *history.Report) {
+func (p *page) changes(report *catalog.Report) {
 	if len(report.Changes) > 0 {
 		p.line("")
 	}
@@ -113,7 +113,7 @@ func (p *page) changes(report *history.Report) {
 // wholeRowFields is how many fields of an inserted or deleted row are shown.
 const wholeRowFields = 8
 
-func (p *page) fields(d history.Diff) {
+func (p *page) fields(d catalog.Diff) {
 	width := 0
 	for _, f := range d.Fields {
 		width = max(width, len([]rune(f.Column)))
@@ -158,17 +158,17 @@ func quoted(value *string) string {
 }
 
 // tellRemarks writes a run's notes and first rejects to standard error.
-func (a *app) tellRemarks(report *history.Report) {
+func (a *app) tellRemarks(report *catalog.Report) {
 	for _, note := range report.Notes {
 		a.tell("note", note)
 	}
 	a.tellRejects(report.Rejects)
-	if report.Rejected > 0 && report.Number > 0 && report.Status != history.Failed && report.KeepsRejects() {
+	if report.Rejected > 0 && report.Number > 0 && report.Status != catalog.Failed && report.KeepsRejects() {
 		a.tell("note", fmt.Sprintf("loader rejects %d lists the rejected rows, and --to csv writes them out for mending", report.Number))
 	}
 }
 
-func (a *app) tellRejects(rejects []history.Reject) {
+func (a *app) tellRejects(rejects []catalog.Reject) {
 	for _, r := range rejects {
 		a.tell("rejected", fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Reason))
 	}

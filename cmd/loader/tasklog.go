@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/engine"
 )
 
 // metricsLog writes a line of JSON for each task.

@@ -8,37 +8,37 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/printing"
-	"github.com/loader/loader/internal/render"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/streams"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/stream"
+	"github.com/loader/loader/internal/tool/printing"
+	"github.com/loader/loader/internal/tool/render"
 )
 
 var errNoTopic = fault.Usage("--follow is for a topic, written kafka://BROKER/TOPIC")
 
 // total sums up the batches of a stream.
 type total struct {
-	*history.Report
+	*catalog.Report
 	batches int
-	notes   streams.Notes
+	notes   stream.Notes
 }
 
 // stream runs a job on the command's topic, or on its standard input, and tells of each batch's notes and rejects as they come.
 // With a table, the database keeps the offsets.
-func (a *app) stream(ctx context.Context, table string, job streams.Job) (*total, error) {
-	s := streams.Stream{
+func (a *app) stream(ctx context.Context, table string, job stream.Job) (*total, error) {
+	s := stream.Stream{
 		URL: a.settings.Files[0], Shares: a.shares, Streaming: a.settings.Streaming, Table: table, Grace: a.settings.GracePeriod(),
-		Meter: new(streams.Meter), Warn: func(message string) { a.tell("note", message) },
+		Meter: new(stream.Meter), Warn: func(message string) { a.tell("note", message) },
 	}
 	if a.takesTurns = true; table != "" {
 		s.DB = a.db
 	}
-	t := &total{Report: history.NewReport(string(a.settings.Mode))}
-	t.Table, t.Status = table, history.Skipped
-	job.Added = func(r *history.Report) {
+	t := &total{Report: catalog.NewReport(string(a.settings.Mode))}
+	t.Table, t.Status = table, catalog.Skipped
+	job.Added = func(r *catalog.Report) {
 		t.Number, t.Status, t.Table, t.Mode, t.Key, t.KeyFrom = r.Number, r.Status, r.Table, r.Mode, r.Key, r.KeyFrom
 		t.Created, t.Late, t.Multiplied, t.batches = t.Created || r.Created, t.Late+r.Late, t.Multiplied+r.Multiplied, t.batches+1
 		t.Add(r.Counts)
@@ -62,7 +62,7 @@ func (a *app) loadTopic(ctx context.Context, job load.Job) error {
 	if err != nil {
 		return err
 	}
-	return a.concludeStream(a.stream(ctx, table, streams.Job{Add: func(ctx context.Context, b streams.Batch) (*history.Report, error) {
+	return a.concludeStream(a.stream(ctx, table, stream.Job{Add: func(ctx context.Context, b stream.Batch) (*catalog.Report, error) {
 		return load.RunBatch(ctx, job, b)
 	}}))
 }
@@ -70,7 +70,7 @@ func (a *app) loadTopic(ctx context.Context, job load.Job) error {
 // endless fails for a format that is written only at the end, or needs a header that a later message could outgrow.
 func endless(to string, allowed ...render.Format) error {
 	for _, format := range append(allowed, "", render.JSONL) {
-		if to == string(format) || setup.IsTopic(to) {
+		if to == string(format) || configfile.IsTopic(to) {
 			return nil
 		}
 	}
@@ -84,8 +84,8 @@ func (a *app) printTopic(ctx context.Context, job printing.Job) error {
 	if err = cmp.Or(err, endless(a.to, render.Lines)); err != nil {
 		return err
 	}
-	t, err := a.stream(ctx, "", streams.Job{Add: func(ctx context.Context, b streams.Batch) (*history.Report, error) {
-		batch, r := job, history.NewReport("")
+	t, err := a.stream(ctx, "", stream.Job{Add: func(ctx context.Context, b stream.Batch) (*catalog.Report, error) {
+		batch, r := job, catalog.NewReport("")
 		batch.Input, batch.Sources = b.Input(job.Input)
 		printed, err := printer.Print(ctx, batch)
 		r.Rejected, r.Rejects, r.Notes = printed.Rejected, printed.Rejects, printed.Notes

@@ -15,8 +15,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/testkafka"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/internal/testenv/testkafka"
 )
 
 // wantRun runs a script, which must end with this code and print all the texts.

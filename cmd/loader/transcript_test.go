@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/testkafka"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/internal/testenv/testkafka"
 )
 
 var update = flag.Bool("update", false, "rewrite transcripts and generated docs with the present output, for review")

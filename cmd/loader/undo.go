@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/undo"
+	"github.com/loader/loader/internal/load/undo"
 )
 
 func (a *app) undoCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 func ownServer(t *testing.T) testdb.Server {

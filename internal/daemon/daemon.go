@@ -13,30 +13,30 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/fleet"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/daemon/cluster"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/topic"
-	"github.com/loader/loader/internal/undo"
-	"github.com/loader/loader/internal/windows"
+	"github.com/loader/loader/internal/load/undo"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/stream/distinct"
+	"github.com/loader/loader/internal/stream/kafka"
+	"github.com/loader/loader/sink"
 )
 
 // Options is what a daemon is made of.
 type Options struct {
-	setup.Serving
-	Jobs setup.Jobs
+	configfile.Serving
+	Jobs configfile.Jobs
 	DB   sink.DB
 	// URL is the database's.
 	URL string
 	// ConsoleDB is the same database, for users' own SQL.
 	ConsoleDB sink.DB
 	Pool      *engine.Pool
-	Shares    resources.Shares
+	Shares    resource.Shares
 	Log       *slog.Logger
 }
 
@@ -48,9 +48,9 @@ type Daemon struct {
 	Metrics *Metrics
 
 	watchers []*watcher
-	streams  []*stream
+	streams  []*topicJob
 	// fleet is set if there is a bucket to share, and a database that other daemons can reach.
-	fleet *fleet.Member
+	fleet *cluster.Member
 }
 
 // The defaults.
@@ -66,7 +66,7 @@ const (
 // New checks the jobs. Nothing runs until Run is called.
 func New(o Options) (*Daemon, error) {
 	o.MaxUpload, o.MaxQueue = cmp.Or(o.MaxUpload, defaultMaxUpload), cmp.Or(o.MaxQueue, defaultMaxQueue)
-	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, setup.Duration(defaultTimeout))
+	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, configfile.Duration(defaultTimeout))
 	d := &Daemon{Options: o, Uploads: newUploads(o.Shares.TempDir, o.MaxQueue)}
 	if o.DB.Traits().Dialect == sink.SQLite {
 		d.DB = takingTurns{o.DB, make(chan struct{}, 1)}
@@ -87,15 +87,15 @@ func New(o Options) (*Daemon, error) {
 	return d, nil
 }
 
-func (d *Daemon) addJob(name string, s setup.Settings) error {
+func (d *Daemon) addJob(name string, s configfile.Settings) error {
 	switch {
 	case s.Field != "" && s.Table == "":
 		return errors.New("a daemon keeps its distinct counts in the database, so name their table")
 	case s.To == "":
-	case s.Field == "" || !setup.IsTopic(s.To):
+	case s.Field == "" || !configfile.IsTopic(s.To):
 		return errors.New("a daemon takes to only for distinct counts, and only as a topic")
 	default:
-		if _, err := topic.New(s.To, s.Remote); err != nil {
+		if _, err := kafka.New(s.To, s.Remote); err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func (d *Daemon) addJob(name string, s setup.Settings) error {
 		return err
 	}
 	if d.watchers = append(d.watchers, w); w.shared != nil && d.fleet == nil {
-		d.fleet = fleet.NewMember(d.URL, d.DB, d.Log, d.takeShared)
+		d.fleet = cluster.NewMember(d.URL, d.DB, d.Log, d.takeShared)
 	}
 	return nil
 }
@@ -164,7 +164,7 @@ func (d *Daemon) Ready(ctx context.Context) error {
 }
 
 // Settings returns those of a job, or for "" those that hold with no job.
-func (d *Daemon) Settings(job string) (setup.Settings, error) {
+func (d *Daemon) Settings(job string) (configfile.Settings, error) {
 	if job == "" {
 		return d.Jobs.Plain, nil
 	}
@@ -179,18 +179,18 @@ func (d *Daemon) Settings(job string) (setup.Settings, error) {
 }
 
 // NewLoad returns a load of a job's files on the daemon's database and workers.
-func (d *Daemon) NewLoad(job string, s setup.Settings) load.Job {
+func (d *Daemon) NewLoad(job string, s configfile.Settings) load.Job {
 	return load.Job{DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Target: s.Target, Samples: samples}
 }
 
-func (d *Daemon) newCount(job string, s setup.Settings) windows.Job {
-	return windows.Job{
+func (d *Daemon) newCount(job string, s configfile.Settings) distinct.Job {
+	return distinct.Job{
 		DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Counting: s.Counting,
 		Table: s.Table, Force: s.Force, KeepRuns: s.KeepRuns, Samples: samples,
 	}
 }
 
-func (d *Daemon) sharesFor(s setup.Settings) resources.Shares {
+func (d *Daemon) sharesFor(s configfile.Settings) resource.Shares {
 	shares := d.Shares
 	shares.Remote = s.Remote
 	return shares
@@ -203,19 +203,19 @@ func Loading(job load.Job) Work {
 	if len(job.Files) > 0 {
 		about.File = job.Files[0]
 	}
-	return Work{About: about, progress: job.Progress, do: func(ctx context.Context) (*history.Report, error) { return load.Run(ctx, job) }}
+	return Work{About: about, progress: job.Progress, do: func(ctx context.Context) (*catalog.Report, error) { return load.Run(ctx, job) }}
 }
 
 // Undoing returns the work of taking a run back.
-func (d *Daemon) Undoing(run *history.Run, cascade, dryRun bool) Work {
+func (d *Daemon) Undoing(run *catalog.Run, cascade, dryRun bool) Work {
 	job := undo.Job{DB: d.DB, Pool: d.Pool, Shares: d.Shares, Number: run.Number, Cascade: cascade, DryRun: dryRun, Samples: samples}
-	return Work{About: About{Table: run.Table, Undoes: run.Number, DryRun: dryRun}, do: func(ctx context.Context) (*history.Report, error) {
+	return Work{About: About{Table: run.Table, Undoes: run.Number, DryRun: dryRun}, do: func(ctx context.Context) (*catalog.Report, error) {
 		return undo.Run(ctx, job)
 	}}
 }
 
-func (d *Daemon) finished(about About, report *history.Report, err error) {
-	if errors.Is(err, history.ErrAbandoned) {
+func (d *Daemon) finished(about About, report *catalog.Report, err error) {
+	if errors.Is(err, catalog.ErrAbandoned) {
 		return
 	}
 	d.Metrics.observeRun(about, report)

@@ -9,10 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/streams"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/stream"
+	"github.com/loader/loader/sink"
 )
 
 // Metrics are labelled by job and never by table or file, whose number has no bound.
@@ -65,10 +65,10 @@ func newMetrics(d *Daemon) *Metrics {
 
 // start shows a job's counters at 0, so that their first rise has something to rise from.
 func (m *Metrics) start(job string) {
-	for _, status := range []history.Status{history.Committed, history.Failed, history.Refused} {
+	for _, status := range []catalog.Status{catalog.Committed, catalog.Failed, catalog.Refused} {
 		m.runs.WithLabelValues(string(status), job)
 	}
-	for outcome := range new(history.Counts).Outcomes() {
+	for outcome := range new(catalog.Counts).Outcomes() {
 		m.rows.WithLabelValues(outcome, job)
 	}
 	for _, counter := range []*prometheus.CounterVec{m.readRows, m.readBytes, m.spilled, m.late} {
@@ -76,7 +76,7 @@ func (m *Metrics) start(job string) {
 	}
 }
 
-func (m *Metrics) watchStream(job string, meter *streams.Meter) {
+func (m *Metrics) watchStream(job string, meter *stream.Meter) {
 	add := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{jobLabel: job}, m))
 	add.NewCounterFunc(prometheus.CounterOpts{Name: "loader_topic_messages_total", Help: "Messages that this daemon has stored."},
 		func() float64 { return float64(meter.Now().Messages) })
@@ -96,7 +96,7 @@ func (m *Metrics) observeTask(task engine.Task) {
 	m.taskSeconds.WithLabelValues(stage).Observe(task.Duration.Seconds())
 }
 
-func (m *Metrics) observeRun(about About, r *history.Report) {
+func (m *Metrics) observeRun(about About, r *catalog.Report) {
 	m.runs.WithLabelValues(string(r.Status), about.Job).Inc()
 	m.runSeconds.WithLabelValues(about.Job).Observe(float64(r.DurationMS) / 1000)
 	m.readRows.WithLabelValues(about.Job).Add(float64(r.Read))
@@ -104,7 +104,7 @@ func (m *Metrics) observeRun(about About, r *history.Report) {
 	m.spilled.WithLabelValues(about.Job).Add(float64(r.SpilledBytes))
 	m.late.WithLabelValues(about.Job).Add(float64(r.Late))
 	for outcome, count := range r.Outcomes() {
-		if r.Status == history.Committed || r.Status == history.Skipped {
+		if r.Status == catalog.Committed || r.Status == catalog.Skipped {
 			m.rows.WithLabelValues(outcome, about.Job).Add(float64(count))
 		}
 	}
@@ -115,7 +115,7 @@ func (m *Metrics) Refresh(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	_ = m.db.Read(ctx, "", func(s sink.Snapshot) error {
-		memories, err := history.Memories(ctx, s)
+		memories, err := catalog.Memories(ctx, s)
 		latest := map[string]int64{}
 		for _, memory := range memories {
 			for job, at := range memory.Succeeded {

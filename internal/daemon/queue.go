@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
 )
 
@@ -19,12 +19,12 @@ import (
 type Work struct {
 	About
 	// Release, if set, is called with the report once the work has ended, whether or not it started.
-	Release func(*history.Report)
+	Release func(*catalog.Report)
 	// Unbounded work is never turned down for a full queue. Its submitter has at most one waiting.
 	Unbounded bool
 
 	progress *load.Progress
-	do       func(ctx context.Context) (*history.Report, error)
+	do       func(ctx context.Context) (*catalog.Report, error)
 }
 
 // About says what some work is.
@@ -53,7 +53,7 @@ type Submission struct {
 	About
 	SubmittedAt time.Time       `json:"submitted_at"`
 	Progress    *load.Phase     `json:"progress,omitempty"`
-	Report      *history.Report `json:"report,omitempty"`
+	Report      *catalog.Report `json:"report,omitempty"`
 }
 
 // Ticket follows a submission.
@@ -71,7 +71,7 @@ type Ticket struct {
 // Queue does one run at a time, in order: SQLite has one writer, and one run can use every core and all of --memory.
 type Queue struct {
 	limit    int
-	finished func(About, *history.Report, error)
+	finished func(About, *catalog.Report, error)
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -91,7 +91,7 @@ var (
 	errCancelled    = errors.New("the run was cancelled")
 )
 
-func newQueue(limit int, finished func(About, *history.Report, error)) *Queue {
+func newQueue(limit int, finished func(About, *catalog.Report, error)) *Queue {
 	q := &Queue{limit: limit, finished: finished}
 	q.changed = sync.NewCond(&q.mu)
 	return q
@@ -160,22 +160,22 @@ func (q *Queue) work(ctx context.Context) {
 	}
 }
 
-func (t *Ticket) run(ctx context.Context) (*history.Report, error) {
-	return guarded(func() (*history.Report, error) { return t.work.do(ctx) })
+func (t *Ticket) run(ctx context.Context) (*catalog.Report, error) {
+	return guarded(func() (*catalog.Report, error) { return t.work.do(ctx) })
 }
 
 // guarded keeps one bad run from ending the daemon.
-func guarded(run func() (*history.Report, error)) (report *history.Report, err error) {
+func guarded(run func() (*catalog.Report, error)) (report *catalog.Report, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			report = history.NewReport("")
+			report = catalog.NewReport("")
 			err = report.Stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
 		}
 	}()
 	return run()
 }
 
-func (q *Queue) end(t *Ticket, report *history.Report, err error) {
+func (q *Queue) end(t *Ticket, report *catalog.Report, err error) {
 	if t.work.Release != nil {
 		t.work.Release(report)
 	}
@@ -190,7 +190,7 @@ func (q *Queue) end(t *Ticket, report *history.Report, err error) {
 
 // drop ends work that has not started.
 func (q *Queue) drop(t *Ticket, cause error) {
-	report := history.NewReport("")
+	report := catalog.NewReport("")
 	report.Table = t.Table
 	q.end(t, report, report.Stop(cause))
 }
@@ -267,7 +267,7 @@ func (t *Ticket) Cancel() {
 }
 
 // Wait returns how the work ended.
-func (t *Ticket) Wait() (*history.Report, error) {
+func (t *Ticket) Wait() (*catalog.Report, error) {
 	<-t.done
 	return t.Report, t.err
 }

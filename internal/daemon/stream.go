@@ -8,29 +8,29 @@ import (
 	"path"
 	"strings"
 
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/streams"
-	"github.com/loader/loader/internal/windows"
+	"github.com/loader/loader/internal/stream"
+	"github.com/loader/loader/internal/stream/distinct"
 )
 
-// stream follows one job's topic. Its batches are small, so they do not wait in the queue behind files.
-type stream struct {
+// topicJob follows one job's topic. Its batches are small, so they do not wait in the queue behind files.
+type topicJob struct {
 	*Daemon
 	job      string
-	settings setup.Settings
+	settings configfile.Settings
 	table    string
-	meter    streams.Meter
+	meter    stream.Meter
 	log      *slog.Logger
-	notes    streams.Notes
+	notes    stream.Notes
 }
 
 // Stream is the state of a topic.
 type Stream struct {
 	Job   string `json:"job"`
 	Table string `json:"table"`
-	streams.Reading
+	stream.Reading
 }
 
 // Streams returns the state of each topic.
@@ -42,20 +42,20 @@ func (d *Daemon) Streams() []Stream {
 	return list
 }
 
-func newStream(d *Daemon, job string, settings setup.Settings) (_ *stream, err error) {
+func newStream(d *Daemon, job string, settings configfile.Settings) (_ *topicJob, err error) {
 	settings.Follow = true
-	s := &stream{Daemon: d, job: job, settings: settings, table: settings.Table, log: d.Log.With("job", job)}
+	s := &topicJob{Daemon: d, job: job, settings: settings, table: settings.Table, log: d.Log.With("job", job)}
 	if settings.Field == "" {
 		s.table, err = load.CheckTopic(d.NewLoad(job, settings))
 	} else {
-		_, err = windows.Explain(d.newCount(job, settings))
+		_, err = distinct.Explain(d.newCount(job, settings))
 	}
 	d.Metrics.watchStream(job, &s.meter)
 	return s, err
 }
 
 // clash refuses jobs that would share a topic's messages between them, where each was meant to have all.
-func (s *stream) clash(other *stream) error {
+func (s *topicJob) clash(other *topicJob) error {
 	switch {
 	case path.Base(s.settings.Files[0]) != path.Base(other.settings.Files[0]):
 	case strings.EqualFold(s.table, other.table):
@@ -66,13 +66,13 @@ func (s *stream) clash(other *stream) error {
 	return nil
 }
 
-func (s *stream) run(ctx context.Context) {
+func (s *topicJob) run(ctx context.Context) {
 	s.log.Info("following", "topic", s.settings.Files[0])
 	publishing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	job, err := s.newJob(publishing)
 	if err == nil {
-		err = streams.Stream{
+		err = stream.Stream{
 			URL: s.settings.Files[0], Shares: s.sharesFor(s.settings), Streaming: s.settings.Streaming, DB: s.DB, Table: s.table,
 			Grace: s.GracePeriod(), Patient: true, Meter: &s.meter, Warn: func(message string) { s.log.Warn(message) },
 		}.Run(ctx, job)
@@ -82,34 +82,34 @@ func (s *stream) run(ctx context.Context) {
 	}
 }
 
-func (s *stream) newJob(ctx context.Context) (streams.Job, error) {
-	job := streams.Job{Added: s.added}
-	add := func(ctx context.Context, b streams.Batch) (*history.Report, error) {
+func (s *topicJob) newJob(ctx context.Context) (stream.Job, error) {
+	job := stream.Job{Added: s.added}
+	add := func(ctx context.Context, b stream.Batch) (*catalog.Report, error) {
 		return load.RunBatch(ctx, s.NewLoad(s.job, s.settings), b)
 	}
 	if s.settings.Field != "" {
-		var emit windows.Emit
+		var emit distinct.Emit
 		if s.settings.To != "" {
-			out, err := windows.NewOutput(ctx, s.sharesFor(s.settings), io.Discard, s.settings.To)
+			out, err := distinct.NewOutput(ctx, s.sharesFor(s.settings), io.Discard, s.settings.To)
 			if err != nil {
 				return job, err
 			}
 			emit = out.Emit
 		}
-		follower, err := windows.Follow(s.newCount(s.job, s.settings), emit)
+		follower, err := distinct.Follow(s.newCount(s.job, s.settings), emit)
 		if err != nil {
 			return job, err
 		}
 		add, job.Advance = follower.Add, follower.Advance
 	}
-	job.Add = func(ctx context.Context, b streams.Batch) (*history.Report, error) {
-		return guarded(func() (*history.Report, error) { return add(ctx, b) })
+	job.Add = func(ctx context.Context, b stream.Batch) (*catalog.Report, error) {
+		return guarded(func() (*catalog.Report, error) { return add(ctx, b) })
 	}
 	return job, nil
 }
 
 // added logs only what is out of the ordinary, since there may be a batch every second.
-func (s *stream) added(r *history.Report) {
+func (s *topicJob) added(r *catalog.Report) {
 	s.Metrics.observeRun(About{Job: s.job}, r)
 	for _, note := range s.notes.Fresh(r.Notes) {
 		s.log.Info(note, "run", r.Number)

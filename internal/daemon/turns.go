@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/sink"
 )
 
 // takingTurns serves a database's one writer in order. SQLite's own lock is polled for, so a busy topic would starve everything else.

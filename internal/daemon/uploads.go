@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/reader"
 )
 
 // Uploads holds files until they have been loaded. They have no names on disk, so a crash leaves none behind.

@@ -9,22 +9,22 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/internal/bucket"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/fleet"
-	"github.com/loader/loader/internal/inbox"
-	"github.com/loader/loader/internal/retry"
-	"github.com/loader/loader/internal/setup"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/daemon/cluster"
+	"github.com/loader/loader/internal/daemon/watch"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/platform/retry"
+	"github.com/loader/loader/internal/resource/bucket"
+	"github.com/loader/loader/sink"
 )
 
 // watcher loads one job's files as they arrive.
 type watcher struct {
 	*Daemon
 	job      string
-	settings setup.Settings
-	inbox    inbox.Inbox
-	shared   *inbox.Prefix // the inbox, if the fleet loads its files
+	settings configfile.Settings
+	inbox    watch.Inbox
+	shared   *watch.Prefix // the inbox, if the fleet loads its files
 	backoff  retry.Backoff
 	log      *slog.Logger
 
@@ -52,7 +52,7 @@ func (d *Daemon) Watches() []Watch {
 	return watches
 }
 
-func newWatcher(d *Daemon, job string, s setup.Settings) (_ *watcher, err error) {
+func newWatcher(d *Daemon, job string, s configfile.Settings) (_ *watcher, err error) {
 	if s.DryRun {
 		return nil, errors.New("a job that watches a folder cannot be a dry run")
 	}
@@ -63,10 +63,10 @@ func newWatcher(d *Daemon, job string, s setup.Settings) (_ *watcher, err error)
 		return nil, err
 	}
 	if !bucket.IsURL(s.Watch) {
-		w.inbox, err = inbox.NewFolder(job, s.Watching)
+		w.inbox, err = watch.NewFolder(job, s.Watching)
 		return w, err
 	}
-	prefix, err := inbox.NewPrefix(job, s, d.DB)
+	prefix, err := watch.NewPrefix(job, s, d.DB)
 	if w.inbox = prefix; d.DB.Traits().Dialect == sink.Postgres {
 		w.shared = prefix
 	}
@@ -81,7 +81,7 @@ func (w *watcher) run(ctx, working context.Context) {
 	var retryAt time.Time
 	for ticks := time.Tick(w.inbox.Interval()); ctx.Err() == nil; {
 		waiting := w.claim(ctx)
-		next := slices.IndexFunc(waiting, func(a inbox.Arrival) bool { return a.Next })
+		next := slices.IndexFunc(waiting, func(a watch.Arrival) bool { return a.Next })
 		if w.shared == nil && loading == nil && next >= 0 && time.Now().After(retryAt) {
 			loading = make(chan time.Duration, 1)
 			go func(done chan<- time.Duration) { done <- w.attempt(working, waiting[next]) }(loading)
@@ -98,7 +98,7 @@ func (w *watcher) run(ctx, working context.Context) {
 	}
 }
 
-func (w *watcher) claim(ctx context.Context) []inbox.Arrival {
+func (w *watcher) claim(ctx context.Context) []watch.Arrival {
 	waiting, err := w.inbox.Claim(ctx)
 	if w.shared != nil {
 		err = cmp.Or(err, w.offer(ctx, waiting))
@@ -116,14 +116,14 @@ func (w *watcher) claim(ctx context.Context) []inbox.Arrival {
 }
 
 // attempt takes a file. If that has to be tried again, it returns after how long.
-func (w *watcher) attempt(ctx context.Context, a inbox.Arrival) (wait time.Duration) {
+func (w *watcher) attempt(ctx context.Context, a watch.Arrival) (wait time.Duration) {
 	err := w.take(ctx, a)
 	switch w.trouble(&w.loading, err); {
 	case err == nil:
 		w.backoff = retry.Backoff{}
 		return 0
 	case errors.Is(err, errRewritten):
-		return w.settings.Settle.Or(inbox.DefaultSettle)
+		return w.settings.Settle.Or(watch.DefaultSettle)
 	}
 	if wait = w.backoff.Next(); !errors.Is(err, ErrStopping) {
 		w.log.Warn("cannot load a file yet", "error", fault.Redact(err.Error()), "retry_in", wait)
@@ -132,17 +132,17 @@ func (w *watcher) attempt(ctx context.Context, a inbox.Arrival) (wait time.Durat
 }
 
 // offer hands the files whose turn it is to whichever daemon is free.
-func (w *watcher) offer(ctx context.Context, waiting []inbox.Arrival) (err error) {
+func (w *watcher) offer(ctx context.Context, waiting []watch.Arrival) (err error) {
 	for _, a := range waiting {
 		if a.Next && err == nil {
-			err = w.fleet.Offer(ctx, fleet.File{Job: w.job, Arrival: a.ID})
+			err = w.fleet.Offer(ctx, cluster.File{Job: w.job, Arrival: a.ID})
 		}
 	}
 	return err
 }
 
 // takeShared is attempt for a file that some daemon has offered.
-func (d *Daemon) takeShared(ctx context.Context, file fleet.File) (wait time.Duration) {
+func (d *Daemon) takeShared(ctx context.Context, file cluster.File) (wait time.Duration) {
 	i := slices.IndexFunc(d.watchers, func(w *watcher) bool { return w.job == file.Job && w.shared != nil })
 	if i < 0 { // it is for daemons with another config
 		return time.Second
@@ -152,7 +152,7 @@ func (d *Daemon) takeShared(ctx context.Context, file fleet.File) (wait time.Dur
 	if err != nil {
 		return w.backoff.Next()
 	}
-	if i = slices.IndexFunc(waiting, func(a inbox.Arrival) bool { return a.ID == file.Arrival && a.Next }); i < 0 {
+	if i = slices.IndexFunc(waiting, func(a watch.Arrival) bool { return a.ID == file.Arrival && a.Next }); i < 0 {
 		return 0
 	}
 	if wait = w.attempt(ctx, waiting[i]); wait == 0 {

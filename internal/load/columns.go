@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/sink"
 )
 
 // settleColumns gives each field its column and type, and each file its way of spelling the field's values.
@@ -188,7 +188,7 @@ func (p *plan) place(c *candidate, field int) {
 			}
 		}
 	}
-	if p.memory.Columns[c.Name] = remembered; remembered == (history.ColumnMemory{}) {
+	if p.memory.Columns[c.Name] = remembered; remembered == (catalog.ColumnMemory{}) {
 		delete(p.memory.Columns, c.Name)
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/ordering"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/pipeline/ordering"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/sink"
 )
 
 // comparison joins the files' rows with the table's, and gives the changes that would make them agree.

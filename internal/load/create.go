@@ -6,11 +6,11 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/sink"
 )
 
 // minPartRows is how many rows repay another connection. There is one more than
@@ -19,7 +19,7 @@ const minPartRows = 10_000
 
 // create makes the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
 func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
-	if err := history.ForgetOffsets(ctx, p.tx); err != nil { // those of a table of this name that was dropped
+	if err := catalog.ForgetOffsets(ctx, p.tx); err != nil { // those of a table of this name that was dropped
 		return err
 	}
 	p.result.Created = true
@@ -44,7 +44,7 @@ func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
 		}).
 		Each(ctx, "write", func(b *batcher.Batch) error {
 			for i := 0; i < len(b.Rows) && preview != nil && preview.Wants(sink.Insert); i++ {
-				preview.Add(history.Change{Op: sink.Insert, Line: b.Rows[i].Line(), New: b.Rows[i].AppendValues(nil, len(p.table.Columns))})
+				preview.Add(catalog.Change{Op: sink.Insert, Line: b.Rows[i].Line(), New: b.Rows[i].AppendValues(nil, len(p.table.Columns))})
 			}
 			p.result.Inserted += int64(len(b.Rows))
 			p.Progress.done.Store(p.result.Inserted + duplicates.Load())
@@ -54,7 +54,7 @@ func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
 		return err
 	}
 	byKey.Close()
-	p.result.Duplicates, p.result.Undo.First = duplicates.Load(), &history.FirstLoad{Digest: digest.String()}
+	p.result.Duplicates, p.result.Undo.First = duplicates.Load(), &catalog.FirstLoad{Digest: digest.String()}
 	p.keepPreview(preview)
 
 	p.Progress.begin("indexing", 0)
@@ -112,14 +112,14 @@ func (p *plan) collectKeys(keys *engine.Sorted, b *batcher.Batch) error {
 	return keys.Add(projected)
 }
 
-func (p *plan) newPreview() *history.Preview {
+func (p *plan) newPreview() *catalog.Preview {
 	if !p.DryRun {
 		return nil
 	}
-	return &history.Preview{Run: p.result.Run, Limit: p.Samples}
+	return &catalog.Preview{Run: p.result.Run, Limit: p.Samples}
 }
 
-func (p *plan) keepPreview(preview *history.Preview) {
+func (p *plan) keepPreview(preview *catalog.Preview) {
 	if preview != nil {
 		p.result.Changes = preview.Diffs
 	}

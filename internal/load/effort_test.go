@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/testdb"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/sink"
 )
 
 // scanCounter counts the scans of a real database.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
 )
 
 // folder turns the lines of one key into one row, as if they were applied in

@@ -4,7 +4,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/platform/fault"
 )
 
 // With no limit given, a run is refused past both a number of rows and a share of them.

@@ -5,10 +5,10 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/ordering"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline/ordering"
+	"github.com/loader/loader/internal/schema/types"
 )
 
 // keyPart is one column of the key. A column whose type is not known yet is

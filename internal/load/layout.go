@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // layout is what is known of the fields and the key while the files are read.
@@ -24,7 +24,7 @@ type layout struct {
 	profiled []int
 
 	keyNames []string // nil until there is a key
-	keyFrom  history.KeySource
+	keyFrom  catalog.KeySource
 	key      []keyPart
 	// keyLine is the line on which a key that nobody named came into view. Earlier rows have none.
 	keyLine int64
@@ -44,12 +44,12 @@ func (r *run) firstLayout() (*layout, error) {
 	l := &layout{}
 	switch {
 	case r.ours() && r.stored != nil:
-		l.keyNames, l.keyFrom = r.memory.Key, history.KeyOfTable
+		l.keyNames, l.keyFrom = r.memory.Key, catalog.KeyOfTable
 		if err := r.checkGivenKey(); err != nil {
 			return nil, err
 		}
 	case len(r.Key) > 0:
-		l.keyNames, l.keyFrom = r.Key, history.KeyGiven
+		l.keyNames, l.keyFrom = r.Key, catalog.KeyGiven
 	case r.pipe.IsTopic():
 		var err error
 		if l.keyNames, l.keyFrom, err = r.topicKey(); err != nil {
@@ -103,9 +103,9 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 	}
 	for i, candidate := range l.candidates {
 		if l.keyNames == nil && !slices.ContainsFunc(candidate, func(name string) bool { return columns.Find(fields, name) < 0 }) {
-			l.keyNames, l.keyFrom, l.keyLine = candidate, history.KeyOfTable, line
+			l.keyNames, l.keyFrom, l.keyLine = candidate, catalog.KeyOfTable, line
 			if l.key = slices.Repeat([]keyPart{{field: -1}}, len(candidate)); i == len(l.candidates)-1 {
-				l.keyFrom = history.KeyDefault
+				l.keyFrom = catalog.KeyDefault
 			}
 		}
 	}

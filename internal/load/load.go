@@ -10,21 +10,21 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/views"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/views"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // Job is a load to be run.
 type Job struct {
 	DB     sink.DB
 	Pool   *engine.Pool
-	Shares resources.Shares
+	Shares resource.Shares
 	config.Input
 	config.Target
 	Stdin io.Reader
@@ -32,7 +32,7 @@ type Job struct {
 	Name string
 	// Sources stand in for the files of these names.
 	Sources map[string]reader.Source
-	history.Hooks
+	catalog.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 	// Samples is how many rejects, and in a dry run changes of each kind, the result shows.
@@ -44,10 +44,10 @@ type Job struct {
 // run is the state of one load.
 type run struct {
 	*Job
-	result *history.Report
+	result *catalog.Report
 	graph  *engine.Graph
 	tx     sink.Tx
-	memory *history.Memory
+	memory *catalog.Memory
 	views  views.Keeper
 	stored *sink.Table // as it was found, or nil
 	empty  bool        // it has no rows
@@ -62,8 +62,8 @@ type run struct {
 }
 
 // Run runs the job. There is a report however it ends.
-func Run(ctx context.Context, job Job) (*history.Report, error) {
-	r := &run{Job: &job, result: history.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
+func Run(ctx context.Context, job Job) (*catalog.Report, error) {
+	r := &run{Job: &job, result: catalog.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
 	if r.result.Job = job.Name; job.hash == nil {
 		job.hash = xxh3.Hash
 	}
@@ -73,7 +73,7 @@ func Run(ctx context.Context, job Job) (*history.Report, error) {
 	if err := r.checkJob(); err != nil {
 		return r.result, r.result.Stop(err)
 	}
-	attempt := history.Attempt{
+	attempt := catalog.Attempt{
 		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns,
 		Hooks: job.Hooks, Work: r.work, Refused: r.saveFirstRejects,
 	}
@@ -82,11 +82,11 @@ func Run(ctx context.Context, job Job) (*history.Report, error) {
 
 // work is the whole load. Every row is seen before the first is written, so
 // types come from all the values and the guards judge the whole run.
-func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) error {
+func (r *run) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) error {
 	if err := r.prepare(ctx, tx, memory); err != nil {
 		return err
 	}
-	defer func() { r.result.Stages, r.result.SpilledBytes = history.StagesOf(r.graph.Totals()), r.graph.Spilled() }()
+	defer func() { r.result.Stages, r.result.SpilledBytes = catalog.StagesOf(r.graph.Totals()), r.graph.Spilled() }()
 	byKey := r.partition(ctx)
 	err := byKey.Wait(ctx)
 	if r.describeFiles(); err != nil {
@@ -100,7 +100,7 @@ func (r *run) work(ctx context.Context, tx sink.Tx, memory *history.Memory) erro
 	switch {
 	case err != nil:
 		return err
-	case r.result.Status == history.Skipped:
+	case r.result.Status == catalog.Skipped:
 		return r.views.Apply(ctx, p.table, r.Views)
 	case r.stored == nil && r.pipe.IsTopic():
 		err = p.createThenUpdate(ctx, byKey)
@@ -133,7 +133,7 @@ func (r *run) partition(ctx context.Context) *engine.Sorted {
 
 // Explain lists the stages of a load, without reading or opening anything.
 func Explain(job Job) ([]string, error) {
-	r := &run{Job: &job, result: history.NewReport(""), graph: job.Shares.NewGraph(job.Pool)}
+	r := &run{Job: &job, result: catalog.NewReport(""), graph: job.Shares.NewGraph(job.Pool)}
 	defer r.graph.Close()
 	if err := r.checkJob(); err != nil {
 		return nil, err

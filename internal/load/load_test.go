@@ -14,19 +14,19 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/testdb"
-	"github.com/loader/loader/internal/undo"
+	"github.com/loader/loader/internal/load/undo"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/testenv/testdb"
 )
 
 func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
 
 func newJob(t *testing.T, db testdb.DB, tuning config.Tuning) load.Job {
 	t.Helper()
-	shares, err := resources.Share(tuning)
+	shares, err := resource.Share(tuning)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func newJob(t *testing.T, db testdb.DB, tuning config.Tuning) load.Job {
 	return job
 }
 
-func run(t *testing.T, job load.Job) *history.Report {
+func run(t *testing.T, job load.Job) *catalog.Report {
 	t.Helper()
 	report, err := load.Run(t.Context(), job)
 	if err != nil {
@@ -151,9 +151,9 @@ func (s scenario) job(t *testing.T, db testdb.DB, r *rand.Rand, mode config.Mode
 	return job
 }
 
-func rejectedLines(report *history.Report) (lines []int64) {
+func rejectedLines(report *catalog.Report) (lines []int64) {
 	for _, reject := range report.Rejects {
-		file := slices.IndexFunc(report.Files, func(f history.File) bool { return f.Name == reject.File })
+		file := slices.IndexFunc(report.Files, func(f catalog.File) bool { return f.Name == reject.File })
 		lines = append(lines, report.Files[file].Offset+reject.Line)
 	}
 	return lines

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
 )
 
 // record is a line of a generated file. Its values are spelt as testdb spells them.
@@ -118,7 +118,7 @@ func (m model) rows(stamped bool) (rows []string) {
 }
 
 // apply applies the records one by one, in order.
-func (m model) apply(records []record, mode config.Mode, keyed bool, run int64) (next model, counts history.Counts, rejected []int64) {
+func (m model) apply(records []record, mode config.Mode, keyed bool, run int64) (next model, counts catalog.Counts, rejected []int64) {
 	counts.Read = int64(len(records))
 	if next = slices.Clone(m); !keyed && mode == config.Replace {
 		next, counts.Deleted = nil, int64(len(m))

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 func (r *run) note(format string, args ...any) {
@@ -29,7 +29,7 @@ func (p *plan) noteOutcome() {
 	if len(r.Undo.Doubtful) > 0 && !p.DryRun {
 		p.note("a column keeps its type: to give it another, run loader undo %d before loading again", r.Number)
 	}
-	if r.Duplicates > 0 && p.key != nil && r.KeyFrom != history.KeyGiven {
+	if r.Duplicates > 0 && p.key != nil && r.KeyFrom != catalog.KeyGiven {
 		where := " in a new table"
 		if r.Created {
 			where = ""

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // plan is a run once every row has been seen: its key, its mode and the table as it will be.
@@ -54,7 +54,7 @@ func (r *run) settle(ctx context.Context) (*plan, error) {
 	if err := p.settleMode(l); err != nil {
 		return nil, err
 	}
-	if err := p.findAppended(ctx); err != nil || r.result.Status == history.Skipped {
+	if err := p.findAppended(ctx); err != nil || r.result.Status == catalog.Skipped {
 		return p, err
 	}
 	if err := p.checkRejects(); err != nil {
@@ -103,7 +103,7 @@ func (p *plan) settleMode(l *layout) error {
 		p.result.Key, p.result.KeyFrom = append(p.result.Key, name), l.keyFrom
 	}
 	if len(p.Key) > 0 {
-		p.result.KeyFrom = history.KeyGiven
+		p.result.KeyFrom = catalog.KeyGiven
 	}
 	switch p.mode = p.Mode; {
 	case keyed && p.mode == "":
@@ -149,7 +149,7 @@ func (p *plan) needsKey() bool {
 // findAppended marks the files whose content was appended before, or is earlier in this run.
 func (p *plan) findAppended(ctx context.Context) error {
 	if p.stored == nil || p.empty && p.mode == config.Append {
-		if err := history.ForgetAppends(ctx, p.tx); err != nil {
+		if err := catalog.ForgetAppends(ctx, p.tx); err != nil {
 			return err
 		}
 	}
@@ -157,7 +157,7 @@ func (p *plan) findAppended(ctx context.Context) error {
 		return nil
 	}
 	files := p.pipe.Reader.Files()
-	repeats, err := history.Repeats(ctx, p.tx, files)
+	repeats, err := catalog.Repeats(ctx, p.tx, files)
 	for _, r := range repeats {
 		if p.skipped[r.File] = true; r.Run > 0 {
 			p.note("%s: skipped, because run %d appended the same content (undo that run, or use --force to append it twice)", files[r.File].Name, r.Run)
@@ -219,7 +219,7 @@ func (p *plan) finish(ctx context.Context) error {
 	p.noteOutcome()
 	for i, f := range p.pipe.Reader.Files() {
 		if p.isDigested() && !p.skipped[i] && p.pipe.Tallies[i].Read.Load() > p.tallies[i].rejected.Load() {
-			if err := history.NoteAppend(ctx, p.tx, f, p.result.Number); err != nil {
+			if err := catalog.NoteAppend(ctx, p.tx, f, p.result.Number); err != nil {
 				return err
 			}
 		}

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // checkJob finds what is wrong with the job before it waits for the database, or creates one.
@@ -26,7 +26,7 @@ func (r *run) checkJob() (err error) {
 }
 
 // prepare reads the table's definition, now that nobody else can load it, and sets up the stages.
-func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *history.Memory) (err error) {
+func (r *run) prepare(ctx context.Context, tx sink.Tx, memory *catalog.Memory) (err error) {
 	r.tx, r.memory, r.empty = tx, memory, true
 	r.views.Tx, r.views.Memory = tx, memory
 	if r.stored, err = tx.Describe(ctx); err != nil {
@@ -81,7 +81,7 @@ func (r *run) recognise() error {
 		return nil
 	}
 	m.Reset()
-	m.Stamps = &history.Stamps{ID: "_id", Line: "_line", Run: "_run"}
+	m.Stamps = &catalog.Stamps{ID: "_id", Line: "_line", Run: "_run"}
 	if r.pipe.IsTopic() {
 		m.Stamps.Partition, m.Stamps.Line = partitionColumn, "_offset"
 	}

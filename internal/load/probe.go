@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/sink"
 )
 
 // storedRows probes the table for the files' keys if they are few, and otherwise scans it. A topic's batch never scans.

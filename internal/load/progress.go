@@ -3,7 +3,7 @@ package load
 import (
 	"sync/atomic"
 
-	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/reader"
 )
 
 // Progress says how far a run has got. Its zero value is ready, and it can be read at any time.

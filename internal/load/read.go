@@ -3,8 +3,8 @@ package load
 import (
 	"sync/atomic"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/columns"
 )
 
 // tally counts the rejects of one file.

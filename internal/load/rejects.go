@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/sink"
 )
 
 // reject sets a row aside, after reading has ended. Unkeyed says that its key could not be read.

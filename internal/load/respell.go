@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/sink"
 )
 
 func (r *run) hasNativeTypes() bool {

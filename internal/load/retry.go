@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/sink"
 )
 
 // retry holds the keys with several lines whose folded row the database

@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/streams"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/stream"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // A topic's batch is a run whose rows are messages. Where batches end is chance, so that must decide
@@ -23,7 +23,7 @@ import (
 const partitionColumn = "_partition"
 
 // RunBatch runs the job on a batch of its topic.
-func RunBatch(ctx context.Context, job Job, b streams.Batch) (*history.Report, error) {
+func RunBatch(ctx context.Context, job Job, b stream.Batch) (*catalog.Report, error) {
 	job.Input, job.Sources = b.Input(job.Input)
 	job.Hooks = b.Hooks
 	return Run(ctx, job)
@@ -61,15 +61,15 @@ func (r *run) prepareTopic() error {
 }
 
 // topicKey settles a key that nobody named, before any message is seen.
-func (r *run) topicKey() ([]string, history.KeySource, error) {
+func (r *run) topicKey() ([]string, catalog.KeySource, error) {
 	switch {
 	case r.Mode == config.Append:
 	case r.stored == nil && slices.Contains(r.declaredNames(), columns.DefaultKey):
-		return []string{columns.DefaultKey}, history.KeyDefault, nil
+		return []string{columns.DefaultKey}, catalog.KeyDefault, nil
 	case r.stored != nil && len(r.stored.Keys) > 0:
 		for _, key := range r.stored.Keys {
 			if !slices.ContainsFunc(key, func(position int) bool { return r.stored.Columns[position].Default != "" }) {
-				return r.stored.Names(key), history.KeyOfTable, nil
+				return r.stored.Names(key), catalog.KeyOfTable, nil
 			}
 		}
 		return nil, "", fault.Usage("the database can fill in the key of table %s itself (use --key %s if the messages have it, and --mode append if not)",

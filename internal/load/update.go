@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/change"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/history"
-	"github.com/loader/loader/internal/sink"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/sink"
 )
 
 // update brings a table that exists in line with the files.
@@ -69,7 +69,7 @@ func (p *plan) newWriter() *change.Writer {
 		Preview: p.newPreview(),
 	}
 	if !p.DryRun && !p.empty {
-		w.Journal = history.NewJournal(p.result.Number)
+		w.Journal = catalog.NewJournal(p.result.Number)
 	}
 	return w
 }
@@ -149,7 +149,7 @@ func (p *plan) assignIDs(ctx context.Context, chunk []batcher.Row) error {
 
 // digestTable sums up what a first load has left in the table, with whatever defaults and triggers added.
 func (p *plan) digestTable(ctx context.Context) error {
-	first := &history.FirstLoad{}
+	first := &catalog.FirstLoad{}
 	for _, t := range p.targets {
 		first.Loaded = append(first.Loaded, p.table.Columns[t.position].Name)
 	}

@@ -3,23 +3,23 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/expression"
-	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/internal/pipeline/expr"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
 )
 
 // compile returns an expression, and what makes its frame for a batch.
-func (p *Pipeline) compile(stage, source string) (*expression.Expression, func(*batcher.Schema) (*expression.Frame, error), error) {
-	e, err := expression.Compile(source, p.funcs)
+func (p *Pipeline) compile(stage, source string) (*expr.Expression, func(*batcher.Schema) (*expr.Frame, error), error) {
+	e, err := expr.Compile(source, p.funcs)
 	if err != nil {
 		return nil, nil, fault.Usage("%s: %w", stage, err)
 	}
 	placesIn := PerSchema(p.Use(stage, e.Names).Places)
-	return e, func(schema *batcher.Schema) (*expression.Frame, error) {
+	return e, func(schema *batcher.Schema) (*expr.Frame, error) {
 		places, err := placesIn(schema)
-		return &expression.Frame{Rules: p.Rules, Places: places, Numbers: p.Numbers(schema)}, err
+		return &expr.Frame{Rules: p.Rules, Places: places, Numbers: p.Numbers(schema)}, err
 	}, nil
 }
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/fault"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
 )
 
 // maxBroadcastGroup bounds how many times a broadcast can multiply a batch.

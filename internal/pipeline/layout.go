@@ -3,9 +3,9 @@ package pipeline
 import (
 	"sync"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/schema/columns"
 )
 
 // layout gives the rows of all batches the same positions, which they need before they are mixed.

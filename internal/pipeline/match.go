@@ -3,9 +3,9 @@ package pipeline
 import (
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/schema/columns"
 )
 
 // matcher makes a join's row for each match.

@@ -14,15 +14,15 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/expression"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/resources"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline/expr"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // Pipeline is some files and their stages.
@@ -41,10 +41,10 @@ type Pipeline struct {
 	MayNest bool
 
 	graph    *engine.Graph
-	shares   resources.Shares
+	shares   resource.Shares
 	strict   bool
 	encoding string
-	funcs    expression.Funcs
+	funcs    expr.Funcs
 	uses     []*Use
 	// typed is set while the stages that are added lead to something that reads values, and does not just print them.
 	typed   bool
@@ -66,7 +66,7 @@ type Options struct {
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
-func New(graph *engine.Graph, shares resources.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
+func New(graph *engine.Graph, shares resource.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
 	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, encoding: in.Encoding, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
 	if p.Rules, err = columns.NewRules(in); err != nil {
 		return nil, err

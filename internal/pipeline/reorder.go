@@ -7,12 +7,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/engine"
-	"github.com/loader/loader/internal/ordering"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline/ordering"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
 )
 
 // renumber adds a stage that makes the stream's order that of its rows. If schema is set, batches get it.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/reader"
-	"github.com/loader/loader/internal/sink"
-	"github.com/loader/loader/internal/types"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // sideSpelling reads the cells of a join's side by that side's own rules. Once they

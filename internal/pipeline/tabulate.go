@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/engine"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
 )
 
 // Tabulate is an action. It visits the rows, with their columns in order of first appearance,

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/loader/loader/internal/batcher"
-	"github.com/loader/loader/internal/columns"
-	"github.com/loader/loader/internal/fault"
-	"github.com/loader/loader/internal/reader"
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/reader"
 )
 
 // Use is the columns that a stage reads. A header shows at once whether they

@@ -1,0 +1,184 @@
+// Package catalog keeps the loader's own records in the _loader_ tables: runs,
+// rejects, undo data, and what is remembered about each table.
+package catalog
+
+import (
+	"iter"
+	"time"
+
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// Status is how a run ended.
+type Status string
+
+// The statuses.
+const (
+	Committed Status = "committed"
+	DryRun    Status = "dry-run"
+	Skipped   Status = "skipped"
+	Failed    Status = "failed"
+	Refused   Status = "refused"
+)
+
+// The modes of a run that takes another back, and of one that merges events into sketches.
+const (
+	ModeUndo     = "undo"
+	ModeDistinct = "distinct"
+)
+
+// KeySource says where a run's key came from.
+type KeySource string
+
+// The sources.
+const (
+	KeyGiven   KeySource = "given"
+	KeyOfTable KeySource = "table"
+	KeyDefault KeySource = "default"
+)
+
+// Counts says what became of the rows. Read, with any that joins added, is the sum of all the others but Deleted.
+type Counts struct {
+	Read       int64 `json:"read"`
+	Inserted   int64 `json:"inserted"`
+	Updated    int64 `json:"updated"`
+	Unchanged  int64 `json:"unchanged"`
+	Duplicates int64 `json:"duplicates"`
+	Filtered   int64 `json:"filtered"`
+	Rejected   int64 `json:"rejected"`
+	Deleted    int64 `json:"deleted"`
+}
+
+// Changed returns the number of rows written.
+func (c *Counts) Changed() int64 { return c.Inserted + c.Updated + c.Deleted }
+
+// Outcomes lists the counts but Read, by name.
+func (c *Counts) Outcomes() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for i, name := range []string{"inserted", "updated", "unchanged", "duplicates", "filtered", "rejected", "deleted"} {
+			if !yield(name, *c.fields()[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// fields lists the counts in the order of their columns.
+func (c *Counts) fields() []*int64 {
+	return []*int64{&c.Read, &c.Inserted, &c.Updated, &c.Unchanged, &c.Duplicates, &c.Filtered, &c.Rejected, &c.Deleted}
+}
+
+// Run is the record of one run. Its JSON is what commands print.
+type Run struct {
+	Number int64  `json:"run"` // 0 if it was not recorded, as a dry run is not
+	Table  string `json:"table"`
+	Status Status `json:"status"`
+	Mode   string `json:"mode"`
+	Counts
+	StartedAt  time.Time `json:"started_at"`
+	DurationMS int64     `json:"duration_ms"`
+	Error      string    `json:"error,omitempty"`
+	UndoneBy   int64     `json:"undone_by,omitempty"`
+	Expired    bool      `json:"expired,omitempty"`
+	Detail
+	Undo Undo `json:"-"`
+}
+
+// Detail is the part of a run that is stored as JSON.
+type Detail struct {
+	Job     string    `json:"job,omitempty"`
+	Key     []string  `json:"key,omitempty"`
+	KeyFrom KeySource `json:"key_from,omitempty"`
+	Created bool      `json:"created,omitempty"`
+	Undoes  int64     `json:"undoes,omitempty"`
+	Files   []File    `json:"files,omitempty"`
+	Notes   []string  `json:"notes,omitempty"`
+	// Multiplied is how many rows joins added to those read.
+	Multiplied int64 `json:"multiplied,omitempty"`
+	// Late is how many events came after their windows had closed.
+	Late         int64   `json:"late,omitempty"`
+	Stages       []Stage `json:"stages,omitempty"`
+	ReadBytes    int64   `json:"read_bytes,omitempty"`
+	SpilledBytes int64   `json:"spilled_bytes,omitempty"`
+}
+
+// Stage sums up the tasks of one stage of a run.
+type Stage struct {
+	Name     string   `json:"name"`
+	Inputs   []string `json:"inputs,omitempty"`
+	Tasks    int64    `json:"tasks"`
+	RowsIn   int64    `json:"rows_in"`
+	RowsOut  int64    `json:"rows_out"`
+	WaitedUS int64    `json:"waited_us"`
+	WorkedUS int64    `json:"worked_us"`
+}
+
+// StagesOf turns a graph's totals into a record.
+func StagesOf(totals []engine.Total) (stages []Stage) {
+	for _, t := range totals {
+		stages = append(stages, Stage{t.Stage, t.Inputs, t.Tasks, t.RowsIn, t.RowsOut, t.Waited.Microseconds(), t.Worked.Microseconds()})
+	}
+	return stages
+}
+
+// File is one of a run's files. A row whose _line is Offset+n came from its line n.
+type File struct {
+	Name   string `json:"name"`
+	Format string `json:"format,omitempty"`
+	Offset int64  `json:"line_offset"`
+	Lines  int64  `json:"lines"`
+	Header string `json:"header,omitempty"`
+	// Encoding is the one that the job named, if any.
+	Encoding string `json:"encoding,omitempty"`
+	// Messages is set for a batch of a topic.
+	Messages bool `json:"messages,omitempty"`
+}
+
+// IsBatch reports whether the run took a batch of a topic.
+func (r *Run) IsBatch() bool { return len(r.Files) > 0 && r.Files[0].Messages }
+
+// KeepsRejects reports whether its rejects can still be listed.
+func (r *Run) KeepsRejects() bool { return !r.Expired || r.IsBatch() }
+
+// Add adds another's counts.
+func (c *Counts) Add(other Counts) {
+	for i, count := range other.fields() {
+		*c.fields()[i] += *count
+	}
+}
+
+// Locate turns a line that counts on through the run's files into a file and a line of its own.
+func (r *Run) Locate(line int64) (file string, own int64) {
+	if r.IsBatch() && line > 0 {
+		return reader.LocateMessage(r.Files[0].Name, line)
+	}
+	for _, f := range r.Files {
+		if line > f.Offset {
+			file, own = f.Name, line-f.Offset
+		}
+	}
+	return file, own
+}
+
+// Undo is what it takes to read a run's changes, or to take back a first load, which has none.
+type Undo struct {
+	// Columns are those of the images.
+	Columns []sink.Column `json:"columns,omitempty"`
+	// Stamps are the loader's own among them.
+	Stamps []string   `json:"stamps,omitempty"`
+	First  *FirstLoad `json:"first,omitempty"`
+	// Spellings are the table's from before the run.
+	Spellings Spellings `json:"spellings"`
+	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
+	Doubtful []string `json:"doubtful,omitempty"`
+}
+
+// FirstLoad sums up the rows that a run put into an empty table.
+type FirstLoad struct {
+	Digest string `json:"digest"`
+	// Loaded and LoadedDigest cover only the columns that the files had, for tables whose triggers write others.
+	Loaded       []string `json:"loaded,omitempty"`
+	LoadedDigest string   `json:"loaded_digest,omitempty"`
+}

@@ -1,0 +1,72 @@
+package configfile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/pflag"
+)
+
+// Jobs is all the jobs of a config.
+type Jobs struct {
+	Named map[string]Settings
+	// Plain is for a load that names no job. It has nothing that was meant for one.
+	Plain Settings
+}
+
+// DefaultJob is the name of the job in a config that names none.
+const DefaultJob = "default"
+
+// LoadJobs is Load for the job that is named, or else for each.
+func LoadJobs(path, job string, flags *pflag.FlagSet) (jobs Jobs, err error) {
+	chosen, err := Load(path, job, flags)
+	if err != nil {
+		return jobs, err
+	}
+	jobs.Named = map[string]Settings{}
+	switch {
+	case chosen.job != "":
+		jobs.Named[chosen.job] = chosen
+	case len(chosen.unchosen) == 0 && (chosen.Watch != "" || chosen.Table != "" || chosen.FromTopic()):
+		jobs.Named[DefaultJob] = chosen
+	case len(chosen.unchosen) == 0:
+		jobs.Plain = chosen
+	}
+	for _, name := range chosen.unchosen {
+		if jobs.Named[name], err = Load(path, name, flags); err != nil {
+			return jobs, fmt.Errorf("job %s: %w", name, err)
+		}
+	}
+	if len(chosen.unchosen) > 0 || chosen.job != "" {
+		jobs.Plain, err = Load(path, noJob, new(pflag.FlagSet))
+		jobs.Plain.Table = ""
+	}
+	return jobs, err
+}
+
+// Job returns the name of the job that the settings are from, or "".
+func (s *Settings) Job() string { return s.job }
+
+// With returns a copy in which these settings, written as flags are, overrule.
+func (s Settings) With(given map[string][]string) (Settings, error) {
+	values := map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if values[key] = given[key]; len(given[key]) == 1 && key != "null" {
+			values[key] = given[key][0]
+		}
+	}
+	// The decoder would write through these.
+	s.Quote, s.Escape, s.Skip = clone(s.Quote), clone(s.Escape), clone(s.Skip)
+	if _, err := s.apply(values, func(key string) string { return key }); err != nil {
+		return s, err
+	}
+	return s, s.Validate()
+}
+
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}

@@ -1,0 +1,14 @@
+package watch
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func changeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
+}
+
+// beingWritten has no way to tell here.
+func beingWritten(string) bool { return false }

@@ -1,0 +1,89 @@
+package change
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/sink"
+)
+
+// Content says which values make up a row's content. Rows with the same content
+// give the same bytes, even after a column is added or widened. Digests of
+// those bytes are stored, so they must not change.
+type Content []Part
+
+// Part is one value of a row's content.
+type Part struct {
+	Position int          // in the row
+	Number   int          // among the columns of the run that wrote the row
+	Type     batcher.Type // in that run
+}
+
+// ContentOf returns the content of rows that have these columns, in order.
+func ContentOf(columns []sink.Column, include func(sink.Column) bool) (content Content) {
+	for i, c := range columns {
+		if !c.Hidden && include(c) {
+			content = append(content, Part{i, i, c.Type})
+		}
+	}
+	return content
+}
+
+// Append appends each of a row's values that is not missing: its form, then its number and the form's length.
+func (c Content) Append(dst []byte, row batcher.Row) []byte {
+	var few [16]batcher.Value
+	values := row.AppendValues(few[:0], row.Width())
+	for _, part := range c {
+		if v, start := values[part.Position], len(dst); !v.Missing() {
+			dst = appendForm(dst, part.Type, v)
+			dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
+		}
+	}
+	return dst
+}
+
+// appendForm appends a value's canonical text, except that a number goes as a
+// tag and its bits if it is an int64, or else is what a float64 prints as.
+// Printing numbers would take a tenth of a first load.
+func appendForm(dst []byte, t batcher.Type, v batcher.Value) []byte {
+	switch {
+	case t == batcher.TypeText && v.Kind == batcher.Text:
+		return append(dst, v.Data()...)
+	case !types.IsNumeric(t):
+		return types.AppendCanonical(dst, t, v)
+	}
+	if v = types.Narrowest(v); v.Kind < batcher.Integer {
+		return append(append(dst, byte(batcher.Text)), v.Data()...)
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, byte(v.Kind)), v.Bits)
+}
+
+// Digest sums up rows in any order. It is safe for concurrent use.
+type Digest struct {
+	Content         Content
+	rows, high, low atomic.Uint64
+}
+
+// Add takes in a batch.
+func (d *Digest) Add(b *batcher.Batch) {
+	var high, low uint64
+	text := make([]byte, 0, 1024)
+	for _, row := range b.Rows {
+		text = d.Content.Append(text[:0], row)
+		hash := xxh3.Hash128(text)
+		high, low = high+hash.Hi, low+hash.Lo
+	}
+	d.rows.Add(uint64(len(b.Rows)))
+	d.high.Add(high)
+	d.low.Add(low)
+}
+
+// String gives the number of rows and the sums of their hashes.
+func (d *Digest) String() string {
+	return fmt.Sprintf("%d:%016x%016x", d.rows.Load(), d.high.Load(), d.low.Load())
+}

@@ -1,0 +1,109 @@
+package expr
+
+import (
+	"errors"
+	"math"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/tidwall/gjson"
+
+	"github.com/loader/loader/batcher"
+)
+
+var errNotNested = errors.New("is not a JSON object or array")
+
+// nested evaluates a term that must hold JSON. NULL gives a result that does not exist.
+func (f *Frame) nested(t *term) gjson.Result {
+	v := f.text(t)
+	parsed := gjson.ParseBytes(v.Data())
+	if v.Kind != batcher.Null && (parsed.Type != gjson.JSON || !gjson.Valid(parsed.Raw)) {
+		f.misfit(t, v, errNotNested)
+	}
+	return parsed
+}
+
+func fromJSON(r gjson.Result) batcher.Value {
+	switch r.Type {
+	case gjson.String:
+		return batcher.TextValue(r.Str)
+	case gjson.Number:
+		return batcher.DataValue(batcher.Number, []byte(r.Raw))
+	case gjson.True, gjson.False:
+		return batcher.BooleanValue(r.Bool())
+	case gjson.JSON:
+		return batcher.DataValue(batcher.JSON, []byte(r.Raw))
+	default:
+		return null
+	}
+}
+
+// member is a.b, a["b"] or a[0]. $env["Unit Price"] is a column whose name is no identifier.
+func (c *compiler) member(n *ast.MemberNode) term {
+	if name, ok := n.Property.(*ast.StringNode); ok && n.Node.String() == "$env" {
+		return c.column(name.Value)
+	}
+	whole, part := c.compile(n.Node), c.compile(n.Property)
+	return term{eval: func(f *Frame) batcher.Value {
+		parsed := f.nested(&whole)
+		if !parsed.IsArray() {
+			return fromJSON(parsed.Get(gjson.Escape(f.text(&part).String())))
+		}
+		elements := parsed.Array()
+		if i, ok := f.position(&part, len(elements)); ok && i >= 0 && i < len(elements) {
+			return fromJSON(elements[i])
+		}
+		return null
+	}}
+}
+
+// position evaluates a place among size things, which counts from the end if it is negative.
+func (f *Frame) position(t *term, size int) (_ int, ok bool) {
+	v := f.number(t)
+	if v.Kind == batcher.Null {
+		return 0, false
+	}
+	i := f.whole(v, math.MaxInt32)
+	if i < 0 {
+		i += size
+	}
+	return i, true
+}
+
+// slice is text[from:to], in characters.
+func (c *compiler) slice(n *ast.SliceNode) term {
+	whole, ends := c.compile(n.Node), [2]term{zero, constant(small(math.MaxInt32, 0), numeric)}
+	for i, end := range []ast.Node{n.From, n.To} {
+		if end != nil {
+			ends[i] = c.compile(end)
+		}
+	}
+	return term{class: textual, eval: func(f *Frame) batcher.Value {
+		v := f.text(&whole)
+		chars := []rune(v.String())
+		from, hasFrom := f.position(&ends[0], len(chars))
+		to, hasTo := f.position(&ends[1], len(chars))
+		if v.Kind == batcher.Null || !hasFrom || !hasTo {
+			return null
+		}
+		to = min(max(to, 0), len(chars))
+		return batcher.TextValue(string(chars[min(max(from, 0), to):to]))
+	}}
+}
+
+// inJSON looks for an item among the elements of an array, or the keys of an object, by its text.
+func inJSON(item, list term) term {
+	return term{class: logical, eval: func(f *Frame) batcher.Value {
+		v, parsed, found := f.text(&item), f.nested(&list), false
+		if v.Kind == batcher.Null || !parsed.Exists() {
+			return null
+		}
+		parsed.ForEach(func(key, element gjson.Result) bool {
+			if parsed.IsObject() {
+				element = key
+			}
+			found = fromJSON(element).String() == v.String()
+			return !found
+		})
+		return batcher.BooleanValue(found)
+	}}
+}

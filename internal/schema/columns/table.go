@@ -1,0 +1,32 @@
+package columns
+
+import (
+	"strings"
+
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/reader"
+)
+
+// TableName checks the name that was given, or else makes one from a file's or a topic's.
+func TableName(given, firstFile string) (string, error) {
+	name := given
+	if given == "" {
+		stem, extension := reader.SplitName(firstFile)
+		if configfile.IsTopic(firstFile) { // shop.orders has no extension
+			stem += extension
+		}
+		if name = Normalise(stem); name == "" {
+			return "", fault.Usage("name the table with --table")
+		}
+	}
+	for _, part := range strings.SplitN(strings.ToLower(name), ".", 2) {
+		switch {
+		case part == "" || len(part) > MaxName || strings.ContainsRune(part, 0):
+			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", MaxName)
+		case strings.HasPrefix(part, "_loader_") || strings.HasPrefix(part, "sqlite_"):
+			return "", fault.Usage("the table name %s is reserved (choose another with --table)", name)
+		}
+	}
+	return name, nil
+}

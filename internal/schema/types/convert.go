@@ -1,0 +1,323 @@
+package types
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+)
+
+// Spelling is how one file spells the values of one column.
+type Spelling struct {
+	// Mark is the decimal mark. While it is 0, only numbers with no thousands marks and no comma are read.
+	Mark byte
+	// Unsure is set where nothing shows whether 2.400 is 2.4 or 2400.
+	Unsure bool
+	// Spaced is set where something shows that spaces are thousands marks.
+	Spaced bool
+	Dates  DateFormat
+}
+
+// Converter converts the values of one column.
+type Converter struct {
+	Column sink.Column
+	Spelling
+	// Declared is set if a person chose the type. Then 007 is an integer and yes a boolean.
+	Declared bool
+	// Loose is sink.Traits.Loose.
+	Loose bool
+}
+
+var (
+	errNUL       = errors.New("has a NUL character, which PostgreSQL cannot store")
+	errAmbiguous = errors.New("could be read in two ways (say which with --decimal . or --decimal ,)")
+	errDateOrder = errors.New("does not fit a known order of day and month, or length of year (give it with --date-format, as in DD/MM/YYYY or DD.MM.YY)")
+	errShortened = errors.New("looks like a long number that a spreadsheet has rounded (export that column as text)")
+)
+
+// Convert returns a value that is not missing or empty in the column's type, or
+// says, as a phrase to follow the value, why that would change it. Any new text
+// is appended to scratch.
+func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, error) {
+	text := v.Data()
+	if c.Column.Type == batcher.TypeInteger && c.Column.Bits%64 == 0 { // the commonest conversion, the short way
+		if n, scale, ok := Digits(text); ok && scale == 0 {
+			return batcher.IntegerValue(n), nil
+		}
+	}
+	if v.Kind >= batcher.Integer {
+		text = grow(scratch, v.AppendText)
+	}
+	switch c.Column.Type {
+	case batcher.TypeText:
+		return c.text(text)
+	case batcher.TypeJSON:
+		return c.json(v.Kind, text, scratch)
+	case batcher.TypeOther:
+		return v, nil
+	}
+	if text = Trim(text); len(text) == 0 {
+		return batcher.Value{Kind: batcher.Null}, nil
+	}
+	switch c.Column.Type {
+	case batcher.TypeInteger, batcher.TypeDecimal:
+		return c.number(v.Kind, text, scratch)
+	case batcher.TypeBoolean:
+		return c.boolean(text)
+	case batcher.TypeDate, batcher.TypeTimestamp, batcher.TypeTimestampTZ:
+		return c.moment(text, scratch)
+	case batcher.TypeUUID:
+		return c.uuid(text, scratch)
+	default:
+		return v, c.misfit()
+	}
+}
+
+// grow appends to scratch and returns the new part.
+func grow(scratch *[]byte, add func([]byte) []byte) []byte {
+	start := len(*scratch)
+	*scratch = add(*scratch)
+	return (*scratch)[start:]
+}
+
+// ErrMisfit is wrapped by the error for a value that is not of the column's type at all.
+var ErrMisfit = errors.New("is not")
+
+func (c *Converter) misfit() error {
+	switch c.Column.Type {
+	case batcher.TypeInteger:
+		return fmt.Errorf("%w an integer", ErrMisfit)
+	case batcher.TypeJSON:
+		return fmt.Errorf("%w JSON", ErrMisfit)
+	case batcher.TypeTimestampTZ:
+		return fmt.Errorf("%w a timestamp with an offset", ErrMisfit)
+	default:
+		return fmt.Errorf("%w a %s", ErrMisfit, c.Column.Type)
+	}
+}
+
+func (c *Converter) wouldChange() error {
+	return fmt.Errorf("does not fit %s without being rounded or cut", strings.ToLower(c.Column.Native))
+}
+
+func (c *Converter) text(text []byte) (batcher.Value, error) {
+	if c.Column.Padded {
+		text = bytes.TrimRight(text, " ")
+	}
+	v := batcher.DataValue(batcher.Text, text)
+	if !c.Loose && bytes.IndexByte(text, 0) >= 0 {
+		return v, errNUL
+	}
+	if limit := c.Column.Length; limit > 0 && len(text) > limit && utf8.RuneCount(text) > limit {
+		return v, fmt.Errorf("is longer than %d characters", limit)
+	}
+	return v, nil
+}
+
+func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batcher.Value, error) {
+	switch {
+	case kind == batcher.Text:
+		var quoted bytes.Buffer
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(string(text)); err != nil {
+			return batcher.Value{}, err
+		}
+		text = bytes.TrimSpace(quoted.Bytes())
+	case kind == batcher.Cell && !json.Valid(text):
+		return batcher.Value{}, c.misfit()
+	}
+	if number := Trim(text); c.Column.Narrows && (number[0] == '-' || isDigit(number[0])) {
+		if v := Narrowest(batcher.DataValue(batcher.Number, number)); v.Kind >= batcher.Integer {
+			return v, nil
+		}
+		return batcher.Value{}, c.wouldChange()
+	}
+	var err error
+	if !c.Loose && c.Column.Native != "json" {
+		var form []byte
+		form, err = appendJSONForm(*scratch, gjson.ParseBytes(text))
+		*scratch = form[:len(*scratch)]
+	}
+	return batcher.DataValue(batcher.JSON, text), err
+}
+
+func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (batcher.Value, error) {
+	p, ok := readPlain(text)
+	if !ok || p.fraction > 0 && kind == batcher.Cell && (c.Mark == ',' || c.Unsure && p.mayBeGrouped()) {
+		if c.Column.Type == batcher.TypeInteger && kind == batcher.Cell && looksShortened(text) {
+			return batcher.Value{}, errShortened
+		}
+		var err error
+		if text, err = c.respell(kind, text, scratch); err != nil {
+			return batcher.Value{}, err
+		}
+		p, _ = readPlain(text)
+	}
+	if c.Column.Type == batcher.TypeInteger {
+		if p.fraction > 0 {
+			p, _ = readPlain(trimZeros(text))
+		}
+		n, ok := p.integer()
+		if !ok {
+			return batcher.Value{}, c.misfit()
+		}
+		if bits := c.Column.Bits; bits > 0 && bits < 64 && n>>(bits-1) != n>>63 {
+			return batcher.Value{}, fmt.Errorf("is out of range for %s", c.Column.Native)
+		}
+		return batcher.IntegerValue(n), nil
+	}
+	if c.Column.Precision > 0 && !fitsNumeric(text, c.Column.Precision, c.Column.Scale) {
+		return batcher.Value{}, c.wouldChange()
+	}
+	if c.Column.Narrows {
+		if v := Narrowest(batcher.DataValue(batcher.Number, text)); v.Kind == batcher.Integer {
+			return v, nil
+		}
+	}
+	if c.Column.Bits > 0 {
+		f, ok := p.float(text, c.Column.Bits)
+		if !ok {
+			return batcher.Value{}, fmt.Errorf("%w a number that a %d-bit float can hold", ErrMisfit, c.Column.Bits)
+		}
+		if c.Loose {
+			return batcher.FloatValue(f), nil
+		}
+	}
+	return batcher.DataValue(batcher.Number, text), nil
+}
+
+// respell turns any spelling of a number that the column accepts into a plain one.
+func (c *Converter) respell(kind batcher.Kind, text []byte, scratch *[]byte) ([]byte, error) {
+	mark, start := c.Mark, len(*scratch)
+	if mark == 0 || kind == batcher.Number {
+		mark = '.'
+	}
+	var f form
+	var ok bool
+	*scratch, f, ok = readNumber(*scratch, text, mark)
+	_, other, otherOK := readNumber(nil, text, '.'+','-mark)
+	switch {
+	case kind == batcher.Number && ok:
+	case !ok && otherOK && other&likeCode == 0:
+		return nil, fmt.Errorf("%w a number whose decimal mark is %q (see --decimal)", ErrMisfit, mark)
+	case !ok || !c.Declared && (f&likeCode != 0 || f == hasSpaces && !c.Spaced):
+		return nil, c.misfit()
+	case c.Mark == 0 && (f&hasGroups != 0 || c.Unsure && otherOK && other&hasGroups != 0):
+		return nil, errAmbiguous
+	}
+	return (*scratch)[start:], nil
+}
+
+// fitsNumeric reports whether numeric(precision, scale) holds a plain number exactly.
+func fitsNumeric(text []byte, precision, scale int) bool {
+	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(trimZeros(text), []byte("-")), []byte("."))
+	if string(whole) == "0" {
+		leading := len(fraction) - len(bytes.TrimLeft(fraction, "0"))
+		return len(fraction) == 0 || len(fraction) <= scale && -leading <= precision-scale
+	}
+	places := len(fraction)
+	if places == 0 {
+		places = len(bytes.TrimRight(whole, "0")) - len(whole)
+	}
+	return places <= scale && len(whole) <= precision-scale
+}
+
+func readBoolean(text []byte) (value, ok bool) {
+	value = len(text) == 4 && bytes.EqualFold(text, []byte("true"))
+	return value, value || len(text) == 5 && bytes.EqualFold(text, []byte("false"))
+}
+
+func (c *Converter) boolean(text []byte) (batcher.Value, error) {
+	value, ok := readBoolean(text)
+	if !ok && c.Declared {
+		switch strings.ToLower(string(text)) {
+		case "1", "t", "y", "yes", "on":
+			value, ok = true, true
+		case "0", "f", "n", "no", "off":
+			ok = true
+		}
+	}
+	if !ok {
+		return batcher.Value{}, c.misfit()
+	}
+	return batcher.BooleanValue(value), nil
+}
+
+func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) {
+	m, ok := readMoment(text, c.Dates)
+	if !ok && c.Declared && len(text) == 8 && countDigits(text) == 8 && (c.Dates.Order == "" || c.Dates.Order == YearFirst) {
+		m, ok = readMoment(fmt.Appendf(nil, "%s/%s/%s", text[:4], text[4:6], text[6:]), DateFormat{})
+	}
+	column := &c.Column
+	switch {
+	case !ok && m.ordered && classOfDate(text, DateFormat{ShortYears: true}).isDate():
+		return batcher.Value{}, errDateOrder
+	case !ok, column.Type == batcher.TypeTimestampTZ && !m.zoned && !c.Declared:
+		return batcher.Value{}, c.misfit()
+	case column.Type == batcher.TypeDate && (m.micros != 0 || m.zoned):
+		return batcher.Value{}, fmt.Errorf("%w a date: its time would be cut", ErrMisfit)
+	case column.Type == batcher.TypeTimestamp && m.zoned && !column.AnyZone:
+		return batcher.Value{}, fmt.Errorf("%w a local timestamp: its offset would be cut", ErrMisfit)
+	case column.Tick > 1 && m.micros%int64(column.Tick) != 0:
+		return batcher.Value{}, c.wouldChange()
+	}
+	spelt := m
+	m.timed, m.zoned = column.Type != batcher.TypeDate, m.zoned || column.Type == batcher.TypeTimestampTZ
+	if !m.iso || m != spelt || m.timed && !c.Loose {
+		text = grow(scratch, m.appendISO)
+	}
+	return batcher.DataValue(batcher.Text, text), nil
+}
+
+// Instant returns a date or a time as microseconds since 1970. One with no offset is taken for UTC.
+func Instant(text []byte, format DateFormat) (micros int64, zoned bool, err error) {
+	m, ok := readMoment(Trim(text), format)
+	switch {
+	case ok:
+		return m.time().UnixMicro(), m.zoned, nil
+	case m.ordered:
+		return 0, false, errDateOrder
+	default:
+		return 0, false, fmt.Errorf("%w a date", ErrMisfit)
+	}
+}
+
+func (c *Converter) uuid(text []byte, scratch *[]byte) (batcher.Value, error) {
+	start := len(*scratch)
+	var ok bool
+	if *scratch, ok = appendUUID(*scratch, text); !ok {
+		return batcher.Value{}, c.misfit()
+	}
+	return batcher.DataValue(batcher.Text, (*scratch)[start:]), nil
+}
+
+func appendUUID(dst, text []byte) ([]byte, bool) {
+	var id [16]byte
+	digits := bytes.ReplaceAll(bytes.Trim(text, "{}"), []byte("-"), nil)
+	if len(digits) != 2*len(id) {
+		return dst, false
+	}
+	if _, err := hex.Decode(id[:], digits); err != nil {
+		return dst, false
+	}
+	for _, part := range [][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
+		dst = append(hex.AppendEncode(dst, part), '-')
+	}
+	return hex.AppendEncode(dst, id[10:]), true
+}
+
+// Digits is a fast way through Convert for a decimal column. It returns a plain
+// number's digits and how many follow the point, if Convert would leave it as it is.
+func (c *Converter) Digits(v batcher.Value) (digits int64, scale int, ok bool) {
+	digits, scale, ok = Digits(v.Data())
+	return digits, scale, ok && (scale == 0 || v.Kind != batcher.Cell || c.Mark != ',' && (!c.Unsure || scale != 3))
+}

@@ -1,0 +1,45 @@
+// Package render writes rows as an aligned table, CSV or JSON.
+package render
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/loader/loader/batcher"
+)
+
+// Format is a way of writing rows.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"   // RFC 4180, with every value as it is
+	Excel Format = "excel" // CSV in which no text can run as a formula
+	JSON  Format = "json"  // one array of objects
+	JSONL Format = "jsonl"
+	Lines Format = "lines" // a single column as it is, with no header; several as CSV
+)
+
+// Writer writes batches. Except in JSON, their schemas must have the same names.
+type Writer interface {
+	// Encode may do most of the work of Write beforehand. It is safe for concurrent use.
+	Encode(b *batcher.Batch)
+	Write(b *batcher.Batch) error
+	// Close writes whatever is left, and returns a remark for the user or "".
+	Close() (note string, err error)
+}
+
+// New returns a writer of the format.
+func New(out io.Writer, format Format) (Writer, error) {
+	switch format {
+	case Table:
+		return &tableWriter{out: out}, nil
+	case CSV, Excel, Lines:
+		return &csvWriter{out: out, excel: format == Excel, lines: format == Lines}, nil
+	case JSON, JSONL:
+		return &jsonWriter{out: out, array: format == JSON}, nil
+	default:
+		return nil, fmt.Errorf("%q is not a format (use table, csv, excel, json, jsonl or lines)", format)
+	}
+}

@@ -1,0 +1,195 @@
+// Package native runs statements on a go-sqlite3 connection a row or a batch at
+// a time. Going through database/sql crosses into C for every value, which is
+// several times slower, and reads DATE columns as times, which changes odd ones.
+//
+// All of the project's C is here. C never keeps Go's memory past a call.
+package native
+
+// #include <stdlib.h>
+// #include "rows.h"
+import "C"
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+)
+
+// Conn is a connection, for one goroutine at a time.
+type Conn struct {
+	*sqlite3.SQLiteConn
+	db *C.sqlite3
+	// UTF8 may be set if the database stores text in UTF-8, to read it faster.
+	UTF8 bool
+}
+
+// Open opens a go-sqlite3 data source.
+func Open(dsn string) (*Conn, error) {
+	opened, err := (&sqlite3.SQLiteDriver{}).Open(dsn)
+	if err != nil {
+		return nil, err
+	}
+	conn := opened.(*sqlite3.SQLiteConn)
+	// The driver has no accessor for its handle.
+	handle := reflect.ValueOf(conn).Elem().FieldByName("db").UnsafePointer()
+	return &Conn{SQLiteConn: conn, db: (*C.sqlite3)(handle)}, nil
+}
+
+// Error is an error from SQLite.
+type Error struct {
+	code    C.int
+	message string
+}
+
+func (e *Error) Error() string { return e.message }
+
+// Is finds sink.ErrUnavailable in errors of locks, memory, the disk and the file.
+func (e *Error) Is(target error) bool {
+	return target == sink.ErrUnavailable && slices.Contains([]sqlite3.ErrNo{
+		sqlite3.ErrBusy, sqlite3.ErrNomem, sqlite3.ErrReadonly, sqlite3.ErrIoErr, sqlite3.ErrCorrupt, sqlite3.ErrFull, sqlite3.ErrCantOpen, sqlite3.ErrNotADB,
+	}, sqlite3.ErrNo(e.code))
+}
+
+// IsBusy reports whether another connection holds a lock that was needed.
+func IsBusy(err error) bool {
+	if e, ok := errors.AsType[sqlite3.Error](err); ok {
+		return e.Code == sqlite3.ErrBusy
+	}
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.code == C.SQLITE_BUSY
+}
+
+// IsRefusal reports whether a statement failed because of the row that it was given.
+func IsRefusal(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && (e.code == C.SQLITE_CONSTRAINT || e.code == C.SQLITE_MISMATCH || e.code == C.SQLITE_TOOBIG)
+}
+
+func (c *Conn) check(status C.int) error {
+	if status == C.SQLITE_OK || status == C.SQLITE_DONE {
+		return nil
+	}
+	return &Error{status & 0xff, C.GoString(C.sqlite3_errmsg(c.db))}
+}
+
+// Watch interrupts running statements when ctx ends, until stop is called.
+func (c *Conn) Watch(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		C.sqlite3_interrupt(c.db)
+		close(done)
+	})
+	return func() {
+		if !cancel() {
+			<-done // the connection must outlive the interrupt
+		}
+	}
+}
+
+// ReadAt reads up to 64 KiB of the main file. Opening that file a second time would
+// be a trap: closing any descriptor drops all of the process's locks on it.
+func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
+	if status := C.loader_read(c.db, unsafe.Pointer(&buf[0]), C.int(len(buf)), C.longlong(offset)); status != C.SQLITE_OK {
+		return 0, &Error{status & 0xff, C.GoString(C.sqlite3_errstr(status))}
+	}
+	return len(buf), nil
+}
+
+// Changes returns how many rows the last statement itself changed.
+func (c *Conn) Changes() int { return int(C.sqlite3_changes(c.db)) }
+
+// LastRowID returns the rowid of the last row inserted.
+func (c *Conn) LastRowID() int64 { return int64(C.sqlite3_last_insert_rowid(c.db)) }
+
+// HasDeferredViolations reports whether deferred foreign keys would fail a commit.
+func (c *Conn) HasDeferredViolations() bool {
+	var current, highest C.int
+	C.sqlite3_db_status(c.db, C.SQLITE_DBSTATUS_DEFERRED_FKS, &current, &highest, 0)
+	return current != 0
+}
+
+// Stmt is a prepared statement, which must be closed before its connection.
+type Stmt struct {
+	conn    *Conn
+	stmt    *C.sqlite3_stmt
+	pending C.int
+}
+
+// Compile prepares exactly one statement.
+func (c *Conn) Compile(statement string) (*Stmt, error) {
+	text := C.CString(statement)
+	defer C.free(unsafe.Pointer(text))
+	s := &Stmt{conn: c}
+	var stmt, second *C.sqlite3_stmt
+	var tail *C.char
+	if err := c.check(C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail)); err != nil {
+		return nil, err
+	}
+	if s.stmt = stmt; stmt == nil {
+		return nil, errors.New("there is no statement")
+	}
+	if status := C.sqlite3_prepare_v2(c.db, tail, -1, &second, nil); status != C.SQLITE_OK || second != nil {
+		C.sqlite3_finalize(second)
+		s.Close()
+		return nil, errors.New("there is more than one statement")
+	}
+	return s, nil
+}
+
+// Close frees the statement.
+func (s *Stmt) Close() { C.sqlite3_finalize(s.stmt) }
+
+// ReadOnly reports whether the statement leaves the database file alone.
+func (s *Stmt) ReadOnly() bool { return C.sqlite3_stmt_readonly(s.stmt) != 0 }
+
+// Columns returns the names of the result's columns.
+func (s *Stmt) Columns() []string {
+	names := make([]string, C.sqlite3_column_count(s.stmt))
+	for i := range names {
+		names[i] = C.GoString(C.sqlite3_column_name(s.stmt, C.int(i)))
+	}
+	return names
+}
+
+func first(values []int32) *C.int32_t { return (*C.int32_t)(unsafe.SliceData(values)) }
+
+// Run runs the statement once, with the listed values of row as its parameters.
+func (s *Stmt) Run(row batcher.Row, values []int32) error {
+	return s.conn.check(C.loader_run(s.stmt, (*C.uint8_t)(&row[0]), first(values), C.int(len(values))))
+}
+
+// Bind starts the statement afresh, with copies of the listed values of row as its parameters.
+func (s *Stmt) Bind(row batcher.Row, values []int32) error {
+	C.sqlite3_reset(s.stmt)
+	s.pending = 0
+	return s.conn.check(C.loader_bind(s.stmt, (*C.uint8_t)(&row[0]), first(values), C.int(len(values)), 1))
+}
+
+// Fetch adds about room bytes of result rows to out, and at least one row unless there are no more.
+func (s *Stmt) Fetch(out *batcher.Batch, line int64, room int) (more bool, err error) {
+	var utf8 C.int
+	if s.conn.UTF8 {
+		utf8 = 1
+	}
+	for {
+		var result C.fetched
+		out.Fill(room, func(spare []byte) int {
+			result = C.loader_fetch(s.stmt, s.pending, utf8, C.int64_t(line), (*C.uint8_t)(&spare[0]), C.int(room))
+			return int(result.used)
+		})
+		if s.pending = 0; result.status != C.SQLITE_ROW {
+			return false, s.conn.check(result.status)
+		}
+		if s.pending = 1; result.used > 0 {
+			return true, nil
+		}
+		room = int(result.needed)
+	}
+}

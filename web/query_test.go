@@ -1,0 +1,63 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/web/internal/browse"
+)
+
+func (s *site) ask(statement string) result {
+	s.Helper()
+	return s.post("query", string(must(json.Marshal(map[string]string{"sql": statement}))))
+}
+
+func TestConsoleOnlyReads(t *testing.T) {
+	eachSite(t, "", func(s *site) {
+		s.load("table=t", "sku,n\na,1\nb,9007199254740993\n")
+		folder := s.TempDir()
+		other := filepath.Join(folder, "other.db")
+		statements := map[string][]string{
+			testdb.SQLite: {
+				"ATTACH '" + other + "' AS other", "ATTACH ':memory:' AS other", "VACUUM INTO '" + other + "'", "PRAGMA query_only = 0",
+				"PRAGMA journal_mode = DELETE", "PRAGMA temp_store_directory = '" + folder + "'", "SELECT load_extension('" + other + "')",
+			},
+			testdb.Postgres: {
+				"WITH gone AS (DELETE FROM t RETURNING 1) SELECT * FROM gone", "COPY t TO '" + other + "'", "SELECT pg_read_file('PG_VERSION')",
+				"SELECT pg_ls_dir('.')", "SELECT lo_import('PG_VERSION')", "SET ROLE postgres", "SELECT set_config('transaction_read_only', 'off', true)",
+				"DO $$ BEGIN COMMIT; DELETE FROM t; END $$", "SELECT * INTO u FROM t",
+			},
+		}[s.db.Kind]
+		for _, statement := range append(statements, "DELETE FROM t", "DROP TABLE t", "CREATE TEMP TABLE u (a int)", "SELECT 1; DELETE FROM t", "COMMIT; DELETE FROM t", " ") {
+			if r := s.ask(statement); r.status != http.StatusBadRequest {
+				s.Errorf("%s: %d %s", statement, r.status, r.body)
+			}
+		}
+		if made := must(os.ReadDir(folder)); len(made) > 0 {
+			s.Errorf("a statement made %v", made)
+		}
+		answer := decoded[browse.Answer](s, s.ask("SELECT sku, n, NULL FROM t ORDER BY 1; -- all"), http.StatusOK)
+		s.same(spelt(answer.Rows...), "a|1|NULL b|9007199254740993|NULL")
+	})
+}
+
+func TestConsoleLimits(t *testing.T) {
+	eachSite(t, "query-rows: 3\nquery-timeout: 2s", func(s *site) {
+		s.load("table=t", "a\n1\n")
+		const endless = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) "
+		s.want(s.ask(endless+"SELECT n FROM c"), http.StatusOK, `"rows":[["1"],["2"],["3"]],"truncated":true`)
+		s.want(s.ask(endless+"SELECT n FROM c LIMIT 3"), http.StatusOK, `"truncated":false`)
+		s.want(s.ask(endless+"SELECT max(n) FROM c"), http.StatusBadRequest, "--query-timeout")
+		s.want(s.post("query", "SELECT 1"), http.StatusBadRequest, "must be JSON")
+	})
+}
+
+func TestConsoleRefusesASuperuser(t *testing.T) {
+	db := testdb.New(t, testdb.Postgres)
+	s := newSite(t, db, "query-db: "+db.URL)
+	s.want(s.ask("SELECT 1"), http.StatusForbidden, "CREATE ROLE", "--query-db")
+}
