@@ -3,7 +3,35 @@ run:
   timeout: 10m
 linters:
   default: standard
-  enable: [bodyclose, errorlint, nilnesserr, rowserrcheck, unconvert, wastedassign]
+  enable:
+    - bodyclose
+    - errorlint
+    - funlen
+    - gocognit
+    - godot
+    - lll
+    - nakedret
+    - nilnesserr
+    - revive
+    - rowserrcheck
+    - unconvert
+    - wastedassign
+  settings:
+    funlen:
+      lines: 70
+      statements: 50
+    gocognit:
+      min-complexity: 30
+    lll:
+      line-length: 120
+      tab-width: 1
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: indent-error-flow
+        - name: superfluous-else
 formatters:
   enable: [gofmt]
 issues:

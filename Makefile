@@ -12,9 +12,10 @@ test: ## Run every test
 race: ## Run the shorter tests under the race detector
 	scripts/test -race -short
 
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and our own linter of plain Go
 	go vet ./...
 	golangci-lint run
+	go run ./scripts/plaingo ./...
 
 FUZZTIME ?= 1m
 fuzz: ## Fuzz each parser for FUZZTIME
