@@ -14,10 +14,9 @@ import (
 	"slices"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/tool/printing"
 )
@@ -110,7 +109,7 @@ var ErrRefused = errors.New("refused")
 // RejectedError is returned by an action that is done, but rejected some rows. Its other results hold.
 type RejectedError struct {
 	Rows  int64
-	first catalog.Reject
+	first pipeline.Reject
 }
 
 func (e *RejectedError) Error() string {
@@ -118,17 +117,16 @@ func (e *RejectedError) Error() string {
 }
 
 // act checks the settings, and runs an action that returns its rejects.
-func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []catalog.Reject, error)) error {
-	if err := (&configfile.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
+func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []pipeline.Reject, error)) error {
+	if err := (&config.Settings{Input: p.input, Tuning: p.tuning, Target: target}).Validate(); err != nil {
 		return err
 	}
-	shares, err := resource.Share(p.tuning)
+	runtime, err := resource.NewRuntime(p.tuning, config.Remote{})
 	if err != nil {
 		return err
 	}
-	pool := engine.NewPool(shares.Workers)
-	defer pool.Close()
-	rejected, sample, err := action(printing.Job{Pool: pool, Shares: shares, Input: p.input, Samples: 1})
+	defer runtime.Close()
+	rejected, sample, err := action(printing.Job{Runtime: runtime, Spec: pipeline.Spec{Input: p.input}, Samples: 1})
 	if err == nil && len(sample) > 0 {
 		return &RejectedError{rejected, sample[0]}
 	}
@@ -137,7 +135,7 @@ func (p Pipeline) act(target config.Target, action func(printing.Job) (int64, []
 
 // Count returns the number of rows.
 func (p Pipeline) Count(ctx context.Context) (rows int64, err error) {
-	err = p.act(config.Target{}, func(job printing.Job) (int64, []catalog.Reject, error) {
+	err = p.act(config.Target{}, func(job printing.Job) (int64, []pipeline.Reject, error) {
 		report, err := printing.Count(ctx, job)
 		rows = report.Rows
 		return report.Rejected, report.Rejects, err
@@ -147,7 +145,7 @@ func (p Pipeline) Count(ctx context.Context) (rows int64, err error) {
 
 // Print writes the rows as CSV, or as plain lines if they still are that.
 func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
-	return p.act(config.Target{}, func(job printing.Job) (int64, []catalog.Reject, error) {
+	return p.act(config.Target{}, func(job printing.Job) (int64, []pipeline.Reject, error) {
 		report, err := printing.Print(ctx, job, out, "")
 		return report.Rejected, report.Rejects, err
 	})
@@ -155,13 +153,13 @@ func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
 
 // Load applies the rows to a table, as one run. The database is a SQLite file's path or a postgres:// URL.
 func (p Pipeline) Load(ctx context.Context, database string, target config.Target) (result Result, err error) {
-	err = p.act(target, func(job printing.Job) (int64, []catalog.Reject, error) {
-		db, err := job.Shares.OpenDB(database, nil)
+	err = p.act(target, func(job printing.Job) (int64, []pipeline.Reject, error) {
+		db, err := resource.OpenDB(database, job.Runtime.Budget, nil)
 		if err != nil {
 			return 0, nil, err
 		}
 		defer db.Close()
-		r, err := load.Run(ctx, load.Job{DB: db, Pool: job.Pool, Shares: job.Shares, Input: job.Input, Target: target, Samples: job.Samples})
+		r, err := load.Run(ctx, load.Job{DB: db, Runtime: job.Runtime, Spec: job.Spec, Target: target, Samples: job.Samples})
 		result = Result{r.Number, r.Status == catalog.Skipped, r.Multiplied, r.Read, r.Inserted, r.Updated, r.Unchanged, r.Duplicates, r.Filtered, r.Rejected, r.Deleted, r.Notes}
 		if r.Status == catalog.Refused {
 			err = fmt.Errorf("%w: %w", ErrRefused, err)

@@ -85,7 +85,7 @@ func (s suite) create(tx sink.Tx, parts int) {
 	if tx.Traits().Loose {
 		price = batcher.FloatValue(-1234.05)
 	}
-	table := &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []sink.Column{
+	table := &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []batcher.Column{
 		{Name: "id", Type: batcher.TypeInteger}, {Name: "key", Type: batcher.TypeText}, {Name: "price", Type: batcher.TypeDecimal},
 		{Name: "ok", Type: batcher.TypeBoolean}, {Name: "day", Type: batcher.TypeDate}, {Name: "at", Type: batcher.TypeTimestamp}, {Name: "doc", Type: batcher.TypeJSON},
 	}}
@@ -229,7 +229,7 @@ func TestAlterAddsAndWidens(t *testing.T) {
 		s.ok(tx.Commit(s.Context()))
 		tx, table := s.begin()
 		for _, name := range []string{"price", "ok", "day", "new"} {
-			s.ok(tx.Alter(s.Context(), table, sink.Column{Name: name, Type: batcher.TypeText}))
+			s.ok(tx.Alter(s.Context(), table, batcher.Column{Name: name, Type: batcher.TypeText}))
 		}
 		s.ok(tx.Commit(s.Context()))
 		s.equal(s.owner.Rows(s.T, `SELECT price, ok, day, "new" FROM t WHERE id = 1`), `"-1234.05" "true" "1999-12-31" NULL`)

@@ -30,6 +30,18 @@ type Traits struct {
 	Reserved []string
 }
 
+// NewColumn describes the column that Create or Alter would make for a type.
+func (t Traits) NewColumn(name string, kind batcher.Type) batcher.Column {
+	c := batcher.Column{Name: name, Type: kind, Database: "PostgreSQL", RefusesNUL: true}
+	if t.Loose {
+		c = batcher.Column{Name: name, Type: kind, Database: "SQLite", StoresAsGiven: true}
+	}
+	if t.Loose && kind == batcher.TypeDecimal {
+		c.Bits = 64
+	}
+	return c
+}
+
 // Options bounds what a sink may use.
 type Options struct {
 	Memory     int    // bytes of cache in this process
@@ -106,7 +118,7 @@ type Tx interface {
 	// unique index for its one key, if it has one. It may use up to parts connections.
 	Create(ctx context.Context, t *Table, parts int) (Bulk, error)
 	// Alter adds the column, or changes the type of the one that has its name.
-	Alter(ctx context.Context, t *Table, to Column) error
+	Alter(ctx context.Context, t *Table, to batcher.Column) error
 	// DropView drops a view.
 	DropView(ctx context.Context, name string) error
 
@@ -120,7 +132,7 @@ type Tx interface {
 	// else can change the rows until the transaction ends.
 	Find(ctx context.Context, t *Table, by, want []int, keys []batcher.Row, lock bool) (*batcher.Batch, error)
 	// Respell returns each text as a column of TypeOther would give it back, or the reason why it cannot hold it.
-	Respell(ctx context.Context, c Column, texts []string) ([]Respelt, error)
+	Respell(ctx context.Context, c batcher.Column, texts []string) ([]Respelt, error)
 
 	// Write applies changes, in order where that matters, and says what became of each.
 	Write(ctx context.Context, t *Table, changes []batcher.Row, options WriteOptions) ([]Outcome, error)

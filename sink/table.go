@@ -9,41 +9,11 @@ import (
 
 // Table describes a table. The rows given to Write and Bulk have a value for each of its Columns, in order.
 type Table struct {
-	Columns []Column
+	Columns []batcher.Column
 	// Keys are the unique keys, the primary one first, as positions in Columns.
 	Keys [][]int
 	// Locator finds a row during a transaction. Unless it is Hidden, it also lasts beyond one.
 	Locator []int
-}
-
-// Column describes a column, and the values that it holds without changing them.
-type Column struct {
-	Name string       `json:"name"`
-	Type batcher.Type `json:"type"`
-	// Bits is an integer's width. A decimal with Bits is held as a float of that width.
-	Bits int `json:"-"`
-	// Precision and Scale are those of numeric(p,s); 0 and 0 mean no limit.
-	Precision int `json:"-"`
-	Scale     int `json:"-"`
-	// Tick is the microseconds of which a timestamp must be a multiple, if more than 1.
-	Tick int `json:"-"`
-	// Length is the most characters in a text, if it is not 0.
-	Length int `json:"-"`
-	// Narrows is set where whatever looks like a number is stored as an integer if it is whole, and else as a float.
-	Narrows bool `json:"-"`
-	// Padded is set for char(n), which ignores trailing spaces.
-	Padded bool `json:"-"`
-	// AnyZone is set for a timestamp that holds times both with and without an offset.
-	AnyZone bool `json:"-"`
-
-	NotNull   bool `json:"-"`
-	Generated bool `json:"-"`
-	// Hidden marks a column that the database supplies, such as rowid.
-	Hidden bool `json:"hidden,omitempty"`
-	// Default is the SQL that gives the column's default, if it has one.
-	Default string `json:"-"`
-	// Native is the database's name for the type.
-	Native string `json:"-"`
 }
 
 // Quote quotes a name for SQL. Both databases do so in the standard way.
@@ -51,7 +21,7 @@ func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`
 
 // Index returns the position of the column with this name, or -1.
 func (t *Table) Index(name string) int {
-	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name && !c.Hidden })
+	return slices.IndexFunc(t.Columns, func(c batcher.Column) bool { return c.Name == name && !c.Hidden })
 }
 
 // Names returns the names of the columns at these positions.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/sink"
 )
 
@@ -68,7 +69,7 @@ func rejects(w http.ResponseWriter, r *request, db sink.Querier, run *catalog.Ru
 	}
 	list, next, err := run.RejectsAfter(r.Context(), db, after, limit)
 	return answer(w, struct {
-		Rejects []catalog.Reject `json:"rejects"`
-		Next    int64            `json:"next,omitempty"`
+		Rejects []pipeline.Reject `json:"rejects"`
+		Next    int64             `json:"next,omitempty"`
 	}{list, next}, err)
 }

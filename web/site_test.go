@@ -21,7 +21,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/spf13/pflag"
 
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon"
@@ -57,10 +57,10 @@ func newSite(t *testing.T, db testdb.DB, yaml string) *site {
 		t.Fatal(err)
 	}
 	jobs := must(configfile.LoadJobs(path, "", new(pflag.FlagSet)))
-	shares := must(resource.Share(jobs.Plain.Tuning))
+	runtime := must(resource.NewRuntime(jobs.Plain.Tuning, config.Remote{}))
 	d := must(daemon.New(daemon.Options{
-		Serving: jobs.Plain.Serving, URL: db.URL, Jobs: jobs, Shares: shares, Pool: engine.NewPool(2), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		DB: must(shares.OpenDB(db.URL, nil)), ConsoleDB: must(shares.OpenDB(jobs.Plain.QueryDB, nil)),
+		Serving: jobs.Plain.Serving, URL: db.URL, Jobs: jobs, Runtime: runtime, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		DB: must(resource.OpenDB(db.URL, runtime.Budget, nil)), ConsoleDB: must(resource.OpenDB(jobs.Plain.QueryDB, runtime.Budget, nil)),
 	}))
 	server := httptest.NewServer(Handler(d))
 	var running sync.WaitGroup
@@ -68,7 +68,7 @@ func newSite(t *testing.T, db testdb.DB, yaml string) *site {
 	t.Cleanup(func() {
 		running.Wait()
 		server.Close()
-		d.Pool.Close()
+		runtime.Close()
 		d.DB.Close()
 		d.ConsoleDB.Close()
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/platform/fault"
@@ -29,7 +30,7 @@ func (s *server) submitLoad(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	if settings, err = settings.With(given); err != nil {
+	if settings, err = configfile.With(settings, given); err != nil {
 		return fault.Usage("%w", err)
 	}
 	if err := s.Queue.Room(); err != nil {

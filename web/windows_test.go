@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/stream/distinct"
 )
 
@@ -23,8 +23,9 @@ func (s *site) countVisitors(table string) {
 		}
 	}
 	must(distinct.Store(s.Context(), distinct.Job{
-		DB: s.DB, Pool: s.Pool, Shares: s.Shares, Table: table, Stdin: strings.NewReader(text.String()),
-		Input: config.Input{Files: []string{"-"}}, Counting: configfile.Counting{Field: "uid", Time: "ts"},
+		DB: s.DB, Runtime: s.Runtime, Table: table,
+		Spec:     pipeline.Spec{Stdin: strings.NewReader(text.String()), Input: config.Input{Files: []string{"-"}}},
+		Counting: config.Counting{Field: "uid", Time: "ts"},
 	}))
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/sink"
@@ -31,9 +31,8 @@ type app struct {
 	// These are set when a command starts.
 	started    bool
 	takesTurns bool // waiting for other writers is routine
-	settings   configfile.Settings
-	shares     resource.Shares
-	pool       *engine.Pool
+	settings   configfile.Job
+	runtime    pipeline.Runtime
 	db         sink.DB
 	metrics    *metricsLog
 }
@@ -53,23 +52,21 @@ func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*c
 		if a.samples < 0 {
 			return fault.Usage("--samples cannot be negative")
 		}
-		if a.shares, err = resource.Share(a.settings.Tuning); err != nil {
+		if a.runtime, err = resource.NewRuntime(a.settings.Tuning, a.settings.Remote); err != nil {
 			return err
 		}
-		a.shares.Remote = a.settings.Remote
-		if a.db, err = a.shares.OpenDB(a.settings.DB, a.waiting); err != nil {
+		if a.db, err = resource.OpenDB(a.settings.DB, a.runtime.Budget, a.waiting); err != nil {
 			return err
 		}
 		if os.Getenv("GOMEMLIMIT") == "" {
-			debug.SetMemoryLimit(int64(a.shares.Memory) + heapSlack)
+			debug.SetMemoryLimit(int64(a.runtime.Budget.Memory) + heapSlack)
 		}
 		if path := a.settings.MetricsLog; path != "" && cmd.Flags().Lookup("metrics-log") != nil {
 			if a.metrics, err = openMetricsLog(path); err != nil {
 				return fault.Usage("--metrics-log: %w", err)
 			}
-			a.shares.OnTask = a.metrics.write
+			a.runtime.OnTask = a.metrics.write
 		}
-		a.pool = engine.NewPool(a.shares.Workers)
 		return work(cmd, args)
 	}
 }
@@ -81,8 +78,8 @@ func (a *app) waiting() {
 }
 
 func (a *app) close() {
-	if a.pool != nil {
-		a.pool.Close()
+	if a.runtime.Pool != nil {
+		a.runtime.Close()
 	}
 	if a.metrics != nil {
 		if err := a.metrics.close(); err != nil {
@@ -105,6 +102,9 @@ func (a *app) useFiles(args []string) error {
 	}
 	return nil
 }
+
+// spec returns the command's files and stages.
+func (a *app) spec() pipeline.Spec { return pipeline.Spec{Input: a.settings.Input, Stdin: a.stdin} }
 
 func oneArg(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -74,8 +74,8 @@ up to longer windows without reading the events again.`,
 func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	s := a.settings
 	job := distinct.Job{
-		Pool: a.pool, Shares: a.shares, Input: s.Input, Counting: s.Counting, Stdin: a.stdin, Samples: a.samples,
-		DB: a.db, Table: s.Table, Name: s.Job(), Force: s.Force, KeepRuns: s.KeepRuns,
+		Runtime: a.runtime, Spec: a.spec(), Counting: s.Counting, Samples: a.samples,
+		DB: a.db, Table: s.Table, Name: s.Name, Force: s.Force, KeepRuns: s.KeepRuns,
 	}
 	if !stored {
 		if plan, err := distinct.Explain(job); err != nil || a.explain {
@@ -93,7 +93,7 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 	if !s.Follow {
 		context.AfterFunc(ctx, stop)
 	}
-	out, err := distinct.NewOutput(publishing, a.shares, a.stdout, s.To)
+	out, err := distinct.NewOutput(publishing, a.runtime, a.stdout, s.To)
 	if err != nil {
 		return err
 	}

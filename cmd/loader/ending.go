@@ -4,6 +4,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 )
 
@@ -36,7 +37,7 @@ func (a *app) endRecorded(report *catalog.Report, ending, printing error) error 
 }
 
 // endUnrecorded tells what became of rows that no run has a record of, and returns what the command ends with.
-func (a *app) endUnrecorded(notes []string, sample []catalog.Reject, rejected int64, err error) error {
+func (a *app) endUnrecorded(notes []string, sample []pipeline.Reject, rejected int64, err error) error {
 	for _, note := range notes {
 		a.tell("note", note)
 	}

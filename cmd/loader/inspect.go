@@ -44,7 +44,9 @@ func (a *app) inspect(cmd *cobra.Command, args []string) error {
 		return fault.Usage("the job has several files: name the one to inspect")
 	}
 	report, err := inspect.Run(cmd.Context(), inspect.Job{
-		Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Key: a.settings.Key, Traits: a.db.Traits(), Stdin: a.stdin, Samples: a.samples,
+		Runtime: a.runtime, Spec: a.spec(), Key: a.settings.Key,
+		Reserved: a.db.Traits().Reserved, DecimalColumn: a.db.Traits().NewColumn("", batcher.TypeDecimal),
+		Samples: a.samples,
 	})
 	if err != nil {
 		return err

@@ -33,8 +33,8 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	job := load.Job{
-		DB: a.db, Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Target: a.settings.Target,
-		Name: a.settings.Job(), Stdin: a.stdin, Progress: new(load.Progress), Samples: a.samples,
+		DB: a.db, Runtime: a.runtime, Spec: a.spec(), Target: a.settings.Target,
+		Name: a.settings.Name, Progress: new(load.Progress), Samples: a.samples,
 	}
 	if a.explain {
 		return a.printPlan(load.Explain(job))

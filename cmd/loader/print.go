@@ -6,7 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/tool/printing"
 	"github.com/loader/loader/internal/tool/render"
@@ -24,7 +24,7 @@ func (a *app) printCommand() *cobra.Command {
 			if a.json {
 				a.to = string(render.JSON)
 			}
-			if cmd.Flags().Changed("key") && !configfile.IsTopic(a.to) {
+			if cmd.Flags().Changed("key") && !config.IsTopic(a.to) {
 				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
 			}
 			if job.Key = a.settings.Key; a.settings.Follow && a.settings.FromTopic() {
@@ -83,7 +83,7 @@ func (a *app) printing(name string, act func(*cobra.Command, printing.Job) (prin
 		if err := a.useFiles(args); err != nil {
 			return err
 		}
-		job := printing.Job{Pool: a.pool, Shares: a.shares, Input: a.settings.Input, Stdin: a.stdin, Samples: a.samples}
+		job := printing.Job{Runtime: a.runtime, Spec: a.spec(), Samples: a.samples}
 		if a.explain {
 			return a.printPlan(printing.Explain(job, name))
 		}

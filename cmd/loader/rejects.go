@@ -12,6 +12,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/tool/render"
 )
@@ -36,7 +37,7 @@ formats give the list.`,
 }
 
 // eachReject visits the rejects that were asked for.
-type eachReject func(visit func(catalog.Reject) error) error
+type eachReject func(visit func(pipeline.Reject) error) error
 
 func (a *app) rejects(ctx context.Context, arg, file string) error {
 	r, err := a.findRun(ctx, arg)
@@ -49,9 +50,9 @@ func (a *app) rejects(ctx context.Context, arg, file string) error {
 		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", r.Number, file)
 	}
 	var kept int64
-	each := func(visit func(catalog.Reject) error) error {
+	each := func(visit func(pipeline.Reject) error) error {
 		kept = 0
-		return catalog.EachReject(ctx, a.db, r.Number, func(reject catalog.Reject) error {
+		return catalog.EachReject(ctx, a.db, r.Number, func(reject pipeline.Reject) error {
 			if kept++; file != "" && reject.File != file {
 				return nil
 			}
@@ -75,7 +76,7 @@ func (a *app) listRejects(each eachReject) error {
 		if err := write(&batcher.Batch{Schema: schema}); err != nil {
 			return err
 		}
-		return each(func(r catalog.Reject) error {
+		return each(func(r pipeline.Reject) error {
 			b := batcher.New(schema)
 			defer b.Release()
 			b.Add(0, nil, batcher.TextValue(r.File), batcher.IntegerValue(r.Line), batcher.TextValue(r.Reason), batcher.TextValue(r.Raw))
@@ -97,7 +98,7 @@ func (a *app) writeForMending(r *catalog.Run, each eachReject) error {
 	if source.Header != "" {
 		_, _ = fmt.Fprintln(out, source.Header)
 	}
-	err = each(func(reject catalog.Reject) error {
+	err = each(func(reject pipeline.Reject) error {
 		for cell := range strings.FieldsFuncSeq(reject.Raw, func(c rune) bool { return strings.ContainsRune(",;\t|\"", c) }) {
 			formulas = formulas || render.IsFormula([]byte(cell))
 		}
@@ -118,7 +119,7 @@ func soleLayout(r *catalog.Run, each eachReject) (source catalog.File, err error
 		source = r.Files[0]
 	}
 	first := true
-	err = each(func(reject catalog.Reject) error {
+	err = each(func(reject pipeline.Reject) error {
 		for _, f := range r.Files {
 			switch {
 			case f.Name != reject.File:

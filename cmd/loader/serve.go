@@ -18,6 +18,7 @@ import (
 	"github.com/loader/loader/internal/daemon"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/web"
 )
 
@@ -117,7 +118,7 @@ func tokenFor(listening net.IP, given string) string {
 
 // startLoad queues the command's own load. A wrong command stops the daemon, since nobody would look for it in the console.
 func (a *app) startLoad(d *daemon.Daemon, job load.Job, loaded chan<- error, stop context.CancelCauseFunc) error {
-	job.Shares = d.Shares
+	job.Runtime = d.Runtime
 	work := daemon.Loading(job)
 	ticket, err := d.Queue.Submit(work)
 	if err != nil {
@@ -135,7 +136,7 @@ func (a *app) startLoad(d *daemon.Daemon, job load.Job, loaded chan<- error, sto
 }
 
 func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
-	o = daemon.Options{Serving: a.settings.Serving, URL: a.settings.DB, DB: a.db, Pool: a.pool, Shares: a.shares, Log: slog.New(slog.NewTextHandler(a.stderr, nil))}
+	o = daemon.Options{Serving: a.settings.Serving, URL: a.settings.DB, DB: a.db, Runtime: a.runtime, Log: slog.New(slog.NewTextHandler(a.stderr, nil))}
 	if o.Listen = cmp.Or(o.Listen, defaultListen); o.LogFormat == "json" {
 		o.Log = slog.New(slog.NewJSONHandler(a.stderr, nil))
 	}
@@ -147,7 +148,7 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 	}
 	if a.thenServe && a.settings.FromTopic() { // the command's own topic is a job like any other
 		a.stages.list = nil
-		o.Jobs.Named[cmp.Or(a.settings.Job(), configfile.DefaultJob)] = a.settings
+		o.Jobs.Named[cmp.Or(a.settings.Name, configfile.DefaultJob)] = a.settings.Settings
 	}
 	for name, job := range o.Jobs.Named {
 		if job.DB != a.settings.DB {
@@ -165,7 +166,7 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 			return o, fault.Usage("%w", err)
 		}
 	}
-	o.ConsoleDB, err = a.shares.OpenDB(cmp.Or(o.QueryDB, a.settings.DB), nil)
+	o.ConsoleDB, err = resource.OpenDB(cmp.Or(o.QueryDB, a.settings.DB), a.runtime.Budget, nil)
 	return o, err
 }
 

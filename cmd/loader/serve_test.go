@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/testenv/testdb"
 	"github.com/loader/loader/sink"
@@ -75,7 +77,7 @@ func TestWatchedFolder(t *testing.T) {
 // holdTable keeps runs on table t waiting, until it is closed.
 func holdTable(t *testing.T, db testdb.DB) sink.Tx {
 	t.Helper()
-	opened, err := resource.Shares{}.OpenDB(db.URL, nil)
+	opened, err := resource.OpenDB(db.URL, pipeline.Budget{Tuning: config.Tuning{MaxBatches: 1}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

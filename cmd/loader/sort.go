@@ -31,7 +31,8 @@ With no --by, whole lines are compared, or all the columns of a .csv or .tsv fil
 			if err := a.useFiles(args); err != nil {
 				return err
 			}
-			job.Pool, job.Shares, job.Input, job.Stdin = a.pool, a.shares, a.settings.Input, a.stdin
+			job.Runtime = a.runtime
+			job.Spec = a.spec()
 			write := func(out io.Writer) error {
 				notes, err := sorting.Run(cmd.Context(), job, out)
 				for _, note := range notes {

@@ -12,6 +12,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/internal/tool/render"
 )
@@ -168,7 +169,7 @@ func (a *app) tellRemarks(report *catalog.Report) {
 	}
 }
 
-func (a *app) tellRejects(rejects []catalog.Reject) {
+func (a *app) tellRejects(rejects []pipeline.Reject) {
 	for _, r := range rejects {
 		a.tell("rejected", fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Reason))
 	}

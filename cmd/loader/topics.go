@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/stream"
@@ -30,7 +30,7 @@ type total struct {
 // With a table, the database keeps the offsets.
 func (a *app) stream(ctx context.Context, table string, job stream.Job) (*total, error) {
 	s := stream.Stream{
-		URL: a.settings.Files[0], Shares: a.shares, Streaming: a.settings.Streaming, Table: table, Grace: a.settings.GracePeriod(),
+		URL: a.settings.Files[0], Runtime: a.runtime, Streaming: a.settings.Streaming, Table: table, Grace: a.settings.GracePeriod(),
 		Meter: new(stream.Meter), Warn: func(message string) { a.tell("note", message) },
 	}
 	if a.takesTurns = true; table != "" {
@@ -70,7 +70,7 @@ func (a *app) loadTopic(ctx context.Context, job load.Job) error {
 // endless fails for a format that is written only at the end, or needs a header that a later message could outgrow.
 func endless(to string, allowed ...render.Format) error {
 	for _, format := range append(allowed, "", render.JSONL) {
-		if to == string(format) || configfile.IsTopic(to) {
+		if to == string(format) || config.IsTopic(to) {
 			return nil
 		}
 	}

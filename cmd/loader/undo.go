@@ -20,7 +20,7 @@ func (a *app) undoCommand() *cobra.Command {
 				return err
 			}
 			return a.conclude(undo.Run(cmd.Context(), undo.Job{
-				DB: a.db, Pool: a.pool, Shares: a.shares, Number: number,
+				DB: a.db, Runtime: a.runtime, Number: number,
 				Cascade: a.settings.Cascade, DryRun: a.settings.DryRun, Samples: a.samples,
 			}))
 		}),

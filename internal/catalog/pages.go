@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/sink"
 )
 
@@ -28,8 +29,8 @@ func (r *Run) ChangesAfter(ctx context.Context, q sink.Querier, op sink.Op, afte
 }
 
 // RejectsAfter is ChangesAfter for the run's rejects.
-func (r *Run) RejectsAfter(ctx context.Context, q sink.Querier, after int64, limit int) (rejects []Reject, next int64, err error) {
-	rejects = []Reject{}
+func (r *Run) RejectsAfter(ctx context.Context, q sink.Querier, after int64, limit int) (rejects []pipeline.Reject, next int64, err error) {
+	rejects = []pipeline.Reject{}
 	err = eachRow(ctx, q, "page of rejects", []batcher.Value{integer(r.Number), integer(after), integer(int64(limit + 1))}, func(row batcher.Row) error {
 		if len(rejects) == limit {
 			next = after + int64(limit)
@@ -56,10 +57,10 @@ func LastCommitted(ctx context.Context, q sink.Querier, table string) (int64, er
 }
 
 // EachChangeTo visits the run's changes to the rows that have these values in these columns.
-func (r *Run) EachChangeTo(ctx context.Context, q sink.Querier, columns []sink.Column, values []batcher.Value, visit func(Change) error) error {
+func (r *Run) EachChangeTo(ctx context.Context, q sink.Querier, columns []batcher.Column, values []batcher.Value, visit func(Change) error) error {
 	positions, needle := make([]int, len(columns)), []byte{}
 	for i, c := range columns {
-		positions[i] = slices.IndexFunc(r.Undo.Columns, func(then sink.Column) bool { return then.Name == c.Name })
+		positions[i] = slices.IndexFunc(r.Undo.Columns, func(then batcher.Column) bool { return then.Name == c.Name })
 		if positions[i] < 0 {
 			return nil
 		}

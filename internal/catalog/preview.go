@@ -76,7 +76,7 @@ func (r *Run) Diff(c Change) Diff {
 	return d
 }
 
-func shown(column sink.Column, image []batcher.Value, i int) *string {
+func shown(column batcher.Column, image []batcher.Value, i int) *string {
 	if len(image) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func shown(column sink.Column, image []batcher.Value, i int) *string {
 }
 
 // Shown returns a stored value as text, or nil for NULL.
-func Shown(column sink.Column, v batcher.Value) *string {
+func Shown(column batcher.Column, v batcher.Value) *string {
 	switch {
 	case v.Missing():
 		return nil

@@ -4,19 +4,22 @@ import (
 	"context"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/sink"
 )
 
-// Reject is a bad row.
-type Reject struct {
-	File   string `json:"file"`
-	Line   int64  `json:"line"`
-	Reason string `json:"reason"`
-	Raw    string `json:"raw"`
+// SaveRejects stores a pipeline's first limit rejects with the run, and keeps some samples in the report.
+func (r *Report) SaveRejects(ctx context.Context, tx sink.Tx, from *pipeline.Pipeline, limit int64, samples int) error {
+	r.Rejects = nil
+	return from.EachRejects(ctx, limit, func(before int64, rejects []pipeline.Reject) error {
+		wanted := min(samples-len(r.Rejects), len(rejects))
+		r.Rejects = append(r.Rejects, rejects[:wanted]...)
+		return appendRejects(ctx, tx, r.Number, before+1, rejects)
+	})
 }
 
-// SaveRejects stores some of a run's rejects, numbering them from first.
-func SaveRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []Reject) error {
+// appendRejects numbers the rejects from first.
+func appendRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []pipeline.Reject) error {
 	rows := batcher.New(nil)
 	defer rows.Release()
 	for i, r := range rejects {
@@ -26,12 +29,17 @@ func SaveRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []Re
 }
 
 // EachReject visits a run's rejects in line order.
-func EachReject(ctx context.Context, q sink.Querier, run int64, visit func(Reject) error) error {
+func EachReject(ctx context.Context, q sink.Querier, run int64, visit func(pipeline.Reject) error) error {
 	return eachRow(ctx, q, "rejects", []batcher.Value{integer(run)}, func(row batcher.Row) error {
 		return visit(rejectOf(row))
 	})
 }
 
-func rejectOf(row batcher.Row) Reject {
-	return Reject{row.Value(0).String(), row.Value(1).Int(), row.Value(2).String(), string(row.Value(3).Data())}
+func rejectOf(row batcher.Row) pipeline.Reject {
+	return pipeline.Reject{
+		File:   row.Value(0).String(),
+		Line:   row.Value(1).Int(),
+		Reason: row.Value(2).String(),
+		Raw:    string(row.Value(3).Data()),
+	}
 }

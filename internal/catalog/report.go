@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
 )
@@ -12,8 +13,8 @@ import (
 // Report is a run's record, with samples of what it did.
 type Report struct {
 	*Run
-	Rejects []Reject `json:"sample_rejects,omitempty"`
-	Changes []Diff   `json:"changes,omitempty"`
+	Rejects []pipeline.Reject `json:"sample_rejects,omitempty"`
+	Changes []Diff            `json:"changes,omitempty"`
 }
 
 // NewReport returns the report of a run that starts now.
@@ -35,7 +36,7 @@ var errEnough = errors.New("enough rejects")
 // Report reads a recorded run's first rejects, and its first changes of each kind.
 func (r *Run) Report(ctx context.Context, q sink.Querier, samples int) (*Report, error) {
 	report := &Report{Run: r}
-	err := EachReject(ctx, q, r.Number, func(reject Reject) error {
+	err := EachReject(ctx, q, r.Number, func(reject pipeline.Reject) error {
 		if len(report.Rejects) == samples {
 			return errEnough
 		}

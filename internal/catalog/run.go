@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Status is how a run ended.
@@ -136,6 +136,27 @@ type File struct {
 	Messages bool `json:"messages,omitempty"`
 }
 
+// Describe puts what reading found into the record. The run may yet reject more rows.
+func (r *Run) Describe(read pipeline.Summary) {
+	for _, f := range read.Files {
+		r.Files = append(r.Files, File{
+			Name:     f.Name,
+			Format:   string(f.Format),
+			Offset:   f.Offset,
+			Lines:    f.Lines,
+			Header:   f.Header,
+			Encoding: read.Encoding,
+			Messages: f.Messages,
+		})
+	}
+	r.Read = read.Read
+	r.Rejected = read.Rejected
+	r.Filtered = read.Filtered
+	r.Multiplied = read.Multiplied
+	r.ReadBytes = read.ReadBytes
+	r.Notes = append(r.Notes, read.Notes...)
+}
+
 // IsBatch reports whether the run took a batch of a topic.
 func (r *Run) IsBatch() bool { return len(r.Files) > 0 && r.Files[0].Messages }
 
@@ -165,7 +186,7 @@ func (r *Run) Locate(line int64) (file string, own int64) {
 // Undo is what it takes to read a run's changes, or to take back a first load, which has none.
 type Undo struct {
 	// Columns are those of the images.
-	Columns []sink.Column `json:"columns,omitempty"`
+	Columns ImageColumns `json:"columns,omitempty"`
 	// Stamps are the loader's own among them.
 	Stamps []string   `json:"stamps,omitempty"`
 	First  *FirstLoad `json:"first,omitempty"`

@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+
+	"github.com/loader/loader/config"
 )
 
 // Jobs is all the jobs of a config.
 type Jobs struct {
-	Named map[string]Settings
+	Named map[string]config.Settings
 	// Plain is for a load that names no job. It has nothing that was meant for one.
-	Plain Settings
+	Plain config.Settings
 }
 
 // DefaultJob is the name of the job in a config that names none.
@@ -24,32 +26,35 @@ func LoadJobs(path, job string, flags *pflag.FlagSet) (jobs Jobs, err error) {
 	if err != nil {
 		return jobs, err
 	}
-	jobs.Named = map[string]Settings{}
+	jobs.Named = map[string]config.Settings{}
 	switch {
-	case chosen.job != "":
-		jobs.Named[chosen.job] = chosen
+	case chosen.Name != "":
+		jobs.Named[chosen.Name] = chosen.Settings
 	case len(chosen.unchosen) == 0 && (chosen.Watch != "" || chosen.Table != "" || chosen.FromTopic()):
-		jobs.Named[DefaultJob] = chosen
+		jobs.Named[DefaultJob] = chosen.Settings
 	case len(chosen.unchosen) == 0:
-		jobs.Plain = chosen
+		jobs.Plain = chosen.Settings
 	}
 	for _, name := range chosen.unchosen {
-		if jobs.Named[name], err = Load(path, name, flags); err != nil {
+		other, err := Load(path, name, flags)
+		if err != nil {
 			return jobs, fmt.Errorf("job %s: %w", name, err)
 		}
+		jobs.Named[name] = other.Settings
 	}
-	if len(chosen.unchosen) > 0 || chosen.job != "" {
-		jobs.Plain, err = Load(path, noJob, new(pflag.FlagSet))
+	if len(chosen.unchosen) > 0 || chosen.Name != "" {
+		top, err := Load(path, noJob, new(pflag.FlagSet))
+		if err != nil {
+			return jobs, err
+		}
+		jobs.Plain = top.Settings
 		jobs.Plain.Table = ""
 	}
 	return jobs, err
 }
 
-// Job returns the name of the job that the settings are from, or "".
-func (s *Settings) Job() string { return s.job }
-
 // With returns a copy in which these settings, written as flags are, overrule.
-func (s Settings) With(given map[string][]string) (Settings, error) {
+func With(s config.Settings, given map[string][]string) (config.Settings, error) {
 	values := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if values[key] = given[key]; len(given[key]) == 1 && key != "null" {
@@ -58,7 +63,7 @@ func (s Settings) With(given map[string][]string) (Settings, error) {
 	}
 	// The decoder would write through these.
 	s.Quote, s.Escape, s.Skip = clone(s.Quote), clone(s.Escape), clone(s.Skip)
-	if _, err := s.apply(values, func(key string) string { return key }); err != nil {
+	if _, err := apply(&s, values, func(key string) string { return key }); err != nil {
 		return s, err
 	}
 	return s, s.Validate()

@@ -1,3 +1,4 @@
+// Package configfile reads the settings of a command from YAML, the environment and flags.
 package configfile
 
 import (
@@ -27,11 +28,20 @@ const delimiter = "\x00"
 // noJob asks for the top level alone.
 const noJob = delimiter
 
+// Job is the settings that were read, and the config file's job that they are from.
+type Job struct {
+	config.Settings
+	// Name is "" if they are from no job.
+	Name string
+
+	unchosen []string // the jobs of a file, if it has several and none was named
+}
+
 // Load returns the settings from, in rising order of strength: the top level of
 // the YAML file at path, its job, LOADER_* variables and the flags that were set.
 // A file's lone job need not be named. With no path there is no file.
-func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
-	var s Settings
+func Load(path, job string, flags *pflag.FlagSet) (Job, error) {
+	var s Job
 	if path == "" && job != "" {
 		return s, errors.New("--job needs a config file (-c FILE)")
 	}
@@ -49,7 +59,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 		return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(name, "LOADER_")), "_", "-"), value
 	}}), nil)
 	if err == nil {
-		_, err = s.apply(variables.Raw(), func(key string) string { return "LOADER_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_")) })
+		_, err = apply(&s.Settings, variables.Raw(), func(key string) string { return "LOADER_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_")) })
 	}
 	if err != nil {
 		return s, err
@@ -63,7 +73,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 		return f.Name, f.Value.String()
 	}), nil)
 	if err == nil {
-		_, err = s.apply(given.Raw(), func(key string) string { return "--" + key })
+		_, err = apply(&s.Settings, given.Raw(), func(key string) string { return "--" + key })
 	}
 	if err != nil {
 		return s, err
@@ -71,7 +81,7 @@ func Load(path, job string, flags *pflag.FlagSet) (Settings, error) {
 	return s, s.Validate()
 }
 
-func (s *Settings) loadFile(path, name string) error {
+func (s *Job) loadFile(path, name string) error {
 	top := koanf.New(delimiter)
 	if err := top.Load(file.Provider(path), textYAML{}); err != nil {
 		return err
@@ -88,38 +98,38 @@ func (s *Settings) loadFile(path, name string) error {
 	if name != "" && name != noJob && !slices.Contains(names, name) {
 		return fmt.Errorf("there is no job %q (the jobs are: %s)", name, strings.Join(names, ", "))
 	}
-	if s.job = name; name == "" {
+	if s.Name = name; name == "" {
 		s.unchosen = names
 	}
-	if err := s.applyStrictly(top, ""); err != nil {
+	if err := applyStrictly(&s.Settings, top, ""); err != nil {
 		return err
 	}
 	for _, each := range names { // a mistake in any job is reported, whichever runs
-		into := s
+		into := &s.Settings
 		if each != name {
-			into = new(Settings)
+			into = new(config.Settings)
 		}
 		if _, ok := jobs.Get(each).(map[string]any); !ok {
 			return fmt.Errorf("jobs.%s must hold settings", each)
 		}
-		if err := into.applyStrictly(jobs.Cut(each), "jobs."+each+"."); err != nil {
+		if err := applyStrictly(into, jobs.Cut(each), "jobs."+each+"."); err != nil {
 			return err
 		}
 	}
-	s.resolvePaths(filepath.Dir(path))
+	resolvePaths(&s.Settings, filepath.Dir(path))
 	return nil
 }
 
 // RequireJob fails if the config file has several jobs and none was named.
-func (s *Settings) RequireJob() error {
+func (s *Job) RequireJob() error {
 	if len(s.unchosen) > 0 {
 		return fmt.Errorf("the config has several jobs: name one with --job (%s)", strings.Join(s.unchosen, ", "))
 	}
 	return nil
 }
 
-func (s *Settings) applyStrictly(layer *koanf.Koanf, prefix string) error {
-	unknown, err := s.apply(layer.Raw(), func(key string) string { return prefix + key })
+func applyStrictly(s *config.Settings, layer *koanf.Koanf, prefix string) error {
+	unknown, err := apply(s, layer.Raw(), func(key string) string { return prefix + key })
 	if err == nil && len(unknown) > 0 {
 		err = fmt.Errorf("unknown key %s%s (keys are spelt as the flags are, as in max-deletes)", prefix, unknown[0])
 	}
@@ -127,7 +137,7 @@ func (s *Settings) applyStrictly(layer *koanf.Koanf, prefix string) error {
 }
 
 // apply overwrites the settings that a layer has, and returns its keys that name none.
-func (s *Settings) apply(values map[string]any, spell func(key string) string) (unknown []string, err error) {
+func apply(s *config.Settings, values map[string]any, spell func(key string) string) (unknown []string, err error) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		var seen mapstructure.Metadata
 		decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
@@ -156,7 +166,7 @@ func fromText(_, to reflect.Type, data any) (any, error) {
 	case !isText:
 	case parses:
 		return parsed, parsed.UnmarshalText([]byte(text))
-	case to == reflect.TypeFor[[]config.Assignment](), to.Kind() == reflect.Slice && IsTopic(text): // its commas are its own
+	case to == reflect.TypeFor[[]config.Assignment](), to.Kind() == reflect.Slice && config.IsTopic(text): // its commas are its own
 		return []string{text}, nil
 	case to.Kind() == reflect.Slice:
 		return strings.Split(text, ","), nil

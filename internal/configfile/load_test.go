@@ -12,7 +12,7 @@ import (
 	"github.com/loader/loader/config"
 )
 
-func load(t *testing.T, yaml, job string, args ...string) (Settings, error) {
+func load(t *testing.T, yaml, job string, args ...string) (Job, error) {
 	t.Chdir(t.TempDir())
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringSlice("key", nil, "")
@@ -47,11 +47,10 @@ jobs:
     null: [NULL, ~, 0.0, no]
     key: [sku]
 `, "feed.eu", "--key", "z", "--skip", "0", "--force=false")
-	want := Settings{
+	want := Job{Name: "feed.eu", Settings: config.Settings{
 		DB: "etc/shop.db", Tuning: config.Tuning{Memory: 3 << 29, BatchSize: 9}, Target: config.Target{Table: "007", Key: []string{"z"}},
 		Input: config.Input{Files: []string{"etc/in.csv", "/abs.csv"}, Drop: []string{"c"}, Null: []string{"NULL", "~", "0.0", "no"}, Quote: new(config.Char), Skip: new(0)},
-		job:   "feed.eu",
-	}
+	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%v\n got %+v\nwant %+v", err, got, want)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // resolvePaths makes a config file mean the same from any working folder.
-func (s *Settings) resolvePaths(folder string) {
+func resolvePaths(s *config.Settings, folder string) {
 	resolve := func(path string) string {
 		scheme, rest, isURL := strings.Cut(path, "://")
 		switch {

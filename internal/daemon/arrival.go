@@ -75,7 +75,7 @@ func (w *watcher) publish(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	job := w.newCount(w.job, w.settings)
-	out, err := distinct.NewOutput(ctx, job.Shares, io.Discard, job.To)
+	out, err := distinct.NewOutput(ctx, job.Runtime, io.Discard, job.To)
 	if err != nil {
 		return err
 	}

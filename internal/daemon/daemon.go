@@ -13,14 +13,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon/cluster"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/load/undo"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/stream/distinct"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/sink"
@@ -28,15 +29,14 @@ import (
 
 // Options is what a daemon is made of.
 type Options struct {
-	configfile.Serving
+	config.Serving
 	Jobs configfile.Jobs
 	DB   sink.DB
 	// URL is the database's.
 	URL string
 	// ConsoleDB is the same database, for users' own SQL.
 	ConsoleDB sink.DB
-	Pool      *engine.Pool
-	Shares    resource.Shares
+	Runtime   pipeline.Runtime
 	Log       *slog.Logger
 }
 
@@ -66,15 +66,15 @@ const (
 // New checks the jobs. Nothing runs until Run is called.
 func New(o Options) (*Daemon, error) {
 	o.MaxUpload, o.MaxQueue = cmp.Or(o.MaxUpload, defaultMaxUpload), cmp.Or(o.MaxQueue, defaultMaxQueue)
-	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, configfile.Duration(defaultTimeout))
-	d := &Daemon{Options: o, Uploads: newUploads(o.Shares.TempDir, o.MaxQueue)}
+	o.QueryRows, o.QueryTimeout = cmp.Or(o.QueryRows, defaultQueryRows), cmp.Or(o.QueryTimeout, config.Duration(defaultTimeout))
+	d := &Daemon{Options: o, Uploads: newUploads(o.Runtime.Budget.TempDir, o.MaxQueue)}
 	if o.DB.Traits().Dialect == sink.SQLite {
 		d.DB = takingTurns{o.DB, make(chan struct{}, 1)}
 	}
 	d.Metrics = newMetrics(d)
 	d.Queue = newQueue(o.MaxQueue, d.finished)
-	logTask := o.Shares.OnTask
-	d.Shares.OnTask = func(task engine.Task) {
+	logTask := o.Runtime.OnTask
+	d.Runtime.OnTask = func(task engine.Task) {
 		if d.Metrics.observeTask(task); logTask != nil {
 			logTask(task)
 		}
@@ -87,12 +87,12 @@ func New(o Options) (*Daemon, error) {
 	return d, nil
 }
 
-func (d *Daemon) addJob(name string, s configfile.Settings) error {
+func (d *Daemon) addJob(name string, s config.Settings) error {
 	switch {
 	case s.Field != "" && s.Table == "":
 		return errors.New("a daemon keeps its distinct counts in the database, so name their table")
 	case s.To == "":
-	case s.Field == "" || !configfile.IsTopic(s.To):
+	case s.Field == "" || !config.IsTopic(s.To):
 		return errors.New("a daemon takes to only for distinct counts, and only as a topic")
 	default:
 		if _, err := kafka.New(s.To, s.Remote); err != nil {
@@ -164,7 +164,7 @@ func (d *Daemon) Ready(ctx context.Context) error {
 }
 
 // Settings returns those of a job, or for "" those that hold with no job.
-func (d *Daemon) Settings(job string) (configfile.Settings, error) {
+func (d *Daemon) Settings(job string) (config.Settings, error) {
 	if job == "" {
 		return d.Jobs.Plain, nil
 	}
@@ -179,21 +179,21 @@ func (d *Daemon) Settings(job string) (configfile.Settings, error) {
 }
 
 // NewLoad returns a load of a job's files on the daemon's database and workers.
-func (d *Daemon) NewLoad(job string, s configfile.Settings) load.Job {
-	return load.Job{DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Target: s.Target, Samples: samples}
+func (d *Daemon) NewLoad(job string, s config.Settings) load.Job {
+	return load.Job{DB: d.DB, Runtime: d.runtimeFor(s), Name: job, Spec: pipeline.Spec{Input: s.Input}, Target: s.Target, Samples: samples}
 }
 
-func (d *Daemon) newCount(job string, s configfile.Settings) distinct.Job {
+func (d *Daemon) newCount(job string, s config.Settings) distinct.Job {
 	return distinct.Job{
-		DB: d.DB, Pool: d.Pool, Shares: d.sharesFor(s), Name: job, Input: s.Input, Counting: s.Counting,
+		DB: d.DB, Runtime: d.runtimeFor(s), Name: job, Spec: pipeline.Spec{Input: s.Input}, Counting: s.Counting,
 		Table: s.Table, Force: s.Force, KeepRuns: s.KeepRuns, Samples: samples,
 	}
 }
 
-func (d *Daemon) sharesFor(s configfile.Settings) resource.Shares {
-	shares := d.Shares
-	shares.Remote = s.Remote
-	return shares
+func (d *Daemon) runtimeFor(s config.Settings) pipeline.Runtime {
+	runtime := d.Runtime
+	runtime.Remote = s.Remote
+	return runtime
 }
 
 // Loading returns the work of a load.
@@ -208,7 +208,7 @@ func Loading(job load.Job) Work {
 
 // Undoing returns the work of taking a run back.
 func (d *Daemon) Undoing(run *catalog.Run, cascade, dryRun bool) Work {
-	job := undo.Job{DB: d.DB, Pool: d.Pool, Shares: d.Shares, Number: run.Number, Cascade: cascade, DryRun: dryRun, Samples: samples}
+	job := undo.Job{DB: d.DB, Runtime: d.Runtime, Number: run.Number, Cascade: cascade, DryRun: dryRun, Samples: samples}
 	return Work{About: About{Table: run.Table, Undoes: run.Number, DryRun: dryRun}, do: func(ctx context.Context) (*catalog.Report, error) {
 		return undo.Run(ctx, job)
 	}}

@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/stream"
 	"github.com/loader/loader/internal/stream/distinct"
@@ -19,7 +19,7 @@ import (
 type topicJob struct {
 	*Daemon
 	job      string
-	settings configfile.Settings
+	settings config.Settings
 	table    string
 	meter    stream.Meter
 	log      *slog.Logger
@@ -42,7 +42,7 @@ func (d *Daemon) Streams() []Stream {
 	return list
 }
 
-func newStream(d *Daemon, job string, settings configfile.Settings) (_ *topicJob, err error) {
+func newStream(d *Daemon, job string, settings config.Settings) (_ *topicJob, err error) {
 	settings.Follow = true
 	s := &topicJob{Daemon: d, job: job, settings: settings, table: settings.Table, log: d.Log.With("job", job)}
 	if settings.Field == "" {
@@ -73,7 +73,7 @@ func (s *topicJob) run(ctx context.Context) {
 	job, err := s.newJob(publishing)
 	if err == nil {
 		err = stream.Stream{
-			URL: s.settings.Files[0], Shares: s.sharesFor(s.settings), Streaming: s.settings.Streaming, DB: s.DB, Table: s.table,
+			URL: s.settings.Files[0], Runtime: s.runtimeFor(s.settings), Streaming: s.settings.Streaming, DB: s.DB, Table: s.table,
 			Grace: s.GracePeriod(), Patient: true, Meter: &s.meter, Warn: func(message string) { s.log.Warn(message) },
 		}.Run(ctx, job)
 	}
@@ -90,7 +90,7 @@ func (s *topicJob) newJob(ctx context.Context) (stream.Job, error) {
 	if s.settings.Field != "" {
 		var emit distinct.Emit
 		if s.settings.To != "" {
-			out, err := distinct.NewOutput(ctx, s.sharesFor(s.settings), io.Discard, s.settings.To)
+			out, err := distinct.NewOutput(ctx, s.runtimeFor(s.settings), io.Discard, s.settings.To)
 			if err != nil {
 				return job, err
 			}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/daemon/cluster"
 	"github.com/loader/loader/internal/daemon/watch"
 	"github.com/loader/loader/internal/platform/fault"
@@ -22,7 +22,7 @@ import (
 type watcher struct {
 	*Daemon
 	job      string
-	settings configfile.Settings
+	settings config.Settings
 	inbox    watch.Inbox
 	shared   *watch.Prefix // the inbox, if the fleet loads its files
 	backoff  retry.Backoff
@@ -52,7 +52,7 @@ func (d *Daemon) Watches() []Watch {
 	return watches
 }
 
-func newWatcher(d *Daemon, job string, s configfile.Settings) (_ *watcher, err error) {
+func newWatcher(d *Daemon, job string, s config.Settings) (_ *watcher, err error) {
 	if s.DryRun {
 		return nil, errors.New("a job that watches a folder cannot be a dry run")
 	}

@@ -116,16 +116,16 @@ func (p *plan) infer(c *candidate) batcher.Type {
 	if c.isKey {
 		return c.all.InferKey()
 	}
-	floats, joined := p.tx.Traits().Loose, batcher.TypeUnknown
+	decimal, joined := p.newColumn("", batcher.TypeDecimal), batcher.TypeUnknown
 	for i, profile := range c.profiles {
-		verdict := profile.Infer(c.spellings[i], floats)
+		verdict := profile.Infer(c.spellings[i], decimal)
 		if note := columns.VerdictNote(p.pipe.Reader.Files()[i], c.Name, verdict); note != "" {
 			p.note("%s", note)
 			p.result.Undo.Doubtful = append(p.result.Undo.Doubtful, c.Name)
 		}
 		joined = types.Join(joined, verdict.Type)
 	}
-	if joined == batcher.TypeDecimal && floats && c.all.Inexact() {
+	if joined == batcher.TypeDecimal && decimal.Bits > 0 && c.all.Inexact() {
 		return batcher.TypeText
 	}
 	return joined
@@ -152,7 +152,7 @@ func (p *plan) place(c *candidate, field int) {
 		p.note("%q goes into column %s, which came from %q before", c.Header, c.Name, c.Former)
 	}
 	if c.position < 0 {
-		c.position, p.table.Columns = len(p.table.Columns), append(p.table.Columns, sink.Column{})
+		c.position, p.table.Columns = len(p.table.Columns), append(p.table.Columns, batcher.Column{})
 		if p.altered = append(p.altered, c.position); c.Renamed() {
 			p.note("%q is column %s, because the plain name is taken", c.Header, c.Name)
 		}

@@ -24,12 +24,12 @@ func (p *plan) create(ctx context.Context, byKey *engine.Sorted) error {
 	}
 	p.result.Created = true
 	p.Progress.begin("writing", byKey.Len())
-	bulk, err := p.tx.Create(ctx, p.table, min(int(byKey.Len()/minPartRows), p.Shares.Workers+1, maxParts))
+	bulk, err := p.tx.Create(ctx, p.table, min(int(byKey.Len()/minPartRows), p.Runtime.Budget.Workers+1, maxParts))
 	if err != nil {
 		return err
 	}
 	var duplicates atomic.Int64
-	digest := &change.Digest{Content: change.ContentOf(p.table.Columns, func(sink.Column) bool { return true })}
+	digest := &change.Digest{Content: change.ContentOf(p.table.Columns, func(batcher.Column) bool { return true })}
 	keys, preview := p.graph.Collect("sort keys", indexOrder), p.newPreview()
 
 	err = byKey.

@@ -11,7 +11,6 @@ import (
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // layout is what is known of the fields and the key while the files are read.
@@ -112,7 +111,7 @@ func (r *run) growLayout(fields []columns.Field, file int, line int64) error {
 	for i, name := range l.keyNames {
 		if field := columns.Find(fields, name); l.key[i].field < 0 && field >= 0 {
 			c := r.keyConverter(l.known[field].converter, r.pipe.Reader.Files()[file])
-			l.key[i] = keyPart{field, c, c.Column.Type == batcher.TypeText && c.Column.Length == 0 && c.Loose}
+			l.key[i] = keyPart{field, c, c.Column.Type == batcher.TypeText && c.Column.Length == 0 && !c.Column.RefusesNUL}
 		}
 	}
 	r.layout.Store(l)
@@ -152,7 +151,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 	if r.stored != nil {
 		k.position = r.stored.Index(f.Name)
 	}
-	column := sink.Column{Name: f.Name}
+	column := batcher.Column{Name: f.Name}
 	if k.position >= 0 {
 		column = r.stored.Columns[k.position]
 	}
@@ -175,7 +174,7 @@ func (r *run) know(fields []columns.Field, i int) (knownField, error) {
 		column.AnyZone = false
 	}
 	k.converter = types.Converter{
-		Column: column, Declared: declared != "" || remembered.Declared || !r.ours(), Loose: r.tx.Traits().Loose,
+		Column: column, Declared: declared != "" || remembered.Declared || !r.ours(),
 		Spelling: types.Spelling{Mark: cmp.Or(r.pipe.Rules.Decimal, r.rememberedMark()), Dates: cmp.Or(r.pipe.Rules.Dates, remembered.Dates), Spaced: remembered.Spaced},
 	}
 	return k, nil
@@ -186,12 +185,8 @@ func (r *run) lacksColumn(f columns.Field) error {
 		r.result.Table, f.Name, columns.Quoted(r.userColumns()))
 }
 
-func (r *run) newColumn(name string, t batcher.Type) sink.Column {
-	c := sink.Column{Name: name, Type: t}
-	if t == batcher.TypeDecimal && r.tx.Traits().Loose {
-		c.Bits = 64
-	}
-	return c
+func (r *run) newColumn(name string, t batcher.Type) batcher.Column {
+	return r.tx.Traits().NewColumn(name, t)
 }
 
 func (r *run) rememberedMark() byte {

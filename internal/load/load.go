@@ -4,7 +4,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"io"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -14,24 +13,18 @@ import (
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/views"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/schema/columns"
-	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
 // Job is a load to be run.
 type Job struct {
-	DB     sink.DB
-	Pool   *engine.Pool
-	Shares resource.Shares
-	config.Input
+	DB      sink.DB
+	Runtime pipeline.Runtime
+	pipeline.Spec
 	config.Target
-	Stdin io.Reader
 	// Name is the job's in the config, if it has one.
 	Name string
-	// Sources stand in for the files of these names.
-	Sources map[string]reader.Source
 	catalog.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
@@ -68,7 +61,7 @@ func Run(ctx context.Context, job Job) (*catalog.Report, error) {
 		job.hash = xxh3.Hash
 	}
 	job.Progress = cmp.Or(job.Progress, new(Progress))
-	r.graph = job.Shares.NewGraph(job.Pool)
+	r.graph = job.Runtime.NewGraph()
 	defer r.graph.Close()
 	if err := r.checkJob(); err != nil {
 		return r.result, r.result.Stop(err)
@@ -133,7 +126,7 @@ func (r *run) partition(ctx context.Context) *engine.Sorted {
 
 // Explain lists the stages of a load, without reading or opening anything.
 func Explain(job Job) ([]string, error) {
-	r := &run{Job: &job, result: catalog.NewReport(""), graph: job.Shares.NewGraph(job.Pool)}
+	r := &run{Job: &job, result: catalog.NewReport(""), graph: job.Runtime.NewGraph()}
 	defer r.graph.Close()
 	if err := r.checkJob(); err != nil {
 		return nil, err

@@ -14,7 +14,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/load/undo"
@@ -26,13 +25,13 @@ func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
 
 func newJob(t *testing.T, db testdb.DB, tuning config.Tuning) load.Job {
 	t.Helper()
-	shares, err := resource.Share(tuning)
+	runtime, err := resource.NewRuntime(tuning, config.Remote{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	job := load.Job{Pool: engine.NewPool(shares.Workers), Shares: shares, Target: config.Target{Table: "t"}}
-	t.Cleanup(job.Pool.Close)
-	if job.DB, err = shares.OpenDB(db.URL, nil); err != nil {
+	job := load.Job{Runtime: runtime, Target: config.Target{Table: "t"}}
+	t.Cleanup(runtime.Close)
+	if job.DB, err = resource.OpenDB(db.URL, runtime.Budget, nil); err != nil {
 		t.Fatal(err)
 	}
 	return job
@@ -131,7 +130,7 @@ func (s scenario) play(t *testing.T, db testdb.DB, r *rand.Rand) {
 	}
 	for i, want := range slices.Backward(before) {
 		job := newJob(t, db, randomTuning(r))
-		_, err := undo.Run(t.Context(), undo.Job{DB: job.DB, Pool: job.Pool, Shares: job.Shares, Number: int64(i + 2)})
+		_, err := undo.Run(t.Context(), undo.Job{DB: job.DB, Runtime: job.Runtime, Number: int64(i + 2)})
 		if got := sorted("SELECT * FROM t"); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("undo %d: %v\n got %.99q\nwant %.99q", i+2, err, got, want)
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 func (r *run) note(format string, args ...any) {
@@ -39,7 +38,7 @@ func (p *plan) noteOutcome() {
 	if r.Created && p.key == nil && p.Mode == "" {
 		p.note("table %s has no key, so later files will be appended (for updates, make a table with --key; loader inspect finds candidates)", r.Table)
 	}
-	nested := slices.IndexFunc(p.table.Columns, func(c sink.Column) bool { return c.Type == batcher.TypeJSON })
+	nested := slices.IndexFunc(p.table.Columns, func(c batcher.Column) bool { return c.Type == batcher.TypeJSON })
 	if r.Read == 1 && p.key == nil && nested >= 0 && p.pipe.Reader.Files()[0].Format != reader.CSV {
 		p.note("%s is one JSON object, so it is one row (if the rows are inside it, pipe it through jq -c '.%s[]')", r.Files[0].Name, p.table.Columns[nested].Name)
 	}

@@ -182,7 +182,7 @@ func (p *plan) settleTable(l *layout) error {
 	}
 	for _, name := range p.stampNames() {
 		if t.Index(name) < 0 {
-			p.altered, t.Columns = append(p.altered, len(t.Columns)), append(t.Columns, sink.Column{Name: name, Type: batcher.TypeInteger})
+			p.altered, t.Columns = append(p.altered, len(t.Columns)), append(t.Columns, batcher.Column{Name: name, Type: batcher.TypeInteger})
 		}
 	}
 	for i, name := range p.result.Key {
@@ -227,5 +227,5 @@ func (p *plan) finish(ctx context.Context) error {
 	if p.DryRun {
 		return p.withSampleRejects(ctx, nil)
 	}
-	return p.pipe.SaveRejects(ctx, p.tx, p.result, c.Rejected, p.Samples)
+	return p.result.SaveRejects(ctx, p.tx, p.pipe, c.Rejected, p.Samples)
 }

@@ -10,16 +10,15 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/schema/columns"
-	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
 // checkJob finds what is wrong with the job before it waits for the database, or creates one.
 func (r *run) checkJob() (err error) {
-	if r.pipe, err = pipeline.New(r.graph, r.Shares, r.Input, r.Stdin, pipeline.Options{Typed: true, Options: reader.Options{Sources: r.Sources}}); err != nil {
+	if r.pipe, err = pipeline.New(r.graph, r.Runtime, r.Spec, pipeline.Options{Typed: true}); err != nil {
 		return err
 	}
-	if r.result.Table, err = columns.TableName(r.Table, r.Files[0]); err != nil || !r.pipe.IsTopic() {
+	if r.result.Table, err = catalog.TableName(r.Table, r.Files[0]); err != nil || !r.pipe.IsTopic() {
 		return err
 	}
 	return r.checkTopicJob()

@@ -33,7 +33,7 @@ func (c *comparison) storedRows(ctx context.Context, rows *engine.Sorted, curren
 	case c.retry != nil:
 		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, sink.OwnWrites)
 	default:
-		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, min(c.Shares.Workers, c.Shares.MaxBatches, maxParts))
+		stored, err = change.Scan(ctx, c.graph, c.tx, current, c.want, min(c.Runtime.Budget.Workers, c.Runtime.Budget.MaxBatches, maxParts))
 	}
 	if c.retry != nil { // its trials need the connection, so reading must be over first
 		stored = stored.PartitionBy("hold stored rows", c.storedHasher()).Rows()
@@ -88,7 +88,7 @@ func (c *comparison) probe(ctx context.Context, current *sink.Table, keys *batch
 	if err != nil {
 		return nil, err
 	}
-	parts := (&sink.Table{Columns: make([]sink.Column, len(c.key))}).All()
+	parts := (&sink.Table{Columns: make([]batcher.Column, len(c.key))}).All()
 	var asked, got []byte
 	found.Rows = slices.DeleteFunc(found.Rows, func(row batcher.Row) bool {
 		asked, got = c.appendKey(asked[:0], keys.Rows[row.Line()], parts), c.appendKey(got[:0], row, c.keyAt)

@@ -45,7 +45,7 @@ func (r *run) profile(b *batcher.Batch) (*batcher.Batch, error) {
 
 // describeFiles puts what reading found into the run's record.
 func (r *run) describeFiles() {
-	r.pipe.Describe(r.result.Run)
+	r.result.Run.Describe(r.pipe.Summary())
 	for i := range r.tallies {
 		r.tallies[i].rejectUnkeyed(int(r.pipe.Tallies[i].Rejected.Load())) // a stage may have been about to change the key
 	}

@@ -30,7 +30,7 @@ func (r *run) rejected() (n int64) {
 const refusedRejects = 1000
 
 func (r *run) saveFirstRejects(ctx context.Context, tx sink.Tx) error {
-	return r.pipe.SaveRejects(ctx, tx, r.result, refusedRejects, r.Samples)
+	return r.result.SaveRejects(ctx, tx, r.pipe, refusedRejects, r.Samples)
 }
 
 // withSampleRejects fills in the result's samples for a run that was refused or will store none, and returns ending.

@@ -9,11 +9,10 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/sink"
 )
 
 func (r *run) hasNativeTypes() bool {
-	return r.stored != nil && slices.ContainsFunc(r.stored.Columns, func(c sink.Column) bool { return c.Type == batcher.TypeOther && !c.Hidden })
+	return r.stored != nil && slices.ContainsFunc(r.stored.Columns, func(c batcher.Column) bool { return c.Type == batcher.TypeOther && !c.Hidden })
 }
 
 // newRespeller returns a stage that has the database spell the values of types

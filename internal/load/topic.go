@@ -34,7 +34,7 @@ func CheckTopic(job Job) (table string, err error) {
 	if _, err := Explain(job); err != nil {
 		return "", err
 	}
-	return columns.TableName(job.Table, job.Files[0])
+	return catalog.TableName(job.Table, job.Files[0])
 }
 
 func (r *run) checkTopicJob() error {

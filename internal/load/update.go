@@ -153,8 +153,8 @@ func (p *plan) digestTable(ctx context.Context) error {
 	for _, t := range p.targets {
 		first.Loaded = append(first.Loaded, p.table.Columns[t.position].Name)
 	}
-	all := &change.Digest{Content: change.ContentOf(p.table.Columns, func(sink.Column) bool { return true })}
-	loaded := &change.Digest{Content: change.ContentOf(p.table.Columns, func(c sink.Column) bool { return slices.Contains(first.Loaded, c.Name) })}
+	all := &change.Digest{Content: change.ContentOf(p.table.Columns, func(batcher.Column) bool { return true })}
+	loaded := &change.Digest{Content: change.ContentOf(p.table.Columns, func(c batcher.Column) bool { return slices.Contains(first.Loaded, c.Name) })}
 	rows, err := change.Scan(ctx, p.graph, p.tx, p.table, p.table.All(), sink.OwnWrites)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (p *Pipeline) join(c *config.Join) (err error) {
 	}
 	j := &join{Pipeline: p, keepAlone: c.Type == "left"}
 	// A bad row in the side fails the run: without it, rows of ours would silently lose their match.
-	if j.side, err = New(p.graph, p.shares, in, nil, Options{Strict: true, Typed: p.typed}); err != nil {
+	if j.side, err = New(p.graph, p.runtime, Spec{Input: in}, Options{Strict: true, Typed: p.typed}); err != nil {
 		return err
 	}
 	if len(in.Drop) > 0 {

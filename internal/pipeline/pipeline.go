@@ -8,7 +8,6 @@ package pipeline
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sort"
 	"strings"
@@ -18,11 +17,9 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/pipeline/expr"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Pipeline is some files and their stages.
@@ -41,7 +38,7 @@ type Pipeline struct {
 	MayNest bool
 
 	graph    *engine.Graph
-	shares   resource.Shares
+	runtime  Runtime
 	strict   bool
 	encoding string
 	funcs    expr.Funcs
@@ -66,12 +63,13 @@ type Options struct {
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
-func New(graph *engine.Graph, shares resource.Shares, in config.Input, stdin io.Reader, options Options) (_ *Pipeline, err error) {
-	p := &Pipeline{graph: graph, shares: shares, strict: options.Strict, encoding: in.Encoding, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
+func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (_ *Pipeline, err error) {
+	in := spec.Input
+	p := &Pipeline{graph: graph, runtime: runtime, strict: options.Strict, encoding: in.Encoding, funcs: in.Funcs, Tallies: make([]Tally, len(in.Files))}
 	if p.Rules, err = columns.NewRules(in); err != nil {
 		return nil, err
 	}
-	if p.Reader, err = shares.NewReader(in, stdin, options.Options); err != nil {
+	if p.Reader, err = runtime.newReader(spec, options.Options); err != nil {
 		return nil, err
 	}
 	if options.Parse == nil {
@@ -171,7 +169,7 @@ func (p *Pipeline) Numbers(schema *batcher.Schema) types.Converter {
 	}
 	unsure := slices.ContainsFunc(files, func(f *reader.File) bool { return f.Delimiter != 0 && f.Delimiter != ',' })
 	return types.Converter{
-		Column: sink.Column{Type: batcher.TypeDecimal}, Declared: true,
+		Column: batcher.Column{Type: batcher.TypeDecimal}, Declared: true,
 		Spelling: types.Spelling{Mark: p.Rules.Decimal, Unsure: unsure && p.Rules.Decimal == 0},
 	}
 }

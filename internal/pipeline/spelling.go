@@ -9,7 +9,6 @@ import (
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // sideSpelling reads the cells of a join's side by that side's own rules. Once they
@@ -49,11 +48,11 @@ func (s *sideSpelling) settle(ours *Pipeline, fields []columns.Field, added []in
 		profile, declared := s.profiler.Profile(0, field), rules.TypeOf(fields, field)
 		spelling := marks.Spelling(profile)
 		spelling.Dates = cmp.Or(rules.Dates, profile.DateFormat(ours.Rules.Dates))
-		kind := cmp.Or(declared, profile.Infer(spelling, false).Type)
+		kind := cmp.Or(declared, profile.Infer(spelling, batcher.Column{}).Type)
 		dated := slices.Contains([]batcher.Type{batcher.TypeDate, batcher.TypeTimestamp, batcher.TypeTimestampTZ}, kind)
 		switch grouped := profile.Grouped(spelling); {
 		case declared != "", dated && rules.Dates.Order != "", marksDiffer && (kind == batcher.TypeDecimal || kind == batcher.TypeInteger && grouped):
-			s.converters[field] = &types.Converter{Column: sink.Column{Name: fields[field].Name, Type: kind}, Spelling: spelling, Declared: declared != "", Loose: true}
+			s.converters[field] = &types.Converter{Column: batcher.Column{Name: fields[field].Name, Type: kind, StoresAsGiven: true}, Spelling: spelling, Declared: declared != ""}
 			if grouped && rules.Decimal == 0 && types.IsNumeric(kind) {
 				notes = append(notes, columns.GroupsNote(file, fields[field].Name, spelling))
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/postgres"
@@ -11,8 +12,8 @@ import (
 )
 
 // OpenDB opens a path, a sqlite:// URL or a postgres:// URL. Errors never repeat a URL, which may hold a password.
-func (s Shares) OpenDB(url string, waiting func()) (sink.DB, error) {
-	options := sink.Options{Memory: min(max(int(s.Memory)/8, 2<<20), 128<<20), BatchBytes: s.batchBytes, TempDir: s.TempDir, Waiting: waiting}
+func OpenDB(url string, budget pipeline.Budget, waiting func()) (sink.DB, error) {
+	options := sink.Options{Memory: budget.DatabaseCache(), BatchBytes: budget.BatchBytes(), TempDir: budget.TempDir, Waiting: waiting}
 	scheme, path, isURL := strings.Cut(cmp.Or(url, "loader.db"), "://")
 	switch {
 	case isURL && (scheme == "postgres" || scheme == "postgresql"):

@@ -9,7 +9,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/reader"
 )
@@ -51,7 +51,7 @@ func (s Stream) RunLines(ctx context.Context, in io.Reader, job Job) error {
 
 func scanLines(ctx context.Context, in io.Reader, lines chan<- reader.Message) error {
 	scanner, number := bufio.NewScanner(in), int64(0)
-	for scanner.Buffer(make([]byte, 64<<10), configfile.LargestRecord); scanner.Scan(); { // the reader rejects a line past --max-record
+	for scanner.Buffer(make([]byte, 64<<10), config.LargestRecord); scanner.Scan(); { // the reader rejects a line past --max-record
 		if number++; len(bytes.TrimSpace(scanner.Bytes())) > 0 {
 			select {
 			case lines <- reader.Message{Offset: number, Value: bytes.Clone(scanner.Bytes())}:

@@ -10,10 +10,9 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/platform/retry"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
@@ -22,9 +21,9 @@ import (
 // Stream is a topic to be read: to its present end or, with Follow, until it is told to stop.
 type Stream struct {
 	// URL is a topic's, or - for lines that are followed.
-	URL    string
-	Shares resource.Shares
-	configfile.Streaming
+	URL     string
+	Runtime pipeline.Runtime
+	config.Streaming
 	// DB, if set, keeps the offsets, as those of Table.
 	DB    sink.DB
 	Table string
@@ -94,7 +93,7 @@ type runner struct {
 // Run reads the stream. For one that is followed, the end of ctx is no error.
 func (s Stream) Run(ctx context.Context, job Job) (err error) {
 	r := &runner{Stream: s, Job: job, next: map[int32]kafka.Position{}}
-	if r.topic, err = kafka.New(s.URL, s.Shares.Remote); err != nil {
+	if r.topic, err = kafka.New(s.URL, s.Runtime.Remote); err != nil {
 		return err
 	}
 	working, stop := s.working(ctx)
@@ -148,7 +147,7 @@ func (s Stream) working(ctx context.Context) (context.Context, func()) {
 	return working, func() { cancel(nil) }
 }
 
-func (s Stream) batchBytes() int { return min(int(s.Shares.Memory)/16, 32<<20) }
+func (s Stream) batchBytes() int { return min(int(s.Runtime.Budget.Memory)/16, 32<<20) }
 
 // read goes on until anything fails. Starting afresh from the stored offsets is then the one way to recover.
 func (r *runner) read(ctx, working context.Context) (err error) {

@@ -27,7 +27,7 @@ func (a *arrays) add(name string, value func(batcher.Row) batcher.Value) {
 }
 
 // column passes one value of each row, and returns it cast to the column's type.
-func (a *arrays) column(value int, c sink.Column) string {
+func (a *arrays) column(value int, c batcher.Column) string {
 	name := fmt.Sprint("c", len(a.params))
 	a.add(name, func(row batcher.Row) batcher.Value { return row.Value(value) })
 	return "k." + name + "::" + a.tx.base(c)
@@ -35,7 +35,7 @@ func (a *arrays) column(value int, c sink.Column) string {
 
 // matching returns a condition that the table's by columns equal the rows' values at these positions.
 func (a *arrays) matching(t *sink.Table, by []int, position func(i int) int) string {
-	return quote.Columns(t, by, " AND ", func(i int, name string, c sink.Column) string {
+	return quote.Columns(t, by, " AND ", func(i int, name string, c batcher.Column) string {
 		return "t." + name + " = " + a.column(position(i), c)
 	})
 }

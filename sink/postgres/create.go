@@ -43,7 +43,7 @@ func (tx *transaction) Create(ctx context.Context, t *sink.Table, parts int) (si
 }
 
 func definition(name string, t *sink.Table, options string) string {
-	columns := quote.Columns(t, t.All(), ", ", func(i int, name string, c sink.Column) string {
+	columns := quote.Columns(t, t.All(), ", ", func(i int, name string, c batcher.Column) string {
 		switch {
 		case i == t.Locator[0]:
 			return name + " bigint CONSTRAINT id_not_null NOT NULL"

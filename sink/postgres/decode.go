@@ -43,7 +43,7 @@ func decodeText(oid uint32, text []byte) batcher.Value {
 // selection lists columns of the table, which is called t, so that decodeBinary can read them:
 // integers and booleans as they are, and all else as text, which is the same in both formats.
 func selection(t *sink.Table, want []int) string {
-	return quote.Columns(t, want, ", ", func(_ int, name string, c sink.Column) string {
+	return quote.Columns(t, want, ", ", func(_ int, name string, c batcher.Column) string {
 		if c.Type == batcher.TypeInteger || c.Type == batcher.TypeBoolean {
 			return "t." + name
 		}

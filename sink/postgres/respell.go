@@ -13,7 +13,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-func (tx *transaction) Respell(ctx context.Context, c sink.Column, texts []string) ([]sink.Respelt, error) {
+func (tx *transaction) Respell(ctx context.Context, c batcher.Column, texts []string) ([]sink.Respelt, error) {
 	given := batcher.New(nil)
 	defer given.Release()
 	for _, text := range texts {

@@ -35,6 +35,9 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 		c := describeColumn(row.Value(1).Int(), int(row.Value(2).Int()))
 		c.Name, c.Native, c.Default = row.Value(0).String(), row.Value(3).String(), row.Value(6).String()
 		c.NotNull, c.Generated = row.Value(4).Int() == 1, row.Value(5).Int() == 1
+		c.Database = "PostgreSQL"
+		c.RefusesNUL = true
+		c.StoresAsGiven = c.Native == "json" // unlike jsonb
 		tx.bases[c.Native] = row.Value(7).String()
 		t.Columns = append(t.Columns, c)
 	}
@@ -62,39 +65,39 @@ func chooseLocator(t *sink.Table) {
 	}
 	t.Locator = []int{len(t.Columns), len(t.Columns) + 1}
 	t.Columns = append(t.Columns,
-		sink.Column{Name: "tableoid", Type: batcher.TypeOther, Native: "oid", Hidden: true},
-		sink.Column{Name: "ctid", Type: batcher.TypeOther, Native: "tid", Hidden: true})
+		batcher.Column{Name: "tableoid", Type: batcher.TypeOther, Native: "oid", Hidden: true},
+		batcher.Column{Name: "ctid", Type: batcher.TypeOther, Native: "tid", Hidden: true})
 }
 
 const moneyOID = 790
 
 // describeColumn decodes a type and its modifier, which is -1 if there is none.
-func describeColumn(oid int64, modifier int) sink.Column {
+func describeColumn(oid int64, modifier int) batcher.Column {
 	const header = 4 // added to the modifiers of types of variable length
 	switch oid {
 	case pgtype.Int2OID:
-		return sink.Column{Type: batcher.TypeInteger, Bits: 16}
+		return batcher.Column{Type: batcher.TypeInteger, Bits: 16}
 	case pgtype.Int4OID:
-		return sink.Column{Type: batcher.TypeInteger, Bits: 32}
+		return batcher.Column{Type: batcher.TypeInteger, Bits: 32}
 	case pgtype.Int8OID:
-		return sink.Column{Type: batcher.TypeInteger, Bits: 64}
+		return batcher.Column{Type: batcher.TypeInteger, Bits: 64}
 	case pgtype.Float4OID:
-		return sink.Column{Type: batcher.TypeDecimal, Bits: 32}
+		return batcher.Column{Type: batcher.TypeDecimal, Bits: 32}
 	case pgtype.Float8OID:
-		return sink.Column{Type: batcher.TypeDecimal, Bits: 64}
+		return batcher.Column{Type: batcher.TypeDecimal, Bits: 64}
 	case pgtype.NumericOID:
 		sizes := max(modifier-header, 0)
-		return sink.Column{Type: batcher.TypeDecimal, Precision: sizes >> 16, Scale: (sizes&0x7ff ^ 1024) - 1024}
+		return batcher.Column{Type: batcher.TypeDecimal, Precision: sizes >> 16, Scale: (sizes&0x7ff ^ 1024) - 1024}
 	case moneyOID: // the query gives its scale
-		return sink.Column{Type: batcher.TypeDecimal, Precision: 18, Scale: modifier}
+		return batcher.Column{Type: batcher.TypeDecimal, Precision: 18, Scale: modifier}
 	case pgtype.TextOID, pgtype.VarcharOID, pgtype.BPCharOID:
-		return sink.Column{Type: batcher.TypeText, Length: max(modifier-header, 0), Padded: oid == pgtype.BPCharOID}
+		return batcher.Column{Type: batcher.TypeText, Length: max(modifier-header, 0), Padded: oid == pgtype.BPCharOID}
 	case pgtype.BoolOID:
-		return sink.Column{Type: batcher.TypeBoolean}
+		return batcher.Column{Type: batcher.TypeBoolean}
 	case pgtype.DateOID:
-		return sink.Column{Type: batcher.TypeDate}
+		return batcher.Column{Type: batcher.TypeDate}
 	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		c := sink.Column{Type: batcher.TypeTimestamp}
+		c := batcher.Column{Type: batcher.TypeTimestamp}
 		if oid == pgtype.TimestamptzOID {
 			c.Type = batcher.TypeTimestampTZ
 		}
@@ -103,11 +106,11 @@ func describeColumn(oid int64, modifier int) sink.Column {
 		}
 		return c
 	case pgtype.JSONOID, pgtype.JSONBOID:
-		return sink.Column{Type: batcher.TypeJSON}
+		return batcher.Column{Type: batcher.TypeJSON}
 	case pgtype.UUIDOID:
-		return sink.Column{Type: batcher.TypeUUID}
+		return batcher.Column{Type: batcher.TypeUUID}
 	default:
-		return sink.Column{Type: batcher.TypeOther}
+		return batcher.Column{Type: batcher.TypeOther}
 	}
 }
 
@@ -124,7 +127,7 @@ var declaredTypes = map[batcher.Type]string{
 }
 
 // base returns the type to cast text to. It has no length or precision, since a cast would cut silently where an assignment fails.
-func (tx *transaction) base(c sink.Column) string {
+func (tx *transaction) base(c batcher.Column) string {
 	if base, ok := tx.bases[c.Native]; ok {
 		return base
 	}
@@ -140,7 +143,7 @@ const (
 	lockAttempts = 10
 )
 
-func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column) error {
+func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to batcher.Column) error {
 	name, declared := sink.Quote(to.Name), declaredTypes[to.Type]
 	change := fmt.Sprintf("ADD COLUMN %s %s", name, declared)
 	if t.Index(to.Name) >= 0 {

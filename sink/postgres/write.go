@@ -100,7 +100,7 @@ func (w *writer) apply(ctx context.Context, op sink.Op) error {
 		statement = fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", name, w.source(), condition)
 	case sink.Update:
 		set, values := w.assignments(op)
-		list := quote.Columns(t, set, ", ", func(i int, name string, _ sink.Column) string { return name + " = " + values[i] })
+		list := quote.Columns(t, set, ", ", func(i int, name string, _ batcher.Column) string { return name + " = " + values[i] })
 		condition := located()
 		statement = fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, list, w.source(), condition)
 	case sink.Insert:

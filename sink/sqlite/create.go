@@ -11,7 +11,7 @@ import (
 )
 
 func (tx *transaction) Create(ctx context.Context, t *sink.Table, _ int) (sink.Bulk, error) {
-	columns := quote.Columns(t, t.All(), ", ", func(i int, _ string, c sink.Column) string {
+	columns := quote.Columns(t, t.All(), ", ", func(i int, _ string, c batcher.Column) string {
 		if i == t.Locator[0] {
 			return definition(c) + " PRIMARY KEY"
 		}

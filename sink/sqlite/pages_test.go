@@ -33,7 +33,7 @@ func begin(t *testing.T, db testdb.DB) sink.Tx {
 // writePages makes a new database whose rows have these keys and texts, and returns the rows as testdb spells them.
 func writePages(t *testing.T, db testdb.DB, r *rand.Rand, count, longest int) (want []string) {
 	tx := begin(t, db)
-	bulk, err := tx.Create(t.Context(), &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []sink.Column{
+	bulk, err := tx.Create(t.Context(), &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []batcher.Column{
 		{Name: "id", Type: batcher.TypeInteger}, {Name: "key", Type: batcher.TypeText}, {Name: "n", Type: batcher.TypeInteger}, {Name: "x", Type: batcher.TypeDecimal},
 	}}, 1)
 	ok(t, err)

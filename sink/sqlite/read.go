@@ -19,7 +19,7 @@ func (tx *transaction) Exceeds(ctx context.Context, n int64) (bool, error) {
 }
 
 func matching(t *sink.Table, by []int) string {
-	return quote.Columns(t, by, " AND ", func(_ int, name string, _ sink.Column) string { return name + " = ?" })
+	return quote.Columns(t, by, " AND ", func(_ int, name string, _ batcher.Column) string { return name + " = ?" })
 }
 
 func (tx *transaction) finder(t *sink.Table, by, want []int) (*native.Stmt, error) {

@@ -18,7 +18,7 @@ var (
 
 // Respell deals with columns of no declared type, which keep what they are
 // given, and of unknown ones, which turn anything that looks like a number into one.
-func (*transaction) Respell(_ context.Context, c sink.Column, texts []string) ([]sink.Respelt, error) {
+func (*transaction) Respell(_ context.Context, c batcher.Column, texts []string) ([]sink.Respelt, error) {
 	converts := c.Narrows && !strings.EqualFold(c.Native, "ANY")
 	results := make([]sink.Respelt, len(texts))
 	for i, text := range texts {

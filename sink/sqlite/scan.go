@@ -40,7 +40,7 @@ func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, part
 
 // storedFields returns where records hold the wanted columns, or nil if only SQLite can work their values out.
 func storedFields(t *sink.Table, want []int) (fields []btree.Field) {
-	if slices.ContainsFunc(t.Columns, func(c sink.Column) bool { return c.Generated }) {
+	if slices.ContainsFunc(t.Columns, func(c batcher.Column) bool { return c.Generated }) {
 		return nil
 	}
 	for _, position := range want {

@@ -48,7 +48,7 @@ func (tx *transaction) Describe(ctx context.Context) (*sink.Table, error) {
 		t.Columns[primary[0]].Default = "NULL"
 	default:
 		t.Locator = []int{len(t.Columns)}
-		t.Columns = append(t.Columns, sink.Column{Name: rowID, Type: batcher.TypeInteger, Hidden: true})
+		t.Columns = append(t.Columns, batcher.Column{Name: rowID, Type: batcher.TypeInteger, Hidden: true})
 	}
 	return t, err
 }
@@ -68,8 +68,8 @@ func (tx *transaction) describeKeys(ctx context.Context, t *sink.Table) (primary
 }
 
 // describeColumn follows SQLite's rules of affinity, and honours the sizes that SQLite itself ignores.
-func describeColumn(declared string) sink.Column {
-	c := sink.Column{Native: declared, Type: batcher.TypeOther, Narrows: affinityOf(declared) == numericAffinity}
+func describeColumn(declared string) batcher.Column {
+	c := batcher.Column{Native: declared, Type: batcher.TypeOther, Database: "SQLite", StoresAsGiven: true, Narrows: affinityOf(declared) == numericAffinity}
 	name, sizes, _ := strings.Cut(strings.ToUpper(declared), "(")
 	first, second, _ := strings.Cut(strings.TrimSuffix(sizes, ")"), ",")
 	size, _ := strconv.Atoi(strings.TrimSpace(first))
@@ -112,9 +112,9 @@ var declaredTypes = map[batcher.Type]string{
 	batcher.TypeJSON:        "JSON TEXT", // JSON alone would turn the document 1.50 into a float
 }
 
-func definition(c sink.Column) string { return sink.Quote(c.Name) + " " + declaredTypes[c.Type] }
+func definition(c batcher.Column) string { return sink.Quote(c.Name) + " " + declaredTypes[c.Type] }
 
-func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column) error {
+func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to batcher.Column) error {
 	tx.forgetStatements()
 	at := t.Index(to.Name)
 	if at < 0 {
@@ -145,7 +145,7 @@ func (tx *transaction) Alter(ctx context.Context, t *sink.Table, to sink.Column)
 
 // redeclare changes a column's declared type and leaves its rows alone. SQLite
 // has no statement for that; this is the procedure in its ALTER TABLE page.
-func (tx *transaction) redeclare(ctx context.Context, from, to sink.Column) error {
+func (tx *transaction) redeclare(ctx context.Context, from, to batcher.Column) error {
 	table := batcher.TextValue(tx.name)
 	found, err := sink.Named(ctx, tx, "definition", table)
 	if err != nil {

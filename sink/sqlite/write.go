@@ -88,7 +88,7 @@ func (w *writer) text(op sink.Op) string {
 	case op == sink.Delete:
 		return fmt.Sprintf("DELETE FROM %s WHERE %s", name, matching(t, t.Locator))
 	case op == sink.Update:
-		set := quote.Columns(t, w.set, ", ", func(_ int, name string, _ sink.Column) string { return name + " = ?" })
+		set := quote.Columns(t, w.set, ", ", func(_ int, name string, _ batcher.Column) string { return name + " = ?" })
 		return fmt.Sprintf("UPDATE %s %s SET %s WHERE %s", or, name, set, matching(t, t.Locator))
 	case len(w.set) == 0:
 		return fmt.Sprintf("INSERT %s INTO %s DEFAULT VALUES", or, name)

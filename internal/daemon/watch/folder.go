@@ -16,7 +16,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/schema/columns"
 )
 
@@ -51,7 +51,7 @@ type sighting struct {
 }
 
 // NewFolder checks that the folder exists.
-func NewFolder(job string, w configfile.Watching) (*Folder, error) {
+func NewFolder(job string, w config.Watching) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
 	f := &Folder{
 		dir: dir, pattern: filepath.Base(w.Watch), marker: w.Marker, settle: w.Settle.Or(DefaultSettle),

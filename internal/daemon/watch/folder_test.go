@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 )
 
 type fixture struct {
@@ -19,7 +19,7 @@ type fixture struct {
 // watch returns a folder in which a file has settled as soon as it has been seen.
 func watch(t *testing.T, dir, marker string) fixture {
 	t.Helper()
-	folder, err := NewFolder("job", configfile.Watching{Watch: filepath.Join(dir, "*"), Marker: marker, Settle: 1})
+	folder, err := NewFolder("job", config.Watching{Watch: filepath.Join(dir, "*"), Marker: marker, Settle: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestOrderOutlastsARestart(t *testing.T) {
 func TestClaimsBelongToOneWatcher(t *testing.T) {
 	dir := t.TempDir()
 	open := func(job, pattern string) (fixture, error) {
-		folder, err := NewFolder(job, configfile.Watching{Watch: filepath.Join(dir, pattern), Settle: 1})
+		folder, err := NewFolder(job, config.Watching{Watch: filepath.Join(dir, pattern), Settle: 1})
 		return fixture{t, folder}, err
 	}
 	prices, _ := open("default", "p*")

@@ -13,10 +13,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/resource/bucket"
-	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
@@ -37,7 +36,7 @@ type Prefix struct {
 }
 
 // NewPrefix does not connect.
-func NewPrefix(job string, s configfile.Settings, db sink.DB) (*Prefix, error) {
+func NewPrefix(job string, s config.Settings, db sink.DB) (*Prefix, error) {
 	b, key, err := bucket.Open(s.Watch, s.S3Endpoint)
 	if err != nil {
 		return nil, err
@@ -95,7 +94,7 @@ func (p *Prefix) record(ctx context.Context) error {
 			since = time.Now()
 		}
 		if seen[id], inTurn = since, inTurn && listedAt.Sub(since) >= p.settle; inTurn && !since.IsZero() {
-			table, _ := columns.TableName(p.table, ownName(path.Base(o.Key))) // a name that will not do fails its run
+			table, _ := catalog.TableName(p.table, ownName(path.Base(o.Key))) // a name that will not do fails its run
 			stored, _ := json.Marshal(o)
 			ready = append(ready, catalog.Object{ID: id, Job: p.job, Table: strings.ToLower(table), Stored: stored})
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/sink"
 )
 
 // Content says which values make up a row's content. Rows with the same content
@@ -25,7 +24,7 @@ type Part struct {
 }
 
 // ContentOf returns the content of rows that have these columns, in order.
-func ContentOf(columns []sink.Column, include func(sink.Column) bool) (content Content) {
+func ContentOf(columns []batcher.Column, include func(batcher.Column) bool) (content Content) {
 	for i, c := range columns {
 		if !c.Hidden && include(c) {
 			content = append(content, Part{i, i, c.Type})

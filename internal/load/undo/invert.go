@@ -31,9 +31,9 @@ func latestFirst(*batcher.Schema) engine.KeyFunc {
 // invertFirstLoad deletes every row, if they are still those that the run left.
 func (u *undo) invertFirstLoad(ctx context.Context, inverses *engine.Sorted) error {
 	first := u.target.Undo.First
-	digest, want := &change.Digest{Content: u.contentNow(func(sink.Column) bool { return true }, true)}, first.Digest
-	if first.Loaded != nil && slices.ContainsFunc(u.table.Columns, func(c sink.Column) bool { return !u.isSteady(c) }) {
-		digest.Content, want = u.contentNow(func(c sink.Column) bool { return slices.Contains(first.Loaded, c.Name) }, false), first.LoadedDigest
+	digest, want := &change.Digest{Content: u.contentNow(func(batcher.Column) bool { return true }, true)}, first.Digest
+	if first.Loaded != nil && slices.ContainsFunc(u.table.Columns, func(c batcher.Column) bool { return !u.isSteady(c) }) {
+		digest.Content, want = u.contentNow(func(c batcher.Column) bool { return slices.Contains(first.Loaded, c.Name) }, false), first.LoadedDigest
 	}
 	rows, err := change.Scan(ctx, u.graph, u.tx, u.table, u.table.All(), sink.OwnWrites)
 	if err != nil {

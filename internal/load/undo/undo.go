@@ -10,16 +10,15 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/sink"
 )
 
 // Job is an undo to be run.
 type Job struct {
 	DB      sink.DB
-	Pool    *engine.Pool
-	Shares  resource.Shares
+	Runtime pipeline.Runtime
 	Number  int64 // of the run to take back
 	Cascade bool
 	DryRun  bool
@@ -48,7 +47,7 @@ func Run(ctx context.Context, job Job) (*catalog.Report, error) {
 		return report, report.Stop(err)
 	}
 	report.Table, report.Key = target.Table, target.Key
-	u := &undo{Job: job, result: report, graph: job.Shares.NewGraph(job.Pool)}
+	u := &undo{Job: job, result: report, graph: job.Runtime.NewGraph()}
 	defer u.graph.Close()
 	attempt := catalog.Attempt{DB: job.DB, Run: report.Run, DryRun: job.DryRun, Work: u.work}
 	return u.result, attempt.Do(ctx)
@@ -138,11 +137,11 @@ func (u *undo) markVolatile(position int) {
 	u.memory.Columns[name] = remembered
 }
 
-func (u *undo) isSteady(c sink.Column) bool { return !u.memory.Columns[c.Name].Volatile }
+func (u *undo) isSteady(c batcher.Column) bool { return !u.memory.Columns[c.Name].Volatile }
 
 // contentNow is the content of a stored row, to compare with that of the target's
 // columns. With strict, a value in a column added since makes it differ.
-func (u *undo) contentNow(include func(sink.Column) bool, strict bool) change.Content {
+func (u *undo) contentNow(include func(batcher.Column) bool, strict bool) change.Content {
 	content := change.ContentOf(u.target.Undo.Columns, include)
 	for i := range content {
 		content[i].Position = u.positions[content[i].Number]

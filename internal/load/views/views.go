@@ -94,11 +94,11 @@ func (k *Keeper) definition(t *sink.Table, v config.View) (_ string, err error) 
 	if v.SQL != "" {
 		return strings.TrimRight(v.SQL, "; \n"), nil
 	}
-	column := func(name string) sink.Column {
+	column := func(name string) batcher.Column {
 		i := max(t.Index(name), t.Index(columns.Normalise(name)))
 		if i < 0 {
 			err = columns.NoColumn(name, t.Names(t.All()))
-			return sink.Column{}
+			return batcher.Column{}
 		}
 		return t.Columns[i]
 	}

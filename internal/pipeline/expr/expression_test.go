@@ -11,7 +11,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/sink"
 )
 
 // evaluate spells the result on a row of cells, or the error.
@@ -20,7 +19,7 @@ func evaluate(source string, cells map[string]string) string {
 	if err != nil {
 		return "syntax: " + err.Error()
 	}
-	f := Frame{Rules: new(columns.Rules), Numbers: types.Converter{Column: sink.Column{Type: batcher.TypeDecimal}, Declared: true}}
+	f := Frame{Rules: new(columns.Rules), Numbers: types.Converter{Column: batcher.Column{Type: batcher.TypeDecimal}, Declared: true}}
 	values := make([]batcher.Value, len(e.Names))
 	for i, name := range e.Names {
 		if text, ok := cells[name]; ok {

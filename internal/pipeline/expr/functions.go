@@ -15,7 +15,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/sink"
 )
 
 type function struct {
@@ -214,7 +213,7 @@ func length(args []term) term {
 	}}
 }
 
-var booleanColumn = sink.Column{Type: batcher.TypeBoolean}
+var booleanColumn = batcher.Column{Type: batcher.TypeBoolean}
 
 // date gives ISO text, which compares in the order of time.
 func date(args []term) term {
@@ -225,7 +224,7 @@ func (f *Frame) asDate(t *term, v batcher.Value) batcher.Value {
 	if v.Kind == batcher.Null {
 		return v
 	}
-	c := types.Converter{Column: sink.Column{Type: batcher.TypeDate}, Spelling: types.Spelling{Dates: f.Rules.Dates}, Declared: true}
+	c := types.Converter{Column: batcher.Column{Type: batcher.TypeDate}, Spelling: types.Spelling{Dates: f.Rules.Dates}, Declared: true}
 	converted, err := c.Convert(v, &f.scratch)
 	if err != nil {
 		return f.misfit(t, v, err)

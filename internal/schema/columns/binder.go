@@ -20,6 +20,8 @@ type Field struct {
 	Name   string // of the column
 	Header string // as the first file that had it spelt it
 	Since  int64  // the line on which it first appeared
+	// Type is the one that the first file that had it gave it, or "" if that file's format has no types.
+	Type   batcher.Type
 	Former string // another header that the column had, if this one is new
 }
 
@@ -175,7 +177,7 @@ func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	}
 	for i, place := range file.to {
 		if place != i {
-			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names, Open: schema.Open}
+			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names, Types: schema.Types, Open: schema.Open}
 			b.moves.Store(batch.Schema, file.to)
 			break
 		}
@@ -211,7 +213,11 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 		if len(texts) == 0 {
 			continue
 		}
-		for i, slot := range b.addHeaders(file, newHeaders(texts, !schema.Open), line) {
+		headers := newHeaders(texts, !schema.Open)
+		for i, place := range places {
+			headers[i].kind = schema.TypeOf(place)
+		}
+		for i, slot := range b.addHeaders(file, headers, line) {
 			file.to[places[i]], file.slots[texts[i]] = slot, slot
 		}
 		if b.options.Refuse == nil && (len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns) {
@@ -237,7 +243,7 @@ func (b *Binder) addHeaders(file *boundFile, headers []header, line int64) []int
 	b.namer.name(headers, file.used)
 	named := make([]Field, len(headers))
 	for i, h := range headers {
-		named[i] = Field{h.column, h.text, line, h.former}
+		named[i] = Field{Name: h.column, Header: h.text, Since: line, Type: h.kind, Former: h.former}
 	}
 	slots := make([]int, len(headers))
 	for _, name := range b.options.Drop {

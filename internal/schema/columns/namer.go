@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/loader/loader/batcher"
 )
 
 // namer gives each header a column name, the same one that it had in earlier files and runs.
@@ -25,6 +27,7 @@ type namer struct {
 type header struct {
 	text, id, base string
 	column, former string
+	kind           batcher.Type
 }
 
 // repeatMark sets a repeated header's number apart from its text.

@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
 )
 
 // Spelling is how one file spells the values of one column.
@@ -28,16 +27,14 @@ type Spelling struct {
 
 // Converter converts the values of one column.
 type Converter struct {
-	Column sink.Column
+	Column batcher.Column
 	Spelling
 	// Declared is set if a person chose the type. Then 007 is an integer and yes a boolean.
 	Declared bool
-	// Loose is sink.Traits.Loose.
-	Loose bool
 }
 
 var (
-	errNUL       = errors.New("has a NUL character, which PostgreSQL cannot store")
+	errNUL       = errors.New("has a NUL character")
 	errAmbiguous = errors.New("could be read in two ways (say which with --decimal . or --decimal ,)")
 	errDateOrder = errors.New("does not fit a known order of day and month, or length of year (give it with --date-format, as in DD/MM/YYYY or DD.MM.YY)")
 	errShortened = errors.New("looks like a long number that a spreadsheet has rounded (export that column as text)")
@@ -108,13 +105,17 @@ func (c *Converter) wouldChange() error {
 	return fmt.Errorf("does not fit %s without being rounded or cut", strings.ToLower(c.Column.Native))
 }
 
+func (c *Converter) cannotStoreNUL() error {
+	return fmt.Errorf("%w, which %s cannot store", errNUL, c.Column.Database)
+}
+
 func (c *Converter) text(text []byte) (batcher.Value, error) {
 	if c.Column.Padded {
 		text = bytes.TrimRight(text, " ")
 	}
 	v := batcher.DataValue(batcher.Text, text)
-	if !c.Loose && bytes.IndexByte(text, 0) >= 0 {
-		return v, errNUL
+	if c.Column.RefusesNUL && bytes.IndexByte(text, 0) >= 0 {
+		return v, c.cannotStoreNUL()
 	}
 	if limit := c.Column.Length; limit > 0 && len(text) > limit && utf8.RuneCount(text) > limit {
 		return v, fmt.Errorf("is longer than %d characters", limit)
@@ -142,10 +143,13 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 		return batcher.Value{}, c.wouldChange()
 	}
 	var err error
-	if !c.Loose && c.Column.Native != "json" {
+	if !c.Column.StoresAsGiven {
 		var form []byte
 		form, err = appendJSONForm(*scratch, gjson.ParseBytes(text))
 		*scratch = form[:len(*scratch)]
+	}
+	if errors.Is(err, errNUL) {
+		err = c.cannotStoreNUL()
 	}
 	return batcher.DataValue(batcher.JSON, text), err
 }
@@ -188,7 +192,7 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 		if !ok {
 			return batcher.Value{}, fmt.Errorf("%w a number that a %d-bit float can hold", ErrMisfit, c.Column.Bits)
 		}
-		if c.Loose {
+		if c.Column.StoresAsGiven {
 			return batcher.FloatValue(f), nil
 		}
 	}
@@ -272,7 +276,7 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	}
 	spelt := m
 	m.timed, m.zoned = column.Type != batcher.TypeDate, m.zoned || column.Type == batcher.TypeTimestampTZ
-	if !m.iso || m != spelt || m.timed && !c.Loose {
+	if !m.iso || m != spelt || m.timed && !c.Column.StoresAsGiven {
 		text = grow(scratch, m.appendISO)
 	}
 	return batcher.DataValue(batcher.Text, text), nil

@@ -129,8 +129,8 @@ type Verdict struct {
 	OddLine int64
 }
 
-// Infer picks a type. With floats, decimals are stored as such and must come back unchanged.
-func (p *Profile) Infer(s Spelling, floats bool) Verdict {
+// Infer picks a type. Decimal is the column that decimals would get. If it holds floats, they must come back unchanged.
+func (p *Profile) Infer(s Spelling, decimal batcher.Column) Verdict {
 	values := p.Values() - p.blanks
 	switch {
 	case p.Values() == 0:
@@ -144,7 +144,7 @@ func (p *Profile) Infer(s Spelling, floats bool) Verdict {
 	case p.between(classDate, classEitherDate) == values:
 		return p.inferDate(s)
 	case p.allNumbers():
-		return p.inferNumber(s, floats)
+		return p.inferNumber(s, decimal)
 	case p.counts[classAmount]+p.numbers() == values:
 		return Verdict{batcher.TypeText, fmt.Sprintf("is text, because its numbers have a currency sign or %%, as in %q", p.oddValue), p.oddLine}
 	case p.counts[classQuoted]+p.numbers() == values:
@@ -181,7 +181,7 @@ func (p *Profile) SortsAs() string {
 	return ""
 }
 
-func (p *Profile) inferNumber(s Spelling, floats bool) Verdict {
+func (p *Profile) inferNumber(s Spelling, decimal batcher.Column) Verdict {
 	switch {
 	case p.has(classBig):
 		return Verdict{Type: batcher.TypeText}
@@ -191,8 +191,9 @@ func (p *Profile) inferNumber(s Spelling, floats bool) Verdict {
 		return Verdict{Type: batcher.TypeText, Note: "is text, because nothing shows that the gaps in its numbers are thousands marks (use --column NAME:integer if they are)"}
 	case p.fractions(s) == 0:
 		return Verdict{Type: batcher.TypeInteger}
-	case floats && p.features&inexact != 0:
-		return Verdict{Type: batcher.TypeText, Note: "is text, because SQLite's floats would not keep every digit of its numbers"}
+	case decimal.Bits > 0 && p.features&inexact != 0:
+		note := fmt.Sprintf("is text, because %s's floats would not keep every digit of its numbers", decimal.Database)
+		return Verdict{Type: batcher.TypeText, Note: note}
 	default:
 		return Verdict{Type: batcher.TypeDecimal}
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
 )
 
 func cell(text string) batcher.Value { return batcher.DataValue(batcher.Cell, []byte(text)) }
@@ -21,9 +20,14 @@ func readColumn(t *testing.T, cells []string, commaFree, floats bool) string {
 	}
 	marks := Marks{CommaFree: commaFree}
 	marks.Learn(&p, false)
-	c := Converter{Spelling: marks.Spelling(&p), Loose: floats}
+	c := Converter{Spelling: marks.Spelling(&p)}
+	var decimal batcher.Column
+	if floats {
+		decimal.Bits = 64
+	}
+	c.Column.StoresAsGiven = floats
 	c.Dates = p.DateFormat(DateFormat{})
-	if c.Column.Type = p.Infer(c.Spelling, floats).Type; floats && c.Column.Type == batcher.TypeDecimal {
+	if c.Column.Type = p.Infer(c.Spelling, decimal).Type; floats && c.Column.Type == batcher.TypeDecimal {
 		c.Column.Bits = 64
 	}
 	got := string(c.Column.Type)
@@ -109,7 +113,7 @@ func TestNumbersKeepTheirValueAndOrder(t *testing.T) {
 		n, _ := new(big.Rat).SetString(text)
 		return n
 	}
-	r, floats := rand.New(rand.NewPCG(1, 11)), Converter{Column: sink.Column{Type: batcher.TypeDecimal, Bits: 64}, Loose: true}
+	r, floats := rand.New(rand.NewPCG(1, 11)), Converter{Column: batcher.Column{Type: batcher.TypeDecimal, Bits: 64, StoresAsGiven: true}}
 	for range 20_000 {
 		a, b := randomDecimal(r), randomDecimal(r)
 		first, second := batcher.DataValue(batcher.Number, []byte(a)), batcher.DataValue(batcher.Number, []byte(b))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/stream"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/internal/testenv/testdb"
@@ -26,7 +25,7 @@ type feed struct {
 }
 
 func eachFeed(t *testing.T, test func(f *feed)) {
-	job := newJob(t, config.Tuning{}, configfile.Counting{Lateness: "10s", Idle: configfile.Duration(time.Hour)})
+	job := newJob(t, config.Tuning{}, config.Counting{Lateness: "10s", Idle: config.Duration(time.Hour)})
 	run := func(t *testing.T, job Job) {
 		f := &feed{T: t, next: map[int32]int64{}, ends: map[int32]int64{0: 0, 1: 0}}
 		f.Follower = must(Follow(job, into(&f.emitted)))

@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/tool/render"
 )
@@ -24,9 +25,9 @@ type Output struct {
 }
 
 // NewOutput returns an output that lasts until ctx ends. A table has only the four main columns, until Mark is called.
-func NewOutput(ctx context.Context, shares resource.Shares, out io.Writer, to string) (*Output, error) {
+func NewOutput(ctx context.Context, runtime pipeline.Runtime, out io.Writer, to string) (*Output, error) {
 	format := cmp.Or(render.Format(to), render.JSONL)
-	o := &Output{sparse: format == render.JSON || format == render.JSONL || configfile.IsTopic(to)}
+	o := &Output{sparse: format == render.JSON || format == render.JSONL || config.IsTopic(to)}
 	if o.schema = (&batcher.Schema{Names: outputColumns[:4]}); o.sparse {
 		o.Mark()
 	}
@@ -39,7 +40,7 @@ func NewOutput(ctx context.Context, shares resource.Shares, out io.Writer, to st
 		return o.writer.Close()
 	})
 	var err error
-	o.writer, err = shares.NewWriter(ctx, out, format, o.schema.Names[:1], false)
+	o.writer, err = resource.NewWriter(ctx, runtime.Remote, out, format, o.schema.Names[:1], false)
 	return o, err
 }
 

@@ -49,14 +49,14 @@ func newTally(job Job, clocks clocks) (_ *tally, err error) {
 	if job.Time != "" {
 		names = append(names, job.Time)
 	}
-	options := reader.Options{Sources: job.Sources, Paths: names, Digest: job.Table != ""}
+	options := reader.Options{Paths: names, Digest: job.Table != ""}
 	if len(job.Stages) == 0 {
 		options.Keep = func(key string) bool {
 			return slices.ContainsFunc(names, func(name string) bool { return columns.Means(name, key) })
 		}
 	}
-	t.graph = job.Shares.NewGraph(job.Pool)
-	if t.pipe, err = pipeline.New(t.graph, job.Shares, job.Input, job.Stdin, pipeline.Options{Options: options, Typed: true}); err != nil {
+	t.graph = job.Runtime.NewGraph()
+	if t.pipe, err = pipeline.New(t.graph, job.Runtime, job.Spec, pipeline.Options{Options: options, Typed: true}); err != nil {
 		t.close()
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (t *tally) add(b *batcher.Batch) (*batcher.Batch, error) {
 	t.counted.Add(counted)
 	t.blank.Add(blank)
 	t.Meter.Add(len(b.Rows))
-	err = p.shed(t.pieces, int(t.Shares.Memory)/8/t.Shares.Workers) // the engine may hold most of --memory, and spills past it
+	err = p.shed(t.pieces, int(t.Runtime.Budget.Memory)/8/t.Runtime.Budget.Workers) // the engine may hold most of --memory, and spills past it
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.partials = append(t.partials, p)
@@ -185,7 +185,7 @@ func (t *tally) keepTime(clocks clocks, b *batcher.Batch) error {
 
 // describe fills in a run's record. The events that were counted are its Inserted.
 func (t *tally) describe(r *catalog.Run) {
-	t.pipe.Describe(r)
+	r.Describe(t.pipe.Summary())
 	r.Inserted = t.counted.Load()
 	if n := t.blank.Load(); n > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s of the events had no %s: they count as events, and add no value", humanize.Comma(n), t.Field))

@@ -4,31 +4,22 @@ package distinct
 import (
 	"cmp"
 	"context"
-	"io"
 	"time"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
-	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/stream"
 	"github.com/loader/loader/internal/stream/distinct/sketch"
-	"github.com/loader/loader/reader"
 	"github.com/loader/loader/sink"
 )
 
 // Job is a count to be run.
 type Job struct {
-	Pool   *engine.Pool
-	Shares resource.Shares
-	config.Input
-	configfile.Counting
-	Stdin io.Reader
-	// Sources stand in for the files of these names.
-	Sources map[string]reader.Source
+	Runtime pipeline.Runtime
+	pipeline.Spec
+	config.Counting
 	Samples int // of rejects
 	Meter   *stream.Meter
 
@@ -88,7 +79,7 @@ func (job Job) rules() (r rules, err error) {
 		}
 	}
 	if job.Table != "" {
-		if _, err := columns.TableName(job.Table, ""); err != nil || r.every.isAll() {
+		if _, err := catalog.TableName(job.Table, ""); err != nil || r.every.isAll() {
 			return r, cmp.Or(err, fault.Usage("--every all cannot be stored (store shorter windows, and read them with --stored --every all)"))
 		}
 	}

@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/internal/testenv/testdb"
@@ -27,12 +26,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newJob(t *testing.T, tuning config.Tuning, c configfile.Counting) Job {
-	shares := must(resource.Share(tuning))
-	pool := engine.NewPool(shares.Workers)
-	t.Cleanup(pool.Close)
+func newJob(t *testing.T, tuning config.Tuning, c config.Counting) Job {
+	runtime := must(resource.NewRuntime(tuning, config.Remote{}))
+	t.Cleanup(runtime.Close)
 	c.Field, c.Time = "u", "t"
-	return Job{Pool: pool, Shares: shares, Counting: c, Input: config.Input{Files: []string{"-"}}}
+	return Job{Runtime: runtime, Counting: c, Spec: pipeline.Spec{Input: config.Input{Files: []string{"-"}}}}
 }
 
 type event struct{ user, at int64 }
@@ -90,7 +88,7 @@ func TestNeitherOrderNorTuningChangesACount(t *testing.T) {
 	for _, start := range slices.Sorted(maps.Keys(totals)) {
 		exact = append(exact, fmt.Sprintf("%d:%d/%d", start, totals[start], len(users[start])))
 	}
-	for _, c := range []configfile.Counting{{Algo: "exact"}, {Algo: "hll", Precision: 9}, {Algo: "linear", Precision: 12}} {
+	for _, c := range []config.Counting{{Algo: "exact"}, {Algo: "hll", Precision: 9}, {Algo: "linear", Precision: 12}} {
 		want := exact
 		if c.Algo != "exact" {
 			want = counted(t, newJob(t, config.Tuning{}, c), events)
@@ -105,7 +103,7 @@ func TestNeitherOrderNorTuningChangesACount(t *testing.T) {
 }
 
 func stored(t *testing.T, db testdb.DB, job Job) Job {
-	job.DB, job.Table = must(job.Shares.OpenDB(db.URL, nil)), "it's"
+	job.DB, job.Table = must(resource.OpenDB(db.URL, job.Runtime.Budget, nil)), "it's"
 	t.Cleanup(job.DB.Close)
 	return job
 }
@@ -117,7 +115,7 @@ func TestARollUpEqualsAFreshCount(t *testing.T) {
 			events[i].at -= events[i].at % (5 * day) / 7300 * 7300
 			events[i].at -= events[i].at % hour / 200 * 200
 		}
-		for _, c := range []configfile.Counting{{Algo: "exact"}, {Precision: 7}} {
+		for _, c := range []config.Counting{{Algo: "exact"}, {Precision: 7}} {
 			job := stored(t, db, newJob(t, config.Tuning{}, c))
 			job.Table += c.Algo
 			for part := range slices.Chunk(events, 800) {

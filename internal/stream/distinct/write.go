@@ -68,7 +68,7 @@ func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) e
 		return err
 	}
 	s.report.Stages, s.report.SpilledBytes = catalog.StagesOf(s.graph.Totals()), s.graph.Spilled()
-	return s.pipe.SaveRejects(ctx, tx, s.report, s.report.Rejected, s.Samples)
+	return s.report.SaveRejects(ctx, tx, s.pipe, s.report.Rejected, s.Samples)
 }
 
 // prepare makes sure that the stored sketches are of the job's kind. If their view has been dropped, they start afresh.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/reader"
 )
 
 // Options says how to consume. Without Follow, a consumer stops at the end that the topic had when it began.
 type Options struct {
-	configfile.Streaming
+	config.Streaming
 	BatchBytes int
 	// Stored, if set, says where reading has got to. It is asked again whenever the group hands over a partition.
 	Stored func(ctx context.Context) (map[int32]Position, error)
@@ -191,7 +191,7 @@ func (c *Consumer) take(b *Batch, p kgo.FetchPartition) error {
 
 // Read hands emit the messages that the topic has now.
 func (t *Topic) Read(ctx context.Context, emit func([]reader.Message) error) error {
-	c, err := t.Consume(ctx, Options{Streaming: configfile.Streaming{BatchMessages: 4096}})
+	c, err := t.Consume(ctx, Options{Streaming: config.Streaming{BatchMessages: 4096}})
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/platform/fault"
 )
 
@@ -34,7 +34,7 @@ var form = regexp.MustCompile(`^kafka://([^/@?\s,]+(?:,[^/@?\s,]+)*)/([a-zA-Z0-9
 const patience = 10 * time.Second
 
 // New reads kafka://BROKER[,BROKER]/TOPIC. It does not connect.
-func New(url string, r configfile.Remote) (*Topic, error) {
+func New(url string, r config.Remote) (*Topic, error) {
 	match := form.FindStringSubmatch(url)
 	if match == nil { // the message leaves out the URL, which may have a password
 		return nil, fault.Usage("a topic is written kafka://HOST:PORT/TOPIC, with commas between several brokers (for a login, see --kafka-sasl)")
@@ -60,7 +60,7 @@ func New(url string, r configfile.Remote) (*Topic, error) {
 	return t, nil
 }
 
-func tlsConfig(r configfile.Remote) (*tls.Config, error) {
+func tlsConfig(r config.Remote) (*tls.Config, error) {
 	secure := new(tls.Config)
 	if r.KafkaCA != "" {
 		pem, err := os.ReadFile(r.KafkaCA)

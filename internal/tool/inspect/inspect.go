@@ -4,43 +4,38 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"io"
 	"strings"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
-	"github.com/loader/loader/sink"
 )
 
 // Job is an inspection of one file.
 type Job struct {
-	Pool   *engine.Pool
-	Shares resource.Shares
-	config.Input
+	Runtime pipeline.Runtime
+	pipeline.Spec
 	// Key is the key that the user has in mind, if any.
 	Key []string
-	// Traits are those of the database that the file is meant for.
-	Traits  sink.Traits
-	Stdin   io.Reader
-	Samples int // of rejects
+	// Reserved are the names that no column can have in the database that the file is meant for.
+	Reserved []string
+	// DecimalColumn is the column that decimals would get in that database.
+	DecimalColumn batcher.Column
+	Samples       int // of rejects
 }
 
 // Report is what an inspection found.
 type Report struct {
-	File     string           `json:"file"`
-	Format   reader.Format    `json:"format"`
-	Dialect  *Dialect         `json:"dialect,omitempty"`
-	Rows     int64            `json:"rows"`
-	Rejected int64            `json:"rejected"`
-	Rejects  []catalog.Reject `json:"sample_rejects,omitempty"`
-	Columns  []Column         `json:"columns"`
+	File     string            `json:"file"`
+	Format   reader.Format     `json:"format"`
+	Dialect  *Dialect          `json:"dialect,omitempty"`
+	Rows     int64             `json:"rows"`
+	Rejected int64             `json:"rejected"`
+	Rejects  []pipeline.Reject `json:"sample_rejects,omitempty"`
+	Columns  []Column          `json:"columns"`
 	// Keys are the candidates, the likeliest first.
 	Keys []Key `json:"keys"`
 	// Key is the one to load the file with, or nil if every row should be appended.
@@ -89,7 +84,7 @@ type inspection struct {
 
 // Run reads the whole file.
 func Run(ctx context.Context, job Job) (*Report, error) {
-	x := &inspection{Job: job, graph: job.Shares.NewGraph(job.Pool)}
+	x := &inspection{Job: job, graph: job.Runtime.NewGraph()}
 	defer x.graph.Close()
 	if err := x.read(ctx); err != nil {
 		return nil, err
@@ -104,13 +99,13 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 }
 
 func (x *inspection) read(ctx context.Context) (err error) {
-	if x.pipe, err = pipeline.New(x.graph, x.Shares, x.Input, x.Stdin, pipeline.Options{Options: reader.Options{Paths: x.Key}}); err != nil {
+	if x.pipe, err = pipeline.New(x.graph, x.Runtime, x.Spec, pipeline.Options{Options: reader.Options{Paths: x.Key}}); err != nil {
 		return err
 	}
 	r := x.pipe.Reader
 	x.rules = x.pipe.Rules
 	x.file, x.profiler = r.Files()[0], columns.NewProfiler(x.rules, 1)
-	x.binder = columns.NewBinder(columns.Options{Files: r.Files(), Headers: map[string]string{}, Drop: x.Drop, Reserved: x.Traits.Reserved})
+	x.binder = columns.NewBinder(columns.Options{Files: r.Files(), Headers: map[string]string{}, Drop: x.Drop, Reserved: x.Reserved})
 	x.rows = x.pipe.Rows.
 		InOrder("name columns", x.binder.Bind).
 		Map("arrange", x.binder.Arrange).
@@ -148,15 +143,15 @@ func (x *inspection) settleTypes() {
 		if f.Unnamed() && c.profile.Values() == 0 {
 			continue
 		}
-		c.converter = types.Converter{Spelling: marks.Spelling(c.profile), Declared: c.Type != "", Loose: true}
+		c.converter = types.Converter{Spelling: marks.Spelling(c.profile), Declared: c.Type != ""}
 		c.converter.Dates = cmp.Or(x.rules.Dates, c.profile.DateFormat(types.DateFormat{}))
 		if c.Type == "" {
-			verdict := c.profile.Infer(c.converter.Spelling, x.Traits.Loose)
+			verdict := c.profile.Infer(c.converter.Spelling, x.DecimalColumn)
 			if c.Type = verdict.Type; verdict.Note != "" {
 				x.report.Notes = append(x.report.Notes, columns.VerdictNote(x.file, c.Name, verdict))
 			}
 		}
-		c.converter.Column = sink.Column{Name: c.Name, Type: c.Type}
+		c.converter.Column = batcher.Column{Name: c.Name, Type: c.Type, StoresAsGiven: true}
 		x.report.Columns = append(x.report.Columns, c)
 	}
 	if f := x.file; f.Format == reader.CSV {

@@ -8,23 +8,15 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/tool/render"
-	"github.com/loader/loader/reader"
 )
 
 // Job is some files and their stages.
 type Job struct {
-	Pool   *engine.Pool
-	Shares resource.Shares
-	config.Input
-	Stdin io.Reader
-	// Sources stand in for the files of these names.
-	Sources map[string]reader.Source
+	Runtime pipeline.Runtime
+	pipeline.Spec
 	Samples int // of rejects
 	// Key names the columns that make the key of a message, when rows are printed to a topic.
 	Key []string
@@ -32,12 +24,12 @@ type Job struct {
 
 // Report says what became of the rows.
 type Report struct {
-	Rows     int64            `json:"rows"`
-	Read     int64            `json:"read"`
-	Filtered int64            `json:"filtered"`
-	Rejected int64            `json:"rejected"`
-	Notes    []string         `json:"notes,omitempty"`
-	Rejects  []catalog.Reject `json:"sample_rejects,omitempty"`
+	Rows     int64             `json:"rows"`
+	Read     int64             `json:"read"`
+	Filtered int64             `json:"filtered"`
+	Rejected int64             `json:"rejected"`
+	Notes    []string          `json:"notes,omitempty"`
+	Rejects  []pipeline.Reject `json:"sample_rejects,omitempty"`
 	// These are set when a topic is counted: messages a second as they are fetched, and as they are also decoded.
 	FetchRate  int64 `json:"messages_per_second,omitempty"`
 	DecodeRate int64 `json:"decoded_messages_per_second,omitempty"`
@@ -45,9 +37,9 @@ type Report struct {
 
 // with builds the job's pipeline, and lends it to use.
 func (job Job) with(use func(*pipeline.Pipeline) error) error {
-	graph := job.Shares.NewGraph(job.Pool)
+	graph := job.Runtime.NewGraph()
 	defer graph.Close()
-	p, err := pipeline.New(graph, job.Shares, job.Input, job.Stdin, pipeline.Options{Options: reader.Options{Sources: job.Sources}})
+	p, err := pipeline.New(graph, job.Runtime, job.Spec, pipeline.Options{})
 	if err != nil {
 		return err
 	}
@@ -96,13 +88,13 @@ func NewPrinter(ctx context.Context, job Job, out io.Writer, to render.Format) (
 	case to != "":
 	case lines:
 		to = render.Lines
-	case len(job.Files) == 1 && configfile.IsTopic(job.Files[0]):
+	case len(job.Files) == 1 && config.IsTopic(job.Files[0]):
 		to = render.JSONL
 	default:
 		to = render.CSV
 	}
-	w, err := job.Shares.NewWriter(ctx, out, to, job.Key, lines)
-	return &Printer{w, to == render.JSON || to == render.JSONL || configfile.IsTopic(string(to))}, err
+	w, err := resource.NewWriter(ctx, job.Runtime.Remote, out, to, job.Key, lines)
+	return &Printer{w, to == render.JSON || to == render.JSONL || config.IsTopic(string(to))}, err
 }
 
 // Print writes the rows that come out of the stages. In JSON Lines, plain lines or to a topic, it can be called again.
@@ -142,8 +134,7 @@ func (r *Report) finish(ctx context.Context, p *pipeline.Pipeline, samples int) 
 	if err := p.Check(); err != nil {
 		return err
 	}
-	var run catalog.Run
-	p.Describe(&run)
+	run := p.Summary()
 	r.Read, r.Rejected, r.Filtered, r.Notes = run.Read, run.Rejected, run.Filtered, append(run.Notes, r.Notes...)
 	r.Rejects, err = p.SampleRejects(ctx, samples)
 	return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 )
 
@@ -161,9 +162,11 @@ func check(t *testing.T, pool *engine.Pool, seed uint64, tuning config.Tuning) {
 	m := &maker{Rand: rand.New(rand.NewPCG(seed, 14)), folder: t.TempDir()}
 	input, want := m.graph(400, 0)
 	tuning.BatchSize, tuning.MaxBatches, tuning.FanIn = []int{3, 50, 0}[m.IntN(3)], m.IntN(4), 2+m.IntN(4)
-	shares, _ := resource.Share(tuning)
+	runtime, _ := resource.NewRuntime(tuning, config.Remote{})
+	runtime.Close()
+	runtime.Pool = pool
 	var got strings.Builder
-	report, err := Print(t.Context(), Job{Pool: pool, Shares: shares, Input: input}, &got, "")
+	report, err := Print(t.Context(), Job{Runtime: runtime, Spec: pipeline.Spec{Input: input}}, &got, "")
 	if err != nil || got.String() != want.csv() || report.Rejected != want.rejected {
 		t.Errorf("seed %d, %+v: %v, %d rejects for %d\n got %.300q\nwant %.300q", seed, tuning, err, report.Rejected, want.rejected, got.String(), want.csv())
 	}

@@ -10,7 +10,7 @@ import (
 
 // CountTopic is Count with the rates. It reads the topic twice: with its stages, and then only to fetch it.
 func CountTopic(ctx context.Context, job Job) (Report, error) {
-	t, err := kafka.New(job.Files[0], job.Shares.Remote)
+	t, err := kafka.New(job.Files[0], job.Runtime.Remote)
 	if err != nil {
 		return Report{}, err
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/pipeline/ordering"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
@@ -26,10 +25,8 @@ import (
 
 // Job is a sort to be run.
 type Job struct {
-	Pool   *engine.Pool
-	Shares resource.Shares
-	config.Input
-	Stdin io.Reader
+	Runtime pipeline.Runtime
+	pipeline.Spec
 	// By lists COLUMN[:numeric|:date][:desc]. With none, whole lines are compared, or all the columns of a CSV file.
 	By              []string
 	Numeric, Unique bool
@@ -59,13 +56,13 @@ func Run(ctx context.Context, job Job, out io.Writer) (notes []string, err error
 	if job.Format == "" && job.Delimiter == 0 && len(job.Files) > 0 && isPlain(job.Files[0], job.By) {
 		job.Format = config.Lines
 	}
-	graph := job.Shares.NewGraph(job.Pool)
+	graph := job.Runtime.NewGraph()
 	defer graph.Close()
 	s := &sorter{Job: job, keys: ordering.NewKeys(job.By, job.Numeric), records: graph.CollectRecords("spill records"), numbers: graph.CollectNumbers("spill numbers")}
 	s.mixed.Store(!s.takesIntegers())
 	// A bad record has no place in the order, and leaving it out would lose it.
 	options := pipeline.Options{Strict: true, Parse: s.parse, Options: reader.Options{BatchRows: 1 << 16}}
-	if s.pipe, err = pipeline.New(graph, job.Shares, job.Input, job.Stdin, options); err != nil {
+	if s.pipe, err = pipeline.New(graph, job.Runtime, job.Spec, options); err != nil {
 		return nil, err
 	}
 	sorted, err := s.sort(ctx)

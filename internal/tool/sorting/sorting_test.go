@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/config"
-	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/resource"
 )
 
@@ -48,15 +48,15 @@ func TestRandomLinesMatchAStableSort(t *testing.T) {
 			values[lines[i]], _ = new(big.Rat).SetString(lines[i])
 		}
 		values[""], _ = new(big.Rat).SetString("-1e99")
-		shares, _ := resource.Share(config.Tuning{Workers: 1 + r.IntN(3), Memory: []config.Size{64 << 10, 2 << 20, 0}[r.IntN(3)], FanIn: 2 + r.IntN(3), BatchSize: r.IntN(300)})
+		runtime, _ := resource.NewRuntime(config.Tuning{Workers: 1 + r.IntN(3), Memory: []config.Size{64 << 10, 2 << 20, 0}[r.IntN(3)], FanIn: 2 + r.IntN(3), BatchSize: r.IntN(300)}, config.Remote{})
 		sign := 1 - 2*r.IntN(2)
 		job := Job{
-			Pool: engine.NewPool(shares.Workers), Shares: shares, Input: config.Input{Files: []string{"-"}}, Stdin: strings.NewReader(join(lines)),
+			Runtime: runtime, Spec: pipeline.Spec{Input: config.Input{Files: []string{"-"}}, Stdin: strings.NewReader(join(lines))},
 			By: []string{map[int]string{1: "line", -1: "line:desc"}[sign]}, Numeric: r.IntN(4) > 0, Unique: r.IntN(3) == 0,
 		}
 		var got strings.Builder
 		_, err := Run(t.Context(), job, &got)
-		job.Pool.Close()
+		runtime.Close()
 
 		compare := strings.Compare
 		if job.Numeric {

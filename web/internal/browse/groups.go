@@ -9,7 +9,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/sink"
 )
 
 // Grouping asks for an aggregate for each value of a column. Function is count, or sum, avg, min or max of the column Of.
@@ -52,7 +51,7 @@ func (t *Table) Groups(ctx context.Context, s Selection, g Grouping, limit int) 
 				v = batcher.FloatValue(rounded)
 			}
 			if result.More = len(result.Groups) == limit; !result.More {
-				result.Groups = append(result.Groups, Group{catalog.Shown(t.stored.Columns[by], row.Value(0)), catalog.Shown(sink.Column{}, v), row.Value(2).Int()})
+				result.Groups = append(result.Groups, Group{catalog.Shown(t.stored.Columns[by], row.Value(0)), catalog.Shown(batcher.Column{}, v), row.Value(2).Int()})
 			}
 		}
 		return nil

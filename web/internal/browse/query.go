@@ -141,7 +141,7 @@ func (q *query) compare(position int, operator, text string) error {
 	case kind == batcher.TypeJSON:
 		kind = batcher.TypeText
 	}
-	converter := types.Converter{Column: sink.Column{Type: kind, AnyZone: c.AnyZone}, Declared: true, Loose: !q.isPostgres()}
+	converter := types.Converter{Column: batcher.Column{Type: kind, AnyZone: c.AnyZone, StoresAsGiven: !q.isPostgres()}, Declared: true}
 	if !q.isPostgres() {
 		converter.Column.Bits, cast = 64, ""
 	}

@@ -77,7 +77,7 @@ func (t *Table) Row(ctx context.Context, id string) (*Row, error) {
 
 // trace looks through the undo data for the row's key.
 func (r *Row) trace(ctx context.Context, row batcher.Row) error {
-	var columns []sink.Column
+	var columns []batcher.Column
 	var values []batcher.Value
 	by := r.key
 	if by == nil {
@@ -110,10 +110,10 @@ func (r *Row) trace(ctx context.Context, row batcher.Row) error {
 	return err
 }
 
-func onlyKey(run *catalog.Run, columns []sink.Column, values []batcher.Value) []batcher.Value {
+func onlyKey(run *catalog.Run, columns []batcher.Column, values []batcher.Value) []batcher.Value {
 	image := make([]batcher.Value, len(run.Undo.Columns))
 	for i, c := range run.Undo.Columns {
-		if at := slices.IndexFunc(columns, func(key sink.Column) bool { return key.Name == c.Name }); at >= 0 {
+		if at := slices.IndexFunc(columns, func(key batcher.Column) bool { return key.Name == c.Name }); at >= 0 {
 			image[i] = values[at]
 		}
 	}
@@ -121,7 +121,7 @@ func onlyKey(run *catalog.Run, columns []sink.Column, values []batcher.Value) []
 }
 
 // stampsOf returns the run and line that an image has, or else those given.
-func (r *Row) stampsOf(columns []sink.Column, image []batcher.Value, run, line int64) (_, _ int64) {
+func (r *Row) stampsOf(columns []batcher.Column, image []batcher.Value, run, line int64) (_, _ int64) {
 	for i := 0; i < len(image) && r.stamps != nil; i++ {
 		switch {
 		case image[i].Missing():

@@ -43,7 +43,7 @@ func Ask(ctx context.Context, db sink.DB, statement string, maxRows int, timeout
 			}
 			cells := make([]*string, len(answer.Columns))
 			for i := range cells {
-				cells[i] = catalog.Shown(sink.Column{}, row.Value(i))
+				cells[i] = catalog.Shown(batcher.Column{}, row.Value(i))
 			}
 			answer.Rows, size = append(answer.Rows, cells), size+len(row)
 		}

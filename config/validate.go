@@ -1,4 +1,4 @@
-package configfile
+package config
 
 import (
 	"cmp"
@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/loader/loader/config"
 )
 
 const (
@@ -19,14 +17,14 @@ const (
 // Validate checks what can be checked without a file or a database.
 func (s *Settings) Validate() error {
 	problems := []error{
-		oneOf("mode", s.Mode, config.Merge, config.Sync, config.Append, config.Replace),
-		oneOf("format", s.Format, config.CSV, config.JSONL, config.JSON, config.Lines),
+		oneOf("mode", s.Mode, Merge, Sync, Append, Replace),
+		oneOf("format", s.Format, CSV, JSONL, JSON, Lines),
 		validateStages(s.Stages),
 		validateViews(s.Views),
 		s.validateServing(),
 		s.validateStreams(),
 		between("fan-in", s.FanIn, 1<<16),
-		oneOf("blank", s.Blank, config.BlankNull, config.BlankKeep),
+		oneOf("blank", s.Blank, BlankNull, BlankKeep),
 		between("workers", s.Workers, 1024),
 		between("batch-size", s.BatchSize, 1<<30),
 		between("max-batches", s.MaxBatches, 1<<16),
@@ -43,7 +41,7 @@ func (s *Settings) Validate() error {
 	check(s.Memory == 0 || s.Memory >= minMemory, "--memory must be at least 64KB (give it a unit, as in 512MB)")
 	check(s.MaxRecord <= LargestRecord, "--max-record can be at most 256MB")
 	check(s.Decimal == 0 || s.Decimal == '.' || s.Decimal == ',', "--decimal must be . or ,")
-	for _, other := range []*config.Char{s.Quote, s.Escape} {
+	for _, other := range []*Char{s.Quote, s.Escape} {
 		check(other == nil || *other == 0 || *other != s.Delimiter, "--delimiter must differ from --quote and --escape")
 	}
 	check(!slices.Contains(s.Key, ""), "--key has an empty name")
@@ -70,7 +68,7 @@ func between(name string, value, most int) error {
 	return nil
 }
 
-func validateStages(stages []config.Stage) error {
+func validateStages(stages []Stage) error {
 	for i, s := range stages {
 		if err := validateStage(s); err != nil {
 			return fmt.Errorf("stage %d: %w", i+1, err)
@@ -79,21 +77,21 @@ func validateStages(stages []config.Stage) error {
 	return nil
 }
 
-func validateStage(s config.Stage) error {
+func validateStage(s Stage) error {
 	kinds := []bool{s.Filter != "", len(s.Map) > 0, len(s.Rename) > 0, len(s.Drop) > 0, s.PartitionBy != nil, s.Join != nil, len(s.Sort) > 0}
 	first := slices.Index(kinds, true)
 	switch p, j := s.PartitionBy, s.Join; {
 	case first < 0 || slices.Contains(kinds[first+1:], true):
 		return errors.New("a stage must have exactly one of filter, map, rename, drop, partition-by, join and sort")
-	case slices.ContainsFunc(slices.Concat(s.Map, s.Rename), func(a config.Assignment) bool { return a.Name == "" || a.Value == "" }):
+	case slices.ContainsFunc(slices.Concat(s.Map, s.Rename), func(a Assignment) bool { return a.Name == "" || a.Value == "" }):
 		return errors.New("each name needs a value")
-	case p != nil && (len(p.Columns) == 0 || p.Count < 0 || p.Count > config.MaxPartitions):
-		return fmt.Errorf("partition-by needs columns, and a count from 1 to %d", config.MaxPartitions)
+	case p != nil && (len(p.Columns) == 0 || p.Count < 0 || p.Count > MaxPartitions):
+		return fmt.Errorf("partition-by needs columns, and a count from 1 to %d", MaxPartitions)
 	case j == nil:
 		return nil
 	case j.File == "" && len(j.Files) == 0 || len(j.On) == 0:
 		return errors.New("a join needs a file, and the columns to match (--on)")
-	case j.Type != "" && j.Type != config.InnerJoin && j.Type != config.LeftJoin:
+	case j.Type != "" && j.Type != InnerJoin && j.Type != LeftJoin:
 		return fmt.Errorf("a join's type cannot be %q (use inner or left)", j.Type)
 	case j.File == "-" || slices.Contains(j.Files, "-"):
 		return errors.New("a join cannot read standard input")
@@ -102,7 +100,7 @@ func validateStage(s config.Stage) error {
 	}
 }
 
-func validateViews(views []config.View) error {
+func validateViews(views []View) error {
 	for i, v := range views {
 		if aggregate := len(v.GroupBy)+len(v.Columns) > 0; v.Name == "" || aggregate == (v.SQL != "") {
 			return fmt.Errorf("view %s needs a name, and either sql or group-by and columns", cmp.Or(v.Name, fmt.Sprint(i+1)))

@@ -1,26 +1,24 @@
-package configfile
+package config
 
 import (
 	"errors"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/loader/loader/config"
 )
 
 // Serving sets up the daemon.
 type Serving struct {
-	Listen       string      `koanf:"listen"`
-	Token        string      `koanf:"token"`
-	AllowHost    []string    `koanf:"allow-host"`
-	MaxUpload    config.Size `koanf:"max-upload"`
-	MaxQueue     int         `koanf:"max-queue"`
-	QueryDB      string      `koanf:"query-db"`
-	QueryRows    int         `koanf:"query-rows"`
-	QueryTimeout Duration    `koanf:"query-timeout"`
-	Grace        Duration    `koanf:"grace"`
-	LogFormat    string      `koanf:"log-format"`
+	Listen       string   `koanf:"listen"`
+	Token        string   `koanf:"token"`
+	AllowHost    []string `koanf:"allow-host"`
+	MaxUpload    Size     `koanf:"max-upload"`
+	MaxQueue     int      `koanf:"max-queue"`
+	QueryDB      string   `koanf:"query-db"`
+	QueryRows    int      `koanf:"query-rows"`
+	QueryTimeout Duration `koanf:"query-timeout"`
+	Grace        Duration `koanf:"grace"`
+	LogFormat    string   `koanf:"log-format"`
 }
 
 // Watching says where the daemon finds a job's files.

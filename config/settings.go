@@ -1,30 +1,24 @@
-// Package configfile reads the settings of a command from YAML, the environment and flags, and checks them.
-package configfile
+package config
 
 import (
 	"fmt"
 	"time"
-
-	"github.com/loader/loader/config"
 )
 
 // Settings is everything that a command can be told. Each has the same name as
 // a flag, as a YAML key and, in capitals after LOADER_, as a variable. A zero
 // value means the default.
 type Settings struct {
-	DB            string `koanf:"db"`
-	MetricsLog    string `koanf:"metrics-log"`
-	config.Tuning `koanf:",squash"`
-	config.Input  `koanf:",squash"`
-	config.Target `koanf:",squash"`
-	Watching      `koanf:",squash"`
-	Serving       `koanf:",squash"`
-	Remote        `koanf:",squash"`
-	Streaming     `koanf:",squash"`
-	Counting      `koanf:",squash"`
-
-	job      string
-	unchosen []string // the jobs of a file, if it has several and none was named
+	DB         string `koanf:"db"`
+	MetricsLog string `koanf:"metrics-log"`
+	Tuning     `koanf:",squash"`
+	Input      `koanf:",squash"`
+	Target     `koanf:",squash"`
+	Watching   `koanf:",squash"`
+	Serving    `koanf:",squash"`
+	Remote     `koanf:",squash"`
+	Streaming  `koanf:",squash"`
+	Counting   `koanf:",squash"`
 }
 
 // Duration is written as 500ms, 30s, 5m or 1h.

@@ -1,10 +1,11 @@
-package columns
+package catalog
 
 import (
 	"strings"
 
-	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/reader"
 )
 
@@ -13,17 +14,17 @@ func TableName(given, firstFile string) (string, error) {
 	name := given
 	if given == "" {
 		stem, extension := reader.SplitName(firstFile)
-		if configfile.IsTopic(firstFile) { // shop.orders has no extension
+		if config.IsTopic(firstFile) { // shop.orders has no extension
 			stem += extension
 		}
-		if name = Normalise(stem); name == "" {
+		if name = columns.Normalise(stem); name == "" {
 			return "", fault.Usage("name the table with --table")
 		}
 	}
 	for _, part := range strings.SplitN(strings.ToLower(name), ".", 2) {
 		switch {
-		case part == "" || len(part) > MaxName || strings.ContainsRune(part, 0):
-			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", MaxName)
+		case part == "" || len(part) > columns.MaxName || strings.ContainsRune(part, 0):
+			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", columns.MaxName)
 		case strings.HasPrefix(part, "_loader_") || strings.HasPrefix(part, "sqlite_"):
 			return "", fault.Usage("the table name %s is reserved (choose another with --table)", name)
 		}

@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/reader"
+)
+
+// Runtime is what jobs run on. Any number of jobs may share one.
+type Runtime struct {
+	Pool   *engine.Pool
+	Budget Budget
+	// Remote says how to reach topics and buckets.
+	Remote config.Remote
+	// OpenRemote returns the source that a URL names. It reports false for the name of a local file.
+	OpenRemote func(name string, remote config.Remote) (reader.Source, bool, error)
+	// OnTask, if set, is told of each task that has finished.
+	OnTask func(engine.Task)
+}
+
+// NewGraph returns an empty graph for one job, which must be closed.
+func (r Runtime) NewGraph() *engine.Graph {
+	return engine.NewGraph(r.Pool, engine.Options{
+		Memory:     r.Budget.heldRows(),
+		TempDir:    r.Budget.TempDir,
+		BatchBytes: r.Budget.BatchBytes(),
+		MaxBatches: r.Budget.MaxBatches,
+		FanIn:      r.Budget.FanIn,
+		OnTask:     r.OnTask,
+	})
+}
+
+// Close stops the workers. No job may be running.
+func (r Runtime) Close() { r.Pool.Close() }

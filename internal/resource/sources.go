@@ -1,0 +1,27 @@
+package resource
+
+import (
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/resource/bucket"
+	"github.com/loader/loader/internal/stream/kafka"
+	"github.com/loader/loader/reader"
+)
+
+// openRemote has a case for each kind of URL that can be read.
+func openRemote(name string, remote config.Remote) (reader.Source, bool, error) {
+	switch {
+	case config.IsTopic(name):
+		topic, err := kafka.New(name, remote)
+		if err != nil {
+			return reader.Source{}, true, err
+		}
+		return reader.Source{Messages: topic.Read}, true, nil
+	case bucket.IsURL(name):
+		store, key, err := bucket.Open(name, remote.S3Endpoint)
+		if err != nil {
+			return reader.Source{}, true, err
+		}
+		return store.Source(key, "", -1), true, nil
+	}
+	return reader.Source{}, false, nil
+}
