@@ -14,7 +14,12 @@ import (
 )
 
 // Chunk is whole records that have yet to be parsed.
-type Chunk struct {
+type Chunk interface {
+	// Parse turns the chunk into a batch, in which bad records are rejects. The chunk cannot be used again.
+	Parse() (*batcher.Batch, error)
+}
+
+type textChunk struct {
 	from  *fileReader
 	text  []byte
 	spans []cut.Span
@@ -22,15 +27,15 @@ type Chunk struct {
 	before int64
 }
 
-var chunks = sync.Pool{New: func() any { return new(Chunk) }}
+var chunks = sync.Pool{New: func() any { return new(textChunk) }}
 
-func (f *fileReader) newChunk() *Chunk {
-	c := chunks.Get().(*Chunk)
-	*c = Chunk{from: f, text: c.text[:0], spans: c.spans[:0]}
+func (f *fileReader) newChunk() *textChunk {
+	c := chunks.Get().(*textChunk)
+	*c = textChunk{from: f, text: c.text[:0], spans: c.spans[:0]}
 	return c
 }
 
-func (c *Chunk) release() {
+func (c *textChunk) release() {
 	if cap(c.text) <= 4*c.from.options.BatchBytes { // do not pin the buffer of a giant record
 		c.from = nil
 		chunks.Put(c)
@@ -38,7 +43,7 @@ func (c *Chunk) release() {
 }
 
 // Parse turns the chunk into a batch, in which bad records are rejects. The chunk cannot be used again.
-func (c *Chunk) Parse() (*batcher.Batch, error) {
+func (c *textChunk) Parse() (*batcher.Batch, error) {
 	defer c.release()
 	if c.from.file.Messages {
 		return c.parseMessages(), nil
@@ -62,7 +67,7 @@ func (c *Chunk) Parse() (*batcher.Batch, error) {
 	return c.parseJSON(out, c.spans)
 }
 
-func (c *Chunk) parseJSON(out *batcher.Batch, spans []cut.Span) (*batcher.Batch, error) {
+func (c *textChunk) parseJSON(out *batcher.Batch, spans []cut.Span) (*batcher.Batch, error) {
 	f := c.from
 	out.Schema = &batcher.Schema{File: f.index, Open: true}
 	parser := jsonl.Parser{Paths: f.options.dottedPaths(), MaxKeys: MaxColumns, Keep: f.options.Keep, Lenient: f.file.Messages}
@@ -80,7 +85,7 @@ func (c *Chunk) parseJSON(out *batcher.Batch, spans []cut.Span) (*batcher.Batch,
 	return out, nil
 }
 
-func (c *Chunk) addLines(out *batcher.Batch) {
+func (c *textChunk) addLines(out *batcher.Batch) {
 	if len(c.spans) == 0 {
 		return
 	}

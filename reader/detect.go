@@ -78,7 +78,7 @@ func SplitName(path string) (stem, extension string) {
 	return strings.TrimSuffix(stem, extension), strings.ToLower(extension)
 }
 
-func detectFormat(format Format, name string, text []byte) Format {
+func detectFormat(format, name string, text []byte) string {
 	named := format != ""
 	switch _, extension := SplitName(name); extension {
 	case ".json", ".jsonl", ".ndjson":
@@ -128,6 +128,7 @@ func (f *fileReader) detectDialect() error {
 		return err
 	}
 	f.file.Delimiter, f.file.Quote, f.file.Escape, f.file.Padded = guess.Delimiter, guess.Quote, guess.Escape, guess.Padded
+	f.file.FixedColumns = true
 	f.csv = &csv.Parser{Syntax: guess.Syntax}
 	err = f.skip(guess.Titles)
 	f.cutter = cut.NewDelimited(guess.Syntax, o.MaxRecord, f.nextLine())

@@ -22,7 +22,7 @@ type fileReader struct {
 	options *Options
 	file    *File
 	index   int
-	source  source
+	source  textSource
 	cutter  cut.Cutter
 	csv     *csv.Parser     // nil for other formats
 	schema  *batcher.Schema // nil for JSON, and until a header has been read
@@ -30,13 +30,13 @@ type fileReader struct {
 	hasContent, emitted bool
 }
 
-func (r *Reader) readFile(ctx context.Context, index int, emit func(*Chunk) error) error {
+func (r *Reader) readFile(ctx context.Context, index int, emit func(Chunk) error) error {
 	f := &fileReader{options: &r.options, file: r.files[index], index: index}
 	if f.file.Messages {
-		return f.readMessages(ctx, r.options.Sources[r.paths[index]], &r.read, emit)
+		return f.readMessages(ctx, r.sources[index].(MessageSource), &r.read, emit)
 	}
 	defer f.source.close()
-	err := r.open(ctx, &f.source, r.paths[index])
+	err := r.open(ctx, &f.source, r.sources[index])
 	if err == nil {
 		err = f.detect()
 	}
@@ -57,7 +57,7 @@ func (r *Reader) readFile(ctx context.Context, index int, emit func(*Chunk) erro
 
 // cutAll reads a window of text at a time. A record that the window's end cuts
 // is carried into the next, which grows if that record alone fills it.
-func (f *fileReader) cutAll(emit func(*Chunk) error) error {
+func (f *fileReader) cutAll(emit func(Chunk) error) error {
 	digest := xxh3.New()
 	window := f.newChunk()
 	defer func() { window.release() }()
@@ -115,7 +115,7 @@ func fill(r io.Reader, buf []byte, size int) (_ []byte, atEOF bool, err error) {
 }
 
 // dispatch emits a window's records: the window itself if they make one batch, and copies if not.
-func (f *fileReader) dispatch(window *Chunk, emit func(*Chunk) error) error {
+func (f *fileReader) dispatch(window *textChunk, emit func(Chunk) error) error {
 	spans := window.spans
 	if f.csv != nil && f.schema == nil {
 		var err error

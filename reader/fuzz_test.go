@@ -83,9 +83,9 @@ func FuzzLines(f *testing.F) {
 		if want := lineEnds.Replace(text); rows.String() != want && rows.String() != want+"\n" {
 			t.Fatalf("got %q", rows.String())
 		}
-		r, _ := reader.New([]string{"-"}, reader.Options{Format: reader.Lines, Stdin: strings.NewReader(text)})
-		declined := r.Chunks(t.Context(), func(chunk *reader.Chunk) error {
-			b := chunk.Integers()
+		r, _ := reader.New([]reader.Source{reader.FromReader("pipe", strings.NewReader(text))}, reader.Options{Format: reader.Lines})
+		declined := r.Chunks(t.Context(), func(chunk reader.Chunk) error {
+			b := reader.Integers(chunk)
 			if b == nil {
 				return errors.ErrUnsupported
 			}

@@ -16,7 +16,8 @@ const EmptyLine = math.MinInt64
 
 // Integers is Parse for plain lines that are each empty, or an integer of at most 18 digits in its
 // shortest spelling. The batch has Numbers and no rows. For anything else it returns nil, and leaves the chunk alone.
-func (c *Chunk) Integers() *batcher.Batch {
+func Integers(chunk Chunk) *batcher.Batch {
+	c := chunk.(*textChunk)
 	if c.from.file.Format != Lines || len(c.spans) == 0 {
 		return nil
 	}

@@ -44,7 +44,7 @@ func (f *File) Locate(line int64) (name string, own int64) {
 	return f.Name, line - f.Offset
 }
 
-func (f *fileReader) readMessages(ctx context.Context, source Source, read *atomic.Int64, emit func(*Chunk) error) error {
+func (f *fileReader) readMessages(ctx context.Context, source MessageSource, read *atomic.Int64, emit func(Chunk) error) error {
 	if f.file.Format == Lines {
 		f.schema = &batcher.Schema{Names: []string{"line"}, Since: []int64{0}, File: f.index}
 	}
@@ -76,7 +76,7 @@ func (f *fileReader) readMessages(ctx context.Context, source Source, read *atom
 }
 
 // parseMessages rejects what would fail a file, since a topic cannot be mended and read again.
-func (c *Chunk) parseMessages() *batcher.Batch {
+func (c *textChunk) parseMessages() *batcher.Batch {
 	f, out := c.from, batcher.New(c.from.schema)
 	good := c.spans[:0]
 	for _, span := range c.spans {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -23,20 +22,17 @@ import (
 // MaxColumns is the most columns that the files of one run may have.
 const MaxColumns = 1500
 
-// Format is the format of a file.
-type Format string
-
 // The formats.
 const (
-	CSV   Format = "csv"
-	JSONL Format = "jsonl" // an object on each line
-	Lines Format = "lines" // plain text: a row for each line, whose one value is called line
-	JSON  Format = "json"  // one array of objects, or objects that span lines
+	CSV   = "csv"
+	JSONL = "jsonl" // an object on each line
+	Lines = "lines" // plain text: a row for each line, whose one value is called line
+	JSON  = "json"  // one array of objects, or objects that span lines
 )
 
 // Options says how to read. What is left unset is detected for each file.
 type Options struct {
-	Format    Format
+	Format    string
 	Encoding  string // a WHATWG label; the default is UTF-8, and a byte-order mark overrules both
 	Delimiter byte
 	Quote     *byte // 0 for none
@@ -53,30 +49,21 @@ type Options struct {
 	BatchRows  int  // default 8,192
 	BatchBytes int  // default 512 KiB
 	Digest     bool // fill in File.Digest
-	Stdin      io.Reader
-	// Sources stand in for the files of these names.
-	Sources map[string]Source
-}
-
-// Source is an input that is not the local file of its name.
-type Source struct {
-	Size int64 // or -1 if it is not known
-	Open func(ctx context.Context) (io.ReadCloser, error)
-	// Messages takes the place of Open for records that need no cutting: JSON objects, or else Lines.
-	Messages func(ctx context.Context, emit func([]Message) error) error
 }
 
 // File describes an input. It is complete once all its chunks have been parsed.
 type File struct {
-	Name      string
-	Format    Format
-	Messages  bool // see Locate
-	Delimiter byte
-	Quote     byte
-	Escape    byte
-	Decoded   bool   // it was not in UTF-8
-	Padded    bool   // spaces after delimiters were dropped
-	Header    string // the header as written, if there is one
+	Name   string
+	Format string
+	// FixedColumns is set if the first batch shows every column, as a header does.
+	FixedColumns bool
+	Messages     bool // see Locate
+	Delimiter    byte
+	Quote        byte
+	Escape       byte
+	Decoded      bool   // it was not in UTF-8
+	Padded       bool   // spaces after delimiters were dropped
+	Header       string // the header as written, if there is one
 
 	// Rows number their lines on through the files of a run: line n of this file is line Offset+n.
 	Offset   int64
@@ -100,36 +87,39 @@ func (f *File) Blank() int64 { return f.blank.Load() }
 type Reader struct {
 	options  Options
 	encoding encoding.Encoding // nil for UTF-8
-	paths    []string
+	sources  []Source
 	files    []*File
 	size     int64
 	read     atomic.Int64
 }
 
-// New checks that the files exist. The path "-" is standard input.
-func New(paths []string, options Options) (*Reader, error) {
+// New checks that the files exist.
+func New(sources []Source, options Options) (*Reader, error) {
 	options.MaxRecord = cmp.Or(options.MaxRecord, 16<<20)
 	options.BatchRows = cmp.Or(options.BatchRows, 8192)
 	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
-	r := &Reader{options: options, paths: paths}
+	r := &Reader{options: options, sources: sources}
 	var err error
 	if r.encoding, err = lookUpEncoding(options.Encoding); err != nil {
 		return nil, err
 	}
 	sized := true
-	for _, path := range paths {
-		if source, ok := options.Sources[path]; ok {
-			file := &File{Name: strings.ToValidUTF8(path, "?"), Messages: source.Messages != nil}
-			if file.Messages {
-				file.Format = cmp.Or(options.Format, JSONL)
-			}
-			r.files, r.size, sized = append(r.files, file), r.size+source.Size, sized && source.Size >= 0 && !file.Messages
+	for _, from := range sources {
+		file := &File{Name: strings.ToValidUTF8(from.Name(), "?")}
+		r.files = append(r.files, file)
+		if _, file.Messages = from.(MessageSource); file.Messages {
+			file.Format = cmp.Or(options.Format, JSONL)
+		}
+		known, ok := from.(*source)
+		if !ok || known.size < 0 {
+			sized = false
 			continue
 		}
-		if path == "-" {
-			r.files, sized = append(r.files, &File{Name: "standard input"}), false
+		if known.open != nil {
+			r.size += known.size
 			continue
 		}
+		path := known.path
 		info, err := os.Stat(path)
 		if err != nil {
 			return nil, fileError(path, err)
@@ -137,7 +127,6 @@ func New(paths []string, options Options) (*Reader, error) {
 		if info.IsDir() {
 			return nil, fmt.Errorf("%s: is a folder (name the files in it)", path)
 		}
-		r.files = append(r.files, &File{Name: strings.ToValidUTF8(path, "?")})
 		r.size, sized = r.size+info.Size(), sized && info.Mode().IsRegular()
 	}
 	if !sized {
@@ -182,7 +171,7 @@ func (r *Reader) Progress() (read, total int64) { return r.read.Load(), r.size }
 
 // Chunks reads the files, once, and hands each chunk to emit. Every file gives
 // at least one chunk, so that a header alone still has a schema.
-func (r *Reader) Chunks(ctx context.Context, emit func(*Chunk) error) error {
+func (r *Reader) Chunks(ctx context.Context, emit func(Chunk) error) error {
 	var offset int64
 	for i, file := range r.files {
 		file.Offset = offset

@@ -29,12 +29,11 @@ type result struct {
 }
 
 func readAll(text io.Reader, options reader.Options) (got result, err error) {
-	options.Stdin = text
-	r, err := reader.New([]string{"-"}, options)
+	r, err := reader.New([]reader.Source{reader.FromReader("standard input", text)}, options)
 	if err != nil {
 		return got, err
 	}
-	err = r.Chunks(context.Background(), func(chunk *reader.Chunk) error {
+	err = r.Chunks(context.Background(), func(chunk reader.Chunk) error {
 		b, err := chunk.Parse()
 		if err != nil {
 			return err
@@ -121,10 +120,10 @@ func TestAnUnclosedQuoteStopsAtTheRecordLimit(t *testing.T) {
 func TestCancellationEndsAReadThatIsWaiting(t *testing.T) {
 	silent, writer := io.Pipe()
 	defer func() { _ = writer.Close() }()
-	r, _ := reader.New([]string{"-"}, reader.Options{Stdin: silent})
+	r, _ := reader.New([]reader.Source{reader.FromReader("pipe", silent)}, reader.Options{})
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if err := r.Chunks(ctx, func(*reader.Chunk) error { return nil }); err == nil || !strings.Contains(err.Error(), "canceled") {
+	if err := r.Chunks(ctx, func(reader.Chunk) error { return nil }); err == nil || !strings.Contains(err.Error(), "canceled") {
 		t.Fatalf("got %v", err)
 	}
 }

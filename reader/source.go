@@ -18,33 +18,34 @@ import (
 // sampleSize is how much of a file detection sees. It is fixed, so that no tuning flag changes what is detected.
 const sampleSize = 64 << 10
 
-// source is the text of one file, unpacked and in UTF-8.
-type source struct {
+// textSource is the text of one file, unpacked and in UTF-8.
+type textSource struct {
 	*bufio.Reader
 	decoded bool // from another encoding, whose decoder marks bad bytes with U+FFFD
 	marked  bool // it starts with a byte-order mark
 	closers []func()
 }
 
-func (s *source) close() {
+func (s *textSource) close() {
 	for _, closer := range s.closers {
 		closer()
 	}
 }
 
-func (s *source) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, sampleSize) }
+func (s *textSource) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, sampleSize) }
 
 // starts reports whether the text starts with prefix. A read error shows again on the next read.
-func (s *source) starts(prefix string) bool {
+func (s *textSource) starts(prefix string) bool {
 	start, _ := s.Peek(len(prefix))
 	return bytes.Equal(start, []byte(prefix))
 }
 
-func (r *Reader) open(ctx context.Context, s *source, path string) error {
-	raw, err := r.openBytes(ctx, s, path)
+func (r *Reader) open(ctx context.Context, s *textSource, from Source) error {
+	raw, err := from.Open(ctx)
 	if err != nil {
 		return err
 	}
+	s.closers = append(s.closers, func() { _ = raw.Close() })
 	s.wrap(&countingReader{raw, &r.read})
 	switch {
 	case s.starts("\x1f\x8b"):
@@ -77,43 +78,29 @@ func (r *Reader) open(ctx context.Context, s *source, path string) error {
 	return nil
 }
 
-func (r *Reader) openBytes(ctx context.Context, s *source, path string) (io.Reader, error) {
-	if source, ok := r.options.Sources[path]; ok {
-		opened, err := source.Open(ctx)
-		if err == nil {
-			s.closers = append(s.closers, func() { _ = opened.Close() })
-		}
-		return opened, err
-	}
-	if info, err := os.Stat(path); path != "-" && (err != nil || info.Mode().IsRegular()) {
-		file, err := os.Open(path)
-		if err == nil {
-			s.closers = append(s.closers, func() { _ = file.Close() })
-		}
-		return file, err
+func (s *source) openLocal(ctx context.Context) (io.ReadCloser, error) {
+	if info, err := os.Stat(s.path); s.stream == nil && (err != nil || info.Mode().IsRegular()) {
+		return os.Open(s.path)
 	}
 	// Opening or reading a pipe can block for good, so a goroutine that can be left behind does both.
 	out, in := io.Pipe()
 	stop := context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
-	s.closers = append(s.closers, func() {
-		stop()
-		_ = out.Close()
-	})
-	go func() { in.CloseWithError(r.copyPipe(in, path)) }()
+	go func() {
+		defer stop()
+		in.CloseWithError(s.copyPipe(in))
+	}()
 	return out, nil
 }
 
-func (r *Reader) copyPipe(to io.Writer, path string) error {
-	from := r.options.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
+func (s *source) copyPipe(to io.Writer) error {
+	from := s.stream
+	if from == nil {
+		file, err := os.Open(s.path)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = file.Close() }()
 		from = file
-	} else if from == nil {
-		from = os.Stdin
 	}
 	_, err := io.Copy(to, from)
 	return err

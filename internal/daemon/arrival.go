@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/loader/loader/internal/catalog"
@@ -35,7 +36,7 @@ func (w *watcher) newWork(name string, source reader.Source, hooks catalog.Hooks
 
 // check finds what is wrong with the job before any file comes.
 func (w *watcher) check() error {
-	_, explain := w.newWork("file.csv", reader.Source{}, catalog.Hooks{})
+	_, explain := w.newWork("file.csv", reader.FromReader("file.csv", strings.NewReader("")), catalog.Hooks{})
 	_, err := explain()
 	return err
 }

@@ -82,9 +82,9 @@ func (u *Uploads) Hold(id string) (name string, source reader.Source, release fu
 	}
 	upload.holders++
 	upload.expiry.Reset(uploadLife)
-	source = reader.Source{Size: upload.Size, Open: func(context.Context) (io.ReadCloser, error) {
+	source = reader.FromFunc(upload.Name, upload.Size, func(context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(io.NewSectionReader(upload.file, 0, upload.Size)), nil
-	}}
+	})
 	return upload.Name, source, func() {
 		u.mu.Lock()
 		defer u.mu.Unlock()

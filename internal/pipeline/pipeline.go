@@ -59,7 +59,7 @@ type Options struct {
 	// Typed says that the action gives values their types.
 	Typed bool
 	// Parse, if set, takes the place of Chunk.Parse.
-	Parse func(*reader.Chunk) (*batcher.Batch, error)
+	Parse func(reader.Chunk) (*batcher.Batch, error)
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
@@ -69,15 +69,9 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (_ *P
 	if p.Rules, err = columns.NewRules(in); err != nil {
 		return nil, err
 	}
-	if p.Reader, err = runtime.newReader(spec, options.Options); err != nil {
+	if err := p.read(spec, options); err != nil {
 		return nil, err
 	}
-	if options.Parse == nil {
-		options.Parse = (*reader.Chunk).Parse
-	}
-	p.Rows = engine.Read(graph, "read "+p.names(), p.Reader.Chunks, func(chunk *reader.Chunk) (*batcher.Batch, error) {
-		return p.tally(options.Parse(chunk))
-	})
 	for i, stage := range in.Stages {
 		p.typed = options.Typed || i < len(in.Stages)-1
 		if err := p.add(stage); err != nil {

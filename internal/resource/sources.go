@@ -5,6 +5,7 @@ import (
 	"github.com/loader/loader/internal/resource/bucket"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/reader/formats"
 )
 
 // openRemote has a case for each kind of URL that can be read.
@@ -13,15 +14,15 @@ func openRemote(name string, remote config.Remote) (reader.Source, bool, error) 
 	case config.IsTopic(name):
 		topic, err := kafka.New(name, remote)
 		if err != nil {
-			return reader.Source{}, true, err
+			return nil, true, err
 		}
-		return reader.Source{Messages: topic.Read}, true, nil
+		return formats.FromMessages(name, topic.Read), true, nil
 	case bucket.IsURL(name):
 		store, key, err := bucket.Open(name, remote.S3Endpoint)
 		if err != nil {
-			return reader.Source{}, true, err
+			return nil, true, err
 		}
-		return store.Source(key, "", -1), true, nil
+		return store.Source(name, key, "", -1), true, nil
 	}
-	return reader.Source{}, false, nil
+	return nil, false, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/loader/loader/internal/platform/retry"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/reader/formats"
 	"github.com/loader/loader/sink"
 )
 
@@ -53,7 +54,8 @@ type Batch struct {
 // Input makes the batch an input's only file.
 func (b Batch) Input(in config.Input) (config.Input, map[string]reader.Source) {
 	in.Files = []string{b.Name}
-	return in, map[string]reader.Source{b.Name: {Messages: func(_ context.Context, emit func([]reader.Message) error) error { return emit(b.Messages) }}}
+	read := func(_ context.Context, emit func([]reader.Message) error) error { return emit(b.Messages) }
+	return in, map[string]reader.Source{b.Name: formats.FromMessages(b.Name, read)}
 }
 
 // Job is what is done with a stream.

@@ -26,10 +26,10 @@ func (c claimedFile) path() string { return filepath.Join(c.folder.claimed, c.id
 func (c claimedFile) Source() (_ reader.Source, intact func() bool, err error) {
 	before, err := os.Stat(c.path())
 	if err != nil {
-		return reader.Source{}, nil, err
+		return nil, nil, err
 	}
 	open := func(context.Context) (io.ReadCloser, error) { return os.Open(c.path()) }
-	return reader.Source{Size: before.Size(), Open: open}, func() bool {
+	return reader.FromFunc(c.name, before.Size(), open), func() bool {
 		after, err := os.Stat(c.path())
 		return err == nil && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime()) && !beingWritten(c.path())
 	}, nil

@@ -137,7 +137,7 @@ func (c claimedObject) name() string { return ownName(path.Base(c.Key)) }
 
 // Source needs no check afterwards: the download fails if the object has been replaced.
 func (c claimedObject) Source() (_ reader.Source, intact func() bool, err error) {
-	return c.prefix.bucket.Source(c.Key, c.ETag, c.Size), func() bool { return true }, nil
+	return c.prefix.bucket.Source(c.name(), c.Key, c.ETag, c.Size), func() bool { return true }, nil
 }
 
 func (c claimedObject) Waits(ctx context.Context, q sink.Querier) (bool, error) {

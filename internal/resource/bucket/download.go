@@ -17,8 +17,8 @@ import (
 const stallTimeout = time.Minute
 
 // Source returns an object for reading. With an ETag, it must still have that.
-func (b *Bucket) Source(key, etag string, size int64) reader.Source {
-	return reader.Source{Size: size, Open: func(ctx context.Context) (io.ReadCloser, error) {
+func (b *Bucket) Source(name, key, etag string, size int64) reader.Source {
+	return reader.FromFunc(name, size, func(ctx context.Context) (io.ReadCloser, error) {
 		var options minio.GetObjectOptions
 		if etag != "" {
 			_ = options.SetMatchETag(etag) // it fails only for an empty one
@@ -34,7 +34,7 @@ func (b *Bucket) Source(key, etag string, size int64) reader.Source {
 		}
 		stalled := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("%w: the download has stalled", ErrUnavailable)) })
 		return &download{ctx: ctx, cancel: cancel, body: body, stalled: stalled, size: max(size, info.Size)}, nil
-	}}
+	})
 }
 
 // errNoObject is for an object that was asked for by name alone. Like a file that does not exist, it may yet come.

@@ -30,7 +30,7 @@ type Job struct {
 // Report is what an inspection found.
 type Report struct {
 	File     string            `json:"file"`
-	Format   reader.Format     `json:"format"`
+	Format   string            `json:"format"`
 	Dialect  *Dialect          `json:"dialect,omitempty"`
 	Rows     int64             `json:"rows"`
 	Rejected int64             `json:"rejected"`

@@ -21,9 +21,9 @@ func (s *sorter) takesIntegers() bool {
 		(len(by) == 0 && s.Numeric || len(by) == 1 && by[0].Numeric)
 }
 
-func (s *sorter) parse(chunk *reader.Chunk) (*batcher.Batch, error) {
+func (s *sorter) parse(chunk reader.Chunk) (*batcher.Batch, error) {
 	if !s.mixed.Load() {
-		if b := chunk.Integers(); b != nil {
+		if b := reader.Integers(chunk); b != nil {
 			return b, nil
 		}
 	}
