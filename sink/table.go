@@ -1,70 +1,68 @@
 package sink
 
 import (
-	"slices"
-	"strings"
+	"context"
 
 	"github.com/loader/loader/batcher"
 )
 
-// Table describes a table. The rows given to Write and Bulk have a value for each of its Columns, in order.
-type Table struct {
-	Columns []batcher.Column
-	// Keys are the unique keys, the primary one first, as positions in Columns.
-	Keys [][]int
-	// Locator finds a row during a transaction. Unless it is Hidden, it also lasts beyond one.
-	Locator []int
+// Table is a table in a transaction, in which its queries also run.
+//
+// Methods take the definition that the caller works with: one from Describe, or the one that the caller has since
+// made true with Create or Alter.
+type Table interface {
+	Snapshot
+	// Create makes a table whose Locator is an integer primary key, with a unique index for its one key, if it has
+	// one. The transaction must not be used again until the Bulk has finished.
+	Create(ctx context.Context, d *Definition, options CreateOptions) (Bulk, error)
+	// Alter adds a column, or changes the type of the one in d that has its name.
+	Alter(ctx context.Context, d *Definition, to batcher.Column) error
+	// Exceeds reports whether the table has more than n rows: exactly for 0, and otherwise roughly.
+	Exceeds(ctx context.Context, n int64) (bool, error)
+	// Scan reads every row, through feeds that can run at once. Each must be run to its end.
+	Scan(ctx context.Context, d *Definition, options ScanOptions) ([]Feed, error)
+	// Find reads the rows that have one of the keys. A row's line is the position of its key.
+	Find(ctx context.Context, d *Definition, keys []batcher.Row, options FindOptions) (*batcher.Batch, error)
+	// Normalise returns each text as a column of TypeOther would give it back, or why the column cannot hold it.
+	Normalise(ctx context.Context, c batcher.Column, texts []string) ([]Normalised, error)
+	// Write applies changes, in order wherever that matters, and says what became of each.
+	Write(ctx context.Context, d *Definition, changes []Change, options WriteOptions) ([]Outcome, error)
+	// Cascade says what deleting the located rows would do to other rows.
+	Cascade(ctx context.Context, d *Definition, locators []batcher.Row) (CascadeEffect, error)
 }
 
-// Quote quotes a name for SQL. Both databases do so in the standard way.
-func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
-
-// Index returns the position of the column with this name, or -1.
-func (t *Table) Index(name string) int {
-	return slices.IndexFunc(t.Columns, func(c batcher.Column) bool { return c.Name == name && !c.Hidden })
+// ScanOptions says what a scan reads.
+type ScanOptions struct {
+	// Columns are the positions of the values that each row is to have.
+	Columns []int
+	// Parts is the most feeds to return. With 0, or once the transaction has written to any table, there is one
+	// feed. That one uses the transaction's own connection, and so sees what it has written.
+	Parts int
 }
 
-// Names returns the names of the columns at these positions.
-func (t *Table) Names(positions []int) []string {
-	names := make([]string, len(positions))
-	for i, p := range positions {
-		names[i] = t.Columns[p].Name
-	}
-	return names
+// Feed hands batches to emit, which owns them, until it runs out or emit fails.
+type Feed = func(ctx context.Context, emit func(*batcher.Batch) error) error
+
+// FindOptions says how Find looks rows up.
+type FindOptions struct {
+	// By are the positions of the columns whose values the keys hold.
+	By []int
+	// Columns are the positions of the values that each row is to have.
+	Columns []int
+	// Lock keeps everyone else from changing the rows until the transaction ends.
+	Lock bool
 }
 
-// KeyOn returns the unique key that has exactly these columns, in any order, or nil.
-func (t *Table) KeyOn(positions []int) []int {
-	for _, key := range t.Keys {
-		if slices.Equal(slices.Sorted(slices.Values(key)), slices.Sorted(slices.Values(positions))) {
-			return key
-		}
-	}
-	return nil
+// Normalised is a value as the database spells it, unless it has a Refusal.
+type Normalised struct {
+	Value   batcher.Value
+	Refusal string
 }
 
-// All returns the position of every column.
-func (t *Table) All() []int {
-	all := make([]int, len(t.Columns))
-	for i := range all {
-		all[i] = i
-	}
-	return all
+// CascadeEffect is what some deletes would do through foreign keys.
+type CascadeEffect struct {
+	// Parents are the positions of the rows that would take other rows of their own table with them.
+	Parents []int
+	// Table names one whose rows would change in any other way, or is "".
+	Table string
 }
-
-// Op is a change to one row. Its number is stored in undo data and must not change.
-type Op int64
-
-// The changes.
-const (
-	Insert Op = iota + 1 // Absent values take their defaults
-	Update               // Absent values stay as they are
-	Delete
-)
-
-// OpOf returns a change's Op. A change is a row with a value for each column,
-// then the Op, then the present values of the Locator unless it is an Insert.
-func (t *Table) OpOf(change batcher.Row) Op { return Op(change.Value(len(t.Columns)).Int()) }
-
-// LocatorAt returns where a change holds part i of the Locator.
-func (t *Table) LocatorAt(i int) int { return len(t.Columns) + 1 + i }

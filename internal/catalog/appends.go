@@ -10,52 +10,54 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Repeat is a file whose content is not new.
+// Repeat is a file whose content is not new to a table.
 type Repeat struct {
 	File int
-	// Run appended it before. If that is 0, the file First of the present run has it too.
+	// Run appended it before. If that is 0, the file First of the present run has the same content.
 	Run   int64
 	First int
 }
 
-// Repeats finds the files whose content the table has had.
-func Repeats(ctx context.Context, tx sink.Tx, files []*reader.File) (repeats []Repeat, err error) {
+// AppendedBy returns, for each file, the standing run that appended its content to the table, or 0.
+func AppendedBy(ctx context.Context, table sink.Snapshot, files []*reader.File) ([]int64, error) {
+	runs := make([]int64, len(files))
 	for i, f := range files {
-		r := Repeat{File: i, First: slices.IndexFunc(files, func(other *reader.File) bool { return other.Digest == f.Digest })}
-		if r.Run, err = appendedBy(ctx, tx, f); err != nil {
+		run, err := firstValue(ctx, table, "appended by", text(table.Name()), digest(f))
+		if err != nil {
 			return nil, err
 		}
-		if r.Run > 0 || r.First < i {
-			repeats = append(repeats, r)
-		}
+		runs[i] = run.Int()
 	}
-	return repeats, nil
+	return runs, nil
 }
 
-// Skip makes it a run all of whose files were repeats.
+// Repeats lists the files that an earlier file repeats, or that have a run in the answer of AppendedBy.
+func Repeats(files []*reader.File, appendedBy []int64) []Repeat {
+	var repeats []Repeat
+	for i, f := range files {
+		first := slices.IndexFunc(files, func(other *reader.File) bool { return other.Digest == f.Digest })
+		if appendedBy[i] > 0 || first < i {
+			repeats = append(repeats, Repeat{File: i, Run: appendedBy[i], First: first})
+		}
+	}
+	return repeats
+}
+
+// Skip marks a run all of whose files were repeats.
 func (r *Run) Skip() {
-	r.Status, r.Counts, r.Multiplied = Skipped, Counts{Read: r.Read, Duplicates: r.Read}, 0
+	r.Status = Skipped
+	r.Counts = Counts{Read: r.Read, Duplicates: r.Read}
+	r.Multiplied = 0
 }
 
 func digest(f *reader.File) batcher.Value { return text(hex.EncodeToString(f.Digest[:])) }
 
-// appendedBy returns the standing run that appended the file's content to the table, or 0.
-func appendedBy(ctx context.Context, tx sink.Tx, f *reader.File) (int64, error) {
-	rows, err := sink.Named(ctx, tx, "appended by", text(tx.Name()), digest(f))
-	if len(rows) == 0 {
-		return 0, err
-	}
-	return rows[0].Value(0).Int(), nil
-}
-
-// NoteAppend records that a run appended the file's content to the table.
-func NoteAppend(ctx context.Context, tx sink.Tx, f *reader.File, run int64) error {
-	_, err := sink.Named(ctx, tx, "add append", text(tx.Name()), digest(f), integer(run))
-	return err
+// RecordAppend records that a run appended the file's content to the table.
+func RecordAppend(ctx context.Context, table sink.Table, f *reader.File, run int64) error {
+	return exec(ctx, table, "add append", text(table.Name()), digest(f), integer(run))
 }
 
 // ForgetAppends forgets all that was appended to the table.
-func ForgetAppends(ctx context.Context, tx sink.Tx) error {
-	_, err := sink.Named(ctx, tx, "forget appends", text(tx.Name()))
-	return err
+func ForgetAppends(ctx context.Context, table sink.Table) error {
+	return exec(ctx, table, "forget appends", text(table.Name()))
 }

@@ -7,16 +7,15 @@ import (
 )
 
 // LoadedBy returns the run that loaded an arrival of a watched file, or nil.
-func LoadedBy(ctx context.Context, tx sink.Tx, arrival string) (*Run, error) {
-	rows, err := sink.Named(ctx, tx, "arrival", text(arrival))
-	if len(rows) == 0 {
+func LoadedBy(ctx context.Context, q sink.Querier, arrival string) (*Run, error) {
+	number, err := firstValue(ctx, q, "arrival", text(arrival))
+	if err != nil || number.Missing() {
 		return nil, err
 	}
-	return Get(ctx, tx, rows[0].Value(0).Int())
+	return Get(ctx, q, number.Int())
 }
 
-// NoteArrival records that the run loaded an arrival.
-func (r *Run) NoteArrival(ctx context.Context, tx sink.Tx, arrival string) error {
-	_, err := sink.Named(ctx, tx, "add arrival", text(arrival), integer(r.Number))
-	return err
+// RecordArrival records that the run loaded an arrival.
+func (r *Run) RecordArrival(ctx context.Context, q sink.Querier, arrival string) error {
+	return exec(ctx, q, "add arrival", text(arrival), integer(r.Number))
 }

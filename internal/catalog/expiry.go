@@ -13,33 +13,51 @@ const (
 	keepBatches = 1000
 )
 
-// expire drops the undo data and rejects of the table's older runs. A topic has no end, so its batches lose their records too.
-func (m *Memory) expire(ctx context.Context, tx sink.Tx) error {
-	runs, err := queryRuns(ctx, tx, "expiring runs", text(tx.Name()), integer(int64(cmp.Or(m.KeepRuns, defaultKeepRuns)-1)))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		switch r := runs[i]; {
-		case !r.IsBatch():
-			err = onRun(ctx, tx, r.Number, "expire changes", "expire rejects", "expire run")
-		case r.Rejected == 0:
-			err = onRun(ctx, tx, r.Number, "expire changes", "forget run")
-		default:
-			err = cmp.Or(onRun(ctx, tx, r.Number, "expire changes", "expire batch with rejects"), forgetBatches(ctx, tx))
+// expire drops the undo data and rejects of the table's older runs.
+func expire(ctx context.Context, table sink.Table, keepRuns int) error {
+	earlier := int64(cmp.Or(keepRuns, defaultKeepRuns) - 1)
+	runs, err := queryRuns(ctx, table, "expiring runs", text(table.Name()), integer(earlier))
+	if err != nil {
+		return err
+	}
+	for _, r := range runs {
+		if err := expireRun(ctx, table, r); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-func forgetBatches(ctx context.Context, tx sink.Tx) error {
-	old, err := sink.Named(ctx, tx, "old batches with rejects", text(tx.Name()), integer(keepBatches))
-	for i := 0; i < len(old) && err == nil; i++ {
-		err = onRun(ctx, tx, old[i].Value(0).Int(), "expire rejects", "forget run")
+// expireRun also drops the record of a topic's batch, since a topic has no end.
+func expireRun(ctx context.Context, table sink.Table, r *Run) error {
+	if !r.IsBatch() {
+		return execForRun(ctx, table, r.Number, "expire changes", "expire rejects", "expire run")
 	}
-	return err
+	if r.Rejected == 0 {
+		return execForRun(ctx, table, r.Number, "expire changes", "forget run")
+	}
+	if err := execForRun(ctx, table, r.Number, "expire changes", "expire batch with rejects"); err != nil {
+		return err
+	}
+	return forgetOldBatches(ctx, table)
 }
 
-func onRun(ctx context.Context, tx sink.Tx, number int64, statements ...string) error {
+func forgetOldBatches(ctx context.Context, table sink.Table) error {
+	batches, err := sink.Named(ctx, table, "old batches with rejects", text(table.Name()), integer(keepBatches))
+	if err != nil {
+		return err
+	}
+	for _, batch := range batches {
+		if err := execForRun(ctx, table, batch.Value(0).Int(), "expire rejects", "forget run"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func execForRun(ctx context.Context, q sink.Querier, number int64, statements ...string) error {
 	for _, name := range statements {
-		if _, err := sink.Named(ctx, tx, name, integer(number)); err != nil {
+		if err := exec(ctx, q, name, integer(number)); err != nil {
 			return err
 		}
 	}

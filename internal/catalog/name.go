@@ -7,6 +7,7 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // TableName checks the name that was given, or else makes one from a file's or a topic's.
@@ -25,7 +26,7 @@ func TableName(given, firstFile string) (string, error) {
 		switch {
 		case part == "" || len(part) > columns.MaxName || strings.ContainsRune(part, 0):
 			return "", fault.Usage("--table: each part of the name must have 1 to %d bytes", columns.MaxName)
-		case strings.HasPrefix(part, "_loader_") || strings.HasPrefix(part, "sqlite_"):
+		case sink.IsReserved(part):
 			return "", fault.Usage("the table name %s is reserved (choose another with --table)", name)
 		}
 	}

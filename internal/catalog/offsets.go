@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/loader/loader/batcher"
@@ -19,18 +20,25 @@ type Offset struct {
 	SeenAt time.Time
 }
 
-// Offsets returns the table's, by partition.
+// Offsets returns a table's offsets in a topic, by partition.
 func Offsets(ctx context.Context, q sink.Querier, table, topic string) (map[int32]Offset, error) {
 	rows, err := sink.Named(ctx, q, "offsets", text(table), text(topic))
+	if err != nil {
+		return nil, err
+	}
 	offsets := map[int32]Offset{}
 	for _, row := range rows {
-		o := Offset{Next: row.Value(1).Int(), TopicID: row.Value(2).String(), SeenAt: time.UnixMilli(row.Value(4).Int())}
-		if at := row.Value(3); !at.Missing() {
-			o.EventTime = new(at.Int())
+		offset := Offset{
+			Next:    row.Value(1).Int(),
+			TopicID: row.Value(2).String(),
+			SeenAt:  time.UnixMilli(row.Value(4).Int()),
 		}
-		offsets[int32(row.Value(0).Int())] = o
+		if at := row.Value(3); !at.Missing() {
+			offset.EventTime = new(at.Int())
+		}
+		offsets[int32(row.Value(0).Int())] = offset
 	}
-	return offsets, err
+	return offsets, nil
 }
 
 // ErrOvertaken is returned by Advance.
@@ -38,31 +46,37 @@ var ErrOvertaken = fmt.Errorf("%w: another reader has moved the table's offsets"
 
 // Advance moves an offset on, provided that it is still from, or for -1 that there is none.
 // That is the fence which keeps a reader that has lost its partition from storing messages twice.
-func Advance(ctx context.Context, tx sink.Tx, topic string, partition int32, from int64, to Offset) error {
-	table, number, next, id := text(tx.Name()), integer(int64(partition)), integer(to.Next), text(to.TopicID)
-	name, args := "advance offset", []batcher.Value{next, id, table, text(topic), number, integer(from)}
+func Advance(ctx context.Context, table sink.Table, topic string, partition int32, from int64, to Offset) error {
+	place := []batcher.Value{text(table.Name()), text(topic), integer(int64(partition))}
+	position := []batcher.Value{integer(to.Next), text(to.TopicID)}
+	statement := "advance offset"
+	args := slices.Concat(position, place, []batcher.Value{integer(from)})
 	if from < 0 {
-		name, args = "first offset", []batcher.Value{table, text(topic), number, next, id}
+		statement = "first offset"
+		args = slices.Concat(place, position)
 	}
-	moved, err := sink.Named(ctx, tx, name, args...)
-	if err == nil && len(moved) == 0 {
+
+	moved, err := sink.Named(ctx, table, statement, args...)
+	if err != nil {
+		return err
+	}
+	if len(moved) == 0 {
 		return ErrOvertaken
 	}
-	return err
+	return nil
 }
 
 // AdvanceEventTime notes that a partition has had events. It moves their time on, if that is known, and never back.
-func AdvanceEventTime(ctx context.Context, tx sink.Tx, topic string, partition int32, seconds *int64) error {
+func AdvanceEventTime(ctx context.Context, table sink.Table, topic string, partition int32, seconds *int64) error {
 	at := batcher.Value{Kind: batcher.Null}
 	if seconds != nil {
 		at = integer(*seconds)
 	}
-	_, err := sink.Named(ctx, tx, "advance event time", at, integer(time.Now().UnixMilli()), text(tx.Name()), text(topic), integer(int64(partition)))
-	return err
+	now := integer(time.Now().UnixMilli())
+	return exec(ctx, table, "advance event time", at, now, text(table.Name()), text(topic), integer(int64(partition)))
 }
 
 // ForgetOffsets makes the table's topics start again.
-func ForgetOffsets(ctx context.Context, tx sink.Tx) error {
-	_, err := sink.Named(ctx, tx, "forget offsets", text(tx.Name()))
-	return err
+func ForgetOffsets(ctx context.Context, table sink.Table) error {
+	return exec(ctx, table, "forget offsets", text(table.Name()))
 }

@@ -63,7 +63,7 @@ func (r *Run) Diff(c Change) Diff {
 	for i, column := range r.Undo.Columns {
 		field := Field{Column: column.Name, Old: shown(column, c.Old, i), New: shown(column, c.New, i)}
 		switch {
-		case column.Hidden || slices.Contains(r.Undo.Stamps, column.Name):
+		case column.Hidden || slices.Contains(r.Undo.System, column.Name):
 		case slices.Contains(r.Key, column.Name):
 			if c.Op == sink.Delete {
 				field.New = field.Old

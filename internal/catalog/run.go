@@ -1,5 +1,3 @@
-// Package catalog keeps the loader's own records in the _loader_ tables: runs,
-// rejects, undo data, and what is remembered about each table.
 package catalog
 
 import (
@@ -187,8 +185,8 @@ func (r *Run) Locate(line int64) (file string, own int64) {
 type Undo struct {
 	// Columns are those of the images.
 	Columns ImageColumns `json:"columns,omitempty"`
-	// Stamps are the loader's own among them.
-	Stamps []string   `json:"stamps,omitempty"`
+	// System are the loader's own among them.
+	System []string   `json:"stamps,omitempty"`
 	First  *FirstLoad `json:"first,omitempty"`
 	// Spellings are the table's from before the run.
 	Spellings Spellings `json:"spellings"`

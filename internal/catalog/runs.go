@@ -19,8 +19,20 @@ type storedDetail struct {
 	Undo *Undo `json:"undo"`
 }
 
-func (r *Run) save(ctx context.Context, tx sink.Tx) error {
-	r.DurationMS = time.Since(r.StartedAt).Milliseconds()
+// TakeNumber gives the run its number. A rollback may not give it back, so a wrong command should be found first.
+func (r *Run) TakeNumber(ctx context.Context, q sink.Querier) error {
+	number, err := firstValue(ctx, q, "next run", integer(r.Number))
+	if err != nil {
+		return err
+	}
+	r.Number = number.Int()
+	return nil
+}
+
+func (r *Run) stopClock() { r.DurationMS = time.Since(r.StartedAt).Milliseconds() }
+
+func (r *Run) save(ctx context.Context, tx sink.Querier) error {
+	r.stopClock()
 	detail, err := json.Marshal(storedDetail{&r.Detail, &r.Undo})
 	if err != nil {
 		return err

@@ -115,7 +115,7 @@ func (m *Metrics) Refresh(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	_ = m.db.Read(ctx, "", func(s sink.Snapshot) error {
-		memories, err := catalog.Memories(ctx, s)
+		memories, err := catalog.AllMetadata(ctx, s)
 		latest := map[string]int64{}
 		for _, memory := range memories {
 			for job, at := range memory.Succeeded {

@@ -4,10 +4,10 @@ SELECT version FROM _loader_version;
 -- name: set version
 UPDATE _loader_version SET version = $1;
 
--- name: recall table
+-- name: table metadata
 SELECT memory FROM _loader_tables WHERE name = $1;
 
--- name: remember table
+-- name: save table metadata
 INSERT INTO _loader_tables VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET memory = excluded.memory;
 
 -- name: add run
@@ -86,7 +86,7 @@ WHERE run = $1 AND position > $2 AND op BETWEEN $3 AND $4 ORDER BY position LIMI
 -- name: page of rejects
 SELECT file, line, reason, raw FROM _loader_rejects WHERE run = $1 AND position > $2 ORDER BY position LIMIT $3;
 
--- name: memories
+-- name: all table metadata
 SELECT name, memory FROM _loader_tables;
 
 -- name: last committed run

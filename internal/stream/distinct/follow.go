@@ -129,7 +129,7 @@ func noteLate(r *catalog.Run, w Window, outcome string) {
 func (f *Follower) advanceStored(ctx context.Context, b stream.Batch) error {
 	var due []Window
 	err := catalog.Amend(ctx, f.job.DB, f.job.Table, func(tx sink.Tx) error {
-		memory, err := catalog.Recall(ctx, tx)
+		memory, err := catalog.ReadMetadata(ctx, tx)
 		if err != nil || memory.Windows == nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (f *Follower) advanceStored(ctx context.Context, b stream.Batch) error {
 	return send(ctx, f.job, f.rules, due, f.emit)
 }
 
-func closedIn(memory *catalog.Memory) int64 {
+func closedIn(memory *catalog.TableMetadata) int64 {
 	if memory.Windows.Closed == nil {
 		return never
 	}

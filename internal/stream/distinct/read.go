@@ -24,7 +24,7 @@ type Stored struct {
 // Open lends use the windows of a table. With no length, they have the one that they were counted with.
 func Open(ctx context.Context, db sink.DB, table, length string, use func(*Stored) error) error {
 	return db.Read(ctx, table, func(snapshot sink.Snapshot) error {
-		memories, err := catalog.Memories(ctx, snapshot)
+		memories, err := catalog.AllMetadata(ctx, snapshot)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func store(ctx context.Context, job Job, clocks clocks) (*catalog.Report, error)
 	return report, attempt.Do(ctx)
 }
 
-func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) error {
+func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
 	if err := s.prepare(ctx, tx, memory); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) e
 		return err
 	}
 	for _, f := range s.digested() {
-		if err := catalog.NoteAppend(ctx, tx, f, s.report.Number); err != nil {
+		if err := catalog.RecordAppend(ctx, tx, f, s.report.Number); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) e
 }
 
 // prepare makes sure that the stored sketches are of the job's kind. If their view has been dropped, they start afresh.
-func (s storing) prepare(ctx context.Context, tx sink.Tx, memory *catalog.Memory) error {
+func (s storing) prepare(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
 	want := catalog.Windows{Field: s.Field, Time: s.Time, Every: s.every.String(), Algo: string(s.kind.Algo), Precision: s.kind.Precision}
 	found, err := sink.FindRelation(ctx, tx, tx.Name())
 	switch have := memory.Windows; {
@@ -126,7 +126,7 @@ func literal(q sink.Querier, text string) string {
 	return "'" + text + "'"
 }
 
-func (s storing) merge(ctx context.Context, tx sink.Tx, memory *catalog.Memory) error {
+func (s storing) merge(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
 	var rollers []*roller
 	unsent := int64(changed)
 	for _, tier := range (shelf{tx, tx.Name(), s.every, s.kind}).tiers() {

@@ -22,7 +22,7 @@ type Summary struct {
 	Every string `json:"every,omitempty"`
 }
 
-func (s *Summary) describe(memory *catalog.Memory) {
+func (s *Summary) describe(memory *catalog.TableMetadata) {
 	if memory.Windows != nil {
 		s.Every = memory.Windows.Every
 	}
@@ -32,7 +32,7 @@ func (s *Summary) describe(memory *catalog.Memory) {
 func List(ctx context.Context, db sink.DB) ([]Summary, error) {
 	list := []Summary{}
 	err := db.Read(ctx, "", func(s sink.Snapshot) error {
-		memories, err := catalog.Memories(ctx, s)
+		memories, err := catalog.AllMetadata(ctx, s)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ type Table struct {
 
 	db      sink.Snapshot
 	stored  *sink.Table
-	stamps  *catalog.Stamps // nil unless the loader made it
+	stamps  *catalog.SystemColumns // nil unless the loader made it
 	key     []int
 	visible []int
 }
@@ -118,7 +118,7 @@ func (t *Table) recall(ctx context.Context) error {
 }
 
 func (t *Table) recallRun(ctx context.Context) (key []string, err error) {
-	memory, err := catalog.Recall(ctx, t.db)
+	memory, err := catalog.ReadMetadata(ctx, t.db)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/sink"
+)
+
+// These bound the wait to record a failure, since the database may be gone, or held by the next run.
+const (
+	recordTimeout      = 30 * time.Second
+	interruptedTimeout = 2 * time.Second
+)
+
+// afterwards returns a context for tidying up, which an interruption shortens and does not end.
+func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Err() != nil {
+		return context.WithTimeout(context.WithoutCancel(ctx), interruptedTimeout)
+	}
+	return context.WithTimeout(ctx, recordTimeout)
+}
+
+// deservesRecord leaves out a wrong command, which is no run, and a run that may have committed or will be tried again.
+func (a *Attempt) deservesRecord(err error) bool {
+	if a.DryRun || fault.IsUsage(err) || errors.Is(err, ErrAbandoned) || errors.Is(err, sink.ErrCommitUnknown) {
+		return false
+	}
+	return a.Hooks.Retried == nil || !a.Hooks.Retried(err)
+}
+
+// checkCommit finds out whether a commit whose answer was lost has happened.
+// Once the table's lock is free, the run's record either exists or never will.
+func (a *Attempt) checkCommit(ctx context.Context, lost error) error {
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	unknown := fmt.Errorf("%w, so run %d may or may not have committed: see loader runs", lost, a.Run.Number)
+
+	tx, err := a.DB.Begin(ctx, sink.TxOptions{Lock: []string{a.Run.Table}})
+	if err != nil {
+		return unknown
+	}
+	defer tx.Close()
+
+	_, err = Get(ctx, tx, a.Run.Number)
+	if errors.Is(err, ErrNoRun) {
+		return sink.Unavailable(errors.New("lost the connection to the database before the commit"))
+	}
+	if err != nil {
+		return unknown
+	}
+	return nil
+}
+
+func (a *Attempt) recordFailure(ctx context.Context) error {
+	ctx, cancel := afterwards(ctx)
+	defer cancel()
+	return Amend(ctx, a.DB, func(tx sink.Tx) error {
+		if err := a.Run.TakeNumber(ctx, tx); err != nil {
+			return err
+		}
+		if a.Run.Status == Refused && a.Refused != nil {
+			if err := a.Refused(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return a.Run.save(ctx, tx)
+	})
+}

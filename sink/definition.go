@@ -1,0 +1,50 @@
+package sink
+
+import (
+	"slices"
+
+	"github.com/loader/loader/batcher"
+)
+
+// Definition describes a table. Everywhere else, a column is known by its position in Columns.
+type Definition struct {
+	Columns []batcher.Column
+	// Keys are the unique keys, with the primary one first.
+	Keys [][]int
+	// Locator finds a row during a transaction. Unless its columns are Hidden, it also lasts beyond one.
+	Locator []int
+}
+
+// Index returns the position of the column with this name, or -1.
+func (d *Definition) Index(name string) int {
+	return slices.IndexFunc(d.Columns, func(c batcher.Column) bool { return c.Name == name && !c.Hidden })
+}
+
+// Names returns the names of the columns at these positions.
+func (d *Definition) Names(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = d.Columns[position].Name
+	}
+	return names
+}
+
+// KeyOn returns the unique key that has exactly these columns, in any order, or nil.
+func (d *Definition) KeyOn(positions []int) []int {
+	wanted := slices.Sorted(slices.Values(positions))
+	for _, key := range d.Keys {
+		if slices.Equal(slices.Sorted(slices.Values(key)), wanted) {
+			return key
+		}
+	}
+	return nil
+}
+
+// All returns the position of every column.
+func (d *Definition) All() []int {
+	all := make([]int, len(d.Columns))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

@@ -1,0 +1,47 @@
+package sink
+
+import "github.com/loader/loader/batcher"
+
+// Dialect answers the questions on which databases differ.
+type Dialect interface {
+	Traits() Traits
+	// Quote quotes a name for SQL.
+	Quote(name string) string
+	// Literal quotes a text, for a statement that can have no parameters.
+	Literal(text string) string
+	// NewColumn describes the column that Create or Alter makes for a type.
+	NewColumn(name string, t batcher.Type) batcher.Column
+
+	Expressions
+}
+
+// Expressions writes the parts of queries that have no standard form. Each method takes SQL and returns SQL.
+type Expressions interface {
+	// Readable selects a column so that its values come back in the form that its Type promises.
+	Readable(name string, c batcher.Column) string
+	// Comparable gives a column an order, even if its own type has none.
+	Comparable(name string, c batcher.Column) string
+	// Number makes a parameter an integer or a decimal of any size, whatever it is compared with.
+	Number(parameter string, t batcher.Type) string
+	// StartsWith is a condition that a column's text starts with prefix, case and all. Bind adds a parameter to the
+	// statement, and returns its placeholder.
+	StartsWith(name string, c batcher.Column, prefix string, bind func(batcher.Value) string) string
+	// Average is the mean of some numbers, with no zeros to pad it.
+	Average(numbers string) string
+	// Significant leaves out the digits of a decimal sum or mean that are only the noise of adding floats.
+	Significant(aggregate string) string
+}
+
+// Traits are the facts about a kind of database that shape a load.
+type Traits struct {
+	// Name is its folder in package sql, and what the API calls it.
+	Name string
+	// MaxKey is the most bytes that a key can have, if it is not 0.
+	MaxKey int
+	// Reserved are names that no column may have.
+	Reserved []string
+	// OneWriter is set if a transaction locks the whole database.
+	OneWriter bool
+	// NullsLast is set if NULL sorts after every value.
+	NullsLast bool
+}

@@ -1,0 +1,79 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/loader/loader/batcher"
+)
+
+// Relation is a table or a view.
+type Relation struct {
+	// Name is the one by which the loader's records know it.
+	Name   string
+	IsView bool
+	// Schema and Plain are the parts of its full name.
+	Schema, Plain string
+}
+
+// Relations lists the tables and views, but not the loader's own or the system's.
+func Relations(ctx context.Context, q Querier) ([]Relation, error) { return relations(ctx, q, "") }
+
+// relations lists those of one name, or all of them for "".
+func relations(ctx context.Context, q Querier, name string) ([]Relation, error) {
+	rows, err := Named(ctx, q, "relations", batcher.TextValue(name))
+	if err != nil {
+		return nil, err
+	}
+	var list []Relation
+	for _, row := range rows {
+		list = append(list, Relation{
+			Name:   row.Value(0).String(),
+			IsView: row.Value(1).Int() == 1,
+			Schema: row.Value(2).String(),
+			Plain:  row.Value(3).String(),
+		})
+	}
+	return list, nil
+}
+
+// FindRelation returns the one of Relations that has this Name, or ErrNoTable.
+func FindRelation(ctx context.Context, q Querier, name string) (Relation, error) {
+	// A database may refuse even to look for a name that is not text.
+	if utf8.ValidString(name) && !strings.ContainsRune(name, 0) {
+		found, err := relations(ctx, q, name)
+		if err != nil {
+			return Relation{}, err
+		}
+		if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return Relation{}, fmt.Errorf("%w %q", ErrNoTable, name)
+}
+
+// KnownAs returns the Name of the relation that someone typed, perhaps in another case or with its schema.
+// If none can be found, it returns the name as it was typed.
+func KnownAs(ctx context.Context, q Querier, typed string) string {
+	if typed == "" {
+		return ""
+	}
+	list, _ := Relations(ctx, q) // Whatever is done with the name next meets the same failure.
+	exactly := func(a, b string) bool { return a == b }
+	for _, same := range []func(a, b string) bool{exactly, strings.EqualFold} {
+		for _, r := range list {
+			if same(r.Name, typed) || same(r.Schema+"."+r.Plain, typed) {
+				return r.Name
+			}
+		}
+	}
+	return typed
+}
+
+// IsReserved reports whether a lower-case name is kept from users' tables, by the loader or by any database.
+// The rule is the same everywhere, so that a job can move from one database to another.
+func IsReserved(name string) bool {
+	return strings.HasPrefix(name, "_loader_") || strings.HasPrefix(name, "sqlite_")
+}
