@@ -4,11 +4,41 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/stream/kafka"
 	"github.com/loader/loader/sink"
 )
+
+// prepareTable makes a table that was dropped start afresh, and returns the name of the consumer group.
+// The default name has the database's identity in it. If two databases shared a group by accident, each would get
+// only some of the partitions.
+func (r *topicReader) prepareTable(ctx context.Context) (string, error) {
+	var group string
+	err := catalog.AmendTable(ctx, r.stream.DB, r.table, func(table sink.Table) error {
+		r.table = table.Name()
+		identity, err := catalog.Identity(ctx, table)
+		if err != nil {
+			return err
+		}
+		group = cmp.Or(r.stream.Group, "loader-"+r.table+"-"+identity)
+
+		found, err := exists(ctx, table)
+		if err != nil {
+			return err
+		}
+		if !found {
+			return catalog.ForgetOffsets(ctx, table)
+		}
+		if r.begun {
+			return nil
+		}
+		return r.warnIfEmptied(ctx, table)
+	})
+	return group, err
+}
 
 func exists(ctx context.Context, table sink.Snapshot) (bool, error) {
 	_, err := sink.FindRelation(ctx, table, table.Name())
@@ -18,76 +48,84 @@ func exists(ctx context.Context, table sink.Snapshot) (bool, error) {
 	return err == nil, err
 }
 
-// prepare makes a table that was dropped start afresh, and names the consumer group. Two databases
-// must not share one by accident, since each would get only some of the partitions.
-func (r *runner) prepare(ctx context.Context) (group string, err error) {
-	err = catalog.Amend(ctx, r.DB, r.Table, func(tx sink.Tx) error {
-		r.Table = tx.Name()
-		id, err := catalog.Identity(ctx, tx)
-		if group = cmp.Or(r.Group, "loader-"+r.Table+"-"+id); err != nil {
-			return err
-		}
-		switch found, err := exists(ctx, tx); {
-		case err != nil:
-			return err
-		case found:
-			return r.noteEmptied(ctx, tx)
-		}
-		return catalog.ForgetOffsets(ctx, tx)
-	})
-	return group, err
+// warnIfEmptied warns of a table that has offsets and no rows. That is the only sign of one that was dropped and made
+// again by hand.
+func (r *topicReader) warnIfEmptied(ctx context.Context, table sink.Table) error {
+	offsets, err := catalog.Offsets(ctx, table, table.Name(), r.topic.Name)
+	if err != nil || len(offsets) == 0 {
+		return err
+	}
+	rows, err := sink.Rows(ctx, table, "SELECT 1 FROM "+table.Quoted()+" LIMIT 1")
+	if err != nil {
+		return err
+	}
+	if len(rows) == 0 {
+		r.stream.Warn("table " + r.table + " is empty, but has read some of the topic " +
+			"(to start again, delete its rows from _loader_offsets)")
+	}
+	return nil
 }
 
-// noteEmptied is for a table that may have been dropped and made again by hand, which nothing else shows.
-func (r *runner) noteEmptied(ctx context.Context, tx sink.Tx) error {
-	if r.begun {
+// advanceOffsets stores the offsets that follow a batch. It fails with ErrOvertaken unless the stored ones are those
+// at which the batch starts.
+func (r *topicReader) advanceOffsets(ctx context.Context, table sink.Table, fetched *kafka.Batch) error {
+	for _, partition := range slices.Sorted(maps.Keys(fetched.Moves)) {
+		move := fetched.Moves[partition]
+		to := catalog.Offset{Next: move.To.Next, TopicID: move.To.TopicID}
+		if err := catalog.Advance(ctx, table, r.topic.Name, partition, move.From, to); err != nil {
+			return err
+		}
+	}
+	if len(fetched.Messages) == 0 {
 		return nil
 	}
-	offsets, err := catalog.Offsets(ctx, tx, tx.Name(), r.topic.Name)
-	if len(offsets) == 0 {
-		return err
-	}
-	rows, err := sink.Rows(ctx, tx, "SELECT 1 FROM "+tx.Quoted()+" LIMIT 1")
-	if len(rows) == 0 && err == nil {
-		r.Warn("table " + r.Table + " is empty, but has read some of the topic (to start again, delete its rows from _loader_offsets)")
-	}
-	return err
+	return r.checkNotDropped(ctx, table, fetched)
 }
 
-// checkTable keeps a table that was dropped just now from being made again out of the rest of the topic.
-func (r *runner) checkTable(ctx context.Context, tx sink.Tx, taken *kafka.Batch) error {
-	found, err := exists(ctx, tx)
-	if found || err != nil {
+// checkNotDropped keeps a table that was dropped just now from being made again out of the rest of the topic.
+// A table that does not exist may have no offsets but those that this batch has started.
+func (r *topicReader) checkNotDropped(ctx context.Context, table sink.Table, fetched *kafka.Batch) error {
+	found, err := exists(ctx, table)
+	if err != nil || found {
 		return err
 	}
-	offsets, err := catalog.Offsets(ctx, tx, tx.Name(), r.topic.Name)
+	offsets, err := catalog.Offsets(ctx, table, table.Name(), r.topic.Name)
+	if err != nil {
+		return err
+	}
 	for partition := range offsets {
-		if move, moved := taken.Moves[partition]; !moved || move.From >= 0 {
+		move, moved := fetched.Moves[partition]
+		if !moved || move.From >= 0 {
 			return catalog.ErrOvertaken
 		}
 	}
-	return err
+	return nil
 }
 
-func (r *runner) stored(ctx context.Context) (map[int32]kafka.Position, error) {
+func (r *topicReader) storedPositions(ctx context.Context) (map[int32]kafka.Position, error) {
 	positions := map[int32]kafka.Position{}
-	return positions, r.DB.Read(ctx, "", func(s sink.Snapshot) error {
-		offsets, err := catalog.Offsets(ctx, s, r.Table, r.topic.Name)
-		for partition, o := range offsets {
-			positions[partition] = kafka.Position{Next: o.Next, TopicID: o.TopicID}
+	err := r.stream.DB.Read(ctx, "", func(s sink.Snapshot) error {
+		offsets, err := catalog.Offsets(ctx, s, r.table, r.topic.Name)
+		if err != nil {
+			return err
 		}
-		return err
+		for partition, offset := range offsets {
+			positions[partition] = kafka.Position{Next: offset.Next, TopicID: offset.TopicID}
+		}
+		return nil
 	})
+	return positions, err
 }
 
-// lag returns how many offsets are left, for all who share the topic. It is only a gauge, so a failure to tell does not count.
-func (r *runner) lag(ctx context.Context, b Batch) (lag int64) {
+// lag returns how many offsets are left, for all the readers that share the topic.
+func (r *topicReader) lag(ctx context.Context, extent kafka.Extent) int64 {
 	positions := r.next
-	if r.DB != nil && r.Follow {
-		positions, _ = r.stored(ctx)
+	if r.stream.DB != nil && r.stream.Follow {
+		positions, _ = r.storedPositions(ctx) // The lag is only a gauge, so a failure to read it must not stop the stream.
 	}
-	for partition := range b.Extent.Ends {
-		lag += b.Extent.Unread(partition, positions[partition].Next)
+	var lag int64
+	for partition := range extent.Ends {
+		lag += extent.Unread(partition, positions[partition].Next)
 	}
 	return lag
 }
