@@ -22,13 +22,16 @@ type Change struct {
 
 // Journal gathers a run's changes for Flush to store.
 type Journal struct {
+	tx      sink.Tx
 	run     int64
 	rows    *batcher.Batch
 	scratch []byte
 }
 
 // NewJournal returns an empty journal.
-func NewJournal(run int64) *Journal { return &Journal{run: run, rows: batcher.New(nil)} }
+func NewJournal(tx sink.Tx, run int64) *Journal {
+	return &Journal{tx: tx, run: run, rows: batcher.New(nil)}
+}
 
 // Add copies a change in.
 func (j *Journal) Add(c Change) {
@@ -40,11 +43,11 @@ func (j *Journal) Add(c Change) {
 }
 
 // Flush stores the changes added since the last call.
-func (j *Journal) Flush(ctx context.Context, tx sink.Tx) error {
+func (j *Journal) Flush(ctx context.Context) error {
 	rows := j.rows
 	defer rows.Release()
 	j.rows = batcher.New(nil)
-	return tx.Append(ctx, "_loader_changes", rows)
+	return j.tx.Append(ctx, "_loader_changes", rows)
 }
 
 // EachChange visits a run's changes, in order. Each is valid only during the call.

@@ -1,19 +1,20 @@
 // Package load applies files to a table as one run.
+//
+// A load is six phases, each in a package of its own. Each takes the values of those before it and returns its own,
+// and none imports a later one. This package calls them in order, in run.load, and keeps the run's report.
 package load
 
 import (
-	"cmp"
 	"context"
-	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/load/views"
+	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/sink"
 )
 
@@ -24,112 +25,82 @@ type Job struct {
 	pipeline.Spec
 	config.Target
 	// Name is the job's in the config, if it has one.
-	Name string
-	catalog.Hooks
+	Name  string
+	Hooks catalog.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
-	// Samples is how many rejects, and in a dry run changes of each kind, the result shows.
+	// Samples is how many rejects, and in a dry run how many changes of each kind, the report shows.
 	Samples int
 
-	hash func([]byte) uint64 // of a key; tests use a weak one
+	hash rowkey.Hash
 }
 
-// run is the state of one load.
+// run is a job that has been checked. Its report is the only thing in it that the load changes.
 type run struct {
-	*Job
-	result *catalog.Report
+	job    Job
 	graph  *engine.Graph
-	tx     sink.Tx
-	memory *catalog.Memory
-	views  views.Keeper
-	stored *sink.Table // as it was found, or nil
-	empty  bool        // it has no rows
-
-	pipe     *pipeline.Pipeline
-	binder   *columns.Binder
-	profiler *columns.Profiler
-	layout   atomic.Pointer[layout]
-	tallies  []tally // by file
-	// mustScan is set by a key that a lookup might miss, such as one with an empty part.
-	mustScan atomic.Bool
+	pipe   *pipeline.Pipeline
+	report *catalog.Report
 }
 
 // Run runs the job. There is a report however it ends.
 func Run(ctx context.Context, job Job) (*catalog.Report, error) {
-	r := &run{Job: &job, result: catalog.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
-	if r.result.Job = job.Name; job.hash == nil {
-		job.hash = xxh3.Hash
-	}
-	job.Progress = cmp.Or(job.Progress, new(Progress))
-	r.graph = job.Runtime.NewGraph()
+	r, err := newRun(job)
 	defer r.graph.Close()
-	if err := r.checkJob(); err != nil {
-		return r.result, r.result.Stop(err)
+	if err != nil {
+		return r.report, r.report.Stop(err)
 	}
 	attempt := catalog.Attempt{
-		DB: job.DB, Run: r.result.Run, DryRun: job.DryRun, KeepRuns: job.KeepRuns,
-		Hooks: job.Hooks, Work: r.work, Refused: r.saveFirstRejects,
+		DB:       job.DB,
+		Run:      r.report.Run,
+		DryRun:   job.DryRun,
+		KeepRuns: job.KeepRuns,
+		Hooks:    job.Hooks,
+		Work:     r.loadAndMeasure,
+		Refused:  r.saveFirstRejects,
 	}
-	return r.result, attempt.Do(ctx)
+	return r.report, attempt.Do(ctx)
 }
 
-// work is the whole load. Every row is seen before the first is written, so
-// types come from all the values and the guards judge the whole run.
-func (r *run) work(ctx context.Context, tx sink.Tx, memory *catalog.Memory) error {
-	if err := r.prepare(ctx, tx, memory); err != nil {
-		return err
-	}
-	defer func() { r.result.Stages, r.result.SpilledBytes = catalog.StagesOf(r.graph.Totals()), r.graph.Spilled() }()
-	byKey := r.partition(ctx)
-	err := byKey.Wait(ctx)
-	if r.describeFiles(); err != nil {
-		return err
-	}
-
-	p, err := r.settle(ctx)
-	if err == nil && !r.DryRun {
-		err = r.result.TakeNumber(ctx, tx)
-	}
-	switch {
-	case err != nil:
-		return err
-	case r.result.Status == catalog.Skipped:
-		return r.views.Apply(ctx, p.table, r.Views)
-	case r.stored == nil && r.pipe.IsTopic():
-		err = p.createThenUpdate(ctx, byKey)
-	case r.stored == nil:
-		err = p.create(ctx, byKey)
-	default:
-		err = p.update(ctx, byKey)
-	}
+// load is the whole load, inside its transaction. Every row is seen before the first is written, so types come from
+// all the values and the guards judge the whole run.
+func (r *run) load(ctx context.Context, locked catalog.Locked) error {
+	target, err := r.resolve(ctx, locked)
 	if err != nil {
-		return r.withSampleRejects(ctx, err)
-	}
-	if err := r.views.Apply(ctx, p.table, r.Views); err != nil {
 		return err
 	}
-	return p.finish(ctx)
+	staged, err := r.stage(ctx, locked.Table, target)
+	if err != nil {
+		return err
+	}
+	planned, err := r.plan(ctx, locked.Table, target, staged)
+	if err != nil {
+		return err
+	}
+
+	decided := decisions{locked: locked, target: target, staged: staged, plan: planned}
+	if planned.Intent.SkipsAll() {
+		return r.skip(ctx, decided)
+	}
+	changes, err := r.diff(ctx, decided)
+	if err != nil {
+		return err
+	}
+	verdict, err := r.guard(decided, changes)
+	if err != nil {
+		return err
+	}
+	done, err := r.apply(ctx, decided, changes, verdict)
+	if err != nil {
+		return err
+	}
+	return r.record(ctx, decided, done)
 }
 
-// partition returns the files' rows by key, with their columns named and their values profiled.
-func (r *run) partition(ctx context.Context) *engine.Sorted {
-	rows := r.pipe.Rows.
-		InOrder("name columns", r.binder.Bind).
-		Map("arrange", r.pipe.Arranger(r.binder))
-	if r.hasNativeTypes() {
-		rows = rows.InOrder("respell", r.newRespeller(ctx))
-	}
-	return rows.
-		Map("profile", r.profile).
-		PartitionBy("partition by key", r.fileHasher)
-}
-
-// Explain lists the stages of a load, without reading or opening anything.
-func Explain(job Job) ([]string, error) {
-	r := &run{Job: &job, result: catalog.NewReport(""), graph: job.Runtime.NewGraph()}
-	defer r.graph.Close()
-	if err := r.checkJob(); err != nil {
-		return nil, err
-	}
-	return r.partition(context.Background()).Explain("last line wins, and compare with table "+r.result.Table+" if it has rows", "write"), nil
+// decisions are the values of the first three phases, which the last three all work from.
+type decisions struct {
+	locked catalog.Locked
+	target *resolve.Target
+	staged *stage.Result
+	plan   *plan.Plan
 }

@@ -22,10 +22,16 @@ type Phase struct {
 	Bytes bool  `json:"bytes"`
 }
 
-func (p *Progress) begin(name string, total int64) {
+func (p *Progress) beginReading(r *reader.Reader) { p.reader.Store(r) }
+
+// Begin starts a part of so many rows.
+func (p *Progress) Begin(name string, total int64) {
 	p.done.Store(0)
 	p.phase.Store(&Phase{Name: name, Total: total})
 }
+
+// Add counts rows of the present part.
+func (p *Progress) Add(rows int64) { p.done.Add(rows) }
 
 // Now returns the present phase, which has no name until the run holds its table.
 func (p *Progress) Now() Phase {

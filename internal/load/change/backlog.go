@@ -9,8 +9,8 @@ import (
 	"github.com/loader/loader/engine"
 )
 
-// Backlog holds changes that must happen but were refused. Another change may
-// yet clear the way, as deleting a child does for its parent.
+// Backlog holds changes that must happen but were refused. Another change may yet clear the way, as deleting a child
+// does for its parent.
 type Backlog struct {
 	graph  *engine.Graph
 	held   *engine.Sorted
@@ -19,20 +19,24 @@ type Backlog struct {
 
 // NewBacklog returns an empty backlog.
 func NewBacklog(g *engine.Graph) *Backlog {
-	var next uint64
-	// The latest first: what blocked a change is likelier to have come after it than before.
-	return &Backlog{graph: g, held: g.Collect("backlog", func(*batcher.Schema) engine.KeyFunc {
-		return func(dst []byte, _ batcher.Row) []byte {
-			next--
-			return binary.BigEndian.AppendUint64(dst, next)
-		}
-	})}
+	// What blocked a change is likelier to have come after it than before, so the latest is tried first.
+	var countdown uint64
+	latestFirst := func(dst []byte, _ batcher.Row) []byte {
+		countdown--
+		return binary.BigEndian.AppendUint64(dst, countdown)
+	}
+	held := g.Collect("backlog", func(*batcher.Schema) engine.KeyFunc { return latestFirst })
+	return &Backlog{graph: g, held: held}
 }
 
-// Hold keeps a refused change. It fits Writer.Apply.
-func (b *Backlog) Hold(change batcher.Row, reason string) error {
+// Hold keeps a refused change. It is a RefusedFunc.
+func (b *Backlog) Hold(c Change, reason string) error {
 	b.reason = reason
-	return b.held.Add(&batcher.Batch{Rows: []batcher.Row{change}})
+	packed := batcher.New(nil)
+	defer packed.Release()
+	draft := c.draft()
+	draft.Pack(packed)
+	return b.held.Add(packed)
 }
 
 // StuckError reports changes that the database keeps refusing.
@@ -45,16 +49,16 @@ func (e *StuckError) Error() string {
 	return fmt.Sprintf("the database refuses %d of them: %s", e.Rows, e.Reason)
 }
 
-// Clear applies the changes again for as long as some succeed.
+// Clear applies the changes again, for as long as some succeed.
 func (b *Backlog) Clear(ctx context.Context, w *Writer) error {
 	for b.held.Len() > 0 {
 		rest := NewBacklog(b.graph)
-		err := EachChunk(ctx, b.held.Rows(), w.Table, func(chunk []batcher.Row) error { return w.Apply(ctx, chunk, rest.Hold) })
-		if err != nil {
+		apply := func(chunk []Change) error { return w.Apply(ctx, chunk, rest.Hold) }
+		if err := NewChunker(b.held.Rows(), apply).Run(ctx); err != nil {
 			return err
 		}
 		if rest.held.Len() == b.held.Len() {
-			return &StuckError{rest.held.Len(), rest.reason}
+			return &StuckError{Rows: rest.held.Len(), Reason: rest.reason}
 		}
 		b.held.Close()
 		b = rest

@@ -11,9 +11,8 @@ import (
 	"github.com/loader/loader/internal/schema/types"
 )
 
-// Content says which values make up a row's content. Rows with the same content
-// give the same bytes, even after a column is added or widened. Digests of
-// those bytes are stored, so they must not change.
+// Content says which values make up a row's content. Rows with the same content give the same bytes, even after a
+// column is added or widened. Digests of those bytes are stored, so they must not change.
 type Content []Part
 
 // Part is one value of a row's content.
@@ -23,11 +22,15 @@ type Part struct {
 	Type     batcher.Type // in that run
 }
 
+// AllColumns is for a ContentOf that leaves no column out.
+func AllColumns(batcher.Column) bool { return true }
+
 // ContentOf returns the content of rows that have these columns, in order.
-func ContentOf(columns []batcher.Column, include func(batcher.Column) bool) (content Content) {
+func ContentOf(columns []batcher.Column, include func(batcher.Column) bool) Content {
+	var content Content
 	for i, c := range columns {
 		if !c.Hidden && include(c) {
-			content = append(content, Part{i, i, c.Type})
+			content = append(content, Part{Position: i, Number: i, Type: c.Type})
 		}
 	}
 	return content
@@ -36,12 +39,19 @@ func ContentOf(columns []batcher.Column, include func(batcher.Column) bool) (con
 // Append appends each of a row's values that is not missing: its form, then its number and the form's length.
 func (c Content) Append(dst []byte, row batcher.Row) []byte {
 	var few [16]batcher.Value
-	values := row.AppendValues(few[:0], row.Width())
+	return c.AppendValues(dst, row.AppendValues(few[:0], row.Width()))
+}
+
+// AppendValues is Append for a row that has been unpacked.
+func (c Content) AppendValues(dst []byte, values []batcher.Value) []byte {
 	for _, part := range c {
-		if v, start := values[part.Position], len(dst); !v.Missing() {
-			dst = appendForm(dst, part.Type, v)
-			dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
+		v := values[part.Position]
+		if v.Missing() {
+			continue
 		}
+		start := len(dst)
+		dst = appendForm(dst, part.Type, v)
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(part.Number)<<32|uint64(len(dst)-start))
 	}
 	return dst
 }
@@ -56,7 +66,8 @@ func appendForm(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	case !types.IsNumeric(t):
 		return types.AppendCanonical(dst, t, v)
 	}
-	if v = types.Narrowest(v); v.Kind < batcher.Integer {
+	v = types.Narrowest(v)
+	if v.Kind < batcher.Integer {
 		return append(append(dst, byte(batcher.Text)), v.Data()...)
 	}
 	return binary.LittleEndian.AppendUint64(append(dst, byte(v.Kind)), v.Bits)
@@ -75,7 +86,8 @@ func (d *Digest) Add(b *batcher.Batch) {
 	for _, row := range b.Rows {
 		text = d.Content.Append(text[:0], row)
 		hash := xxh3.Hash128(text)
-		high, low = high+hash.Hi, low+hash.Lo
+		high += hash.Hi
+		low += hash.Lo
 	}
 	d.rows.Add(uint64(len(b.Rows)))
 	d.high.Add(high)

@@ -1,6 +1,3 @@
-// Package change writes changes to a table that exists, for a load or an undo,
-// and keeps the undo data. Old values come from the rows as they are once
-// locked, and new ones from the rows as the database stored them.
 package change
 
 import (
@@ -15,142 +12,188 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Writer applies changes in the layout of sink.Table.OpOf, and counts them in Run.
+// Writer applies changes. It reads each row again under a lock first, so what it counts and records is what was really
+// replaced, even if someone else has written since the changes were found.
 type Writer struct {
-	Tx    sink.Tx
-	Table *sink.Table
-	Run   *catalog.Run
-	// Journal and Preview each take the changes, unless they are nil.
-	Journal *catalog.Journal
-	Preview *catalog.Preview
-	// Stamps are columns whose new values alone do not make a row changed.
-	Stamps []int
-	// Key are columns that an update leaves as they are spelt.
+	Table      sink.Table
+	Definition *sink.Definition
+	// System are the columns whose new values alone do not make a row changed.
+	System []int
+	// Key are the columns that an update leaves as they are spelt.
 	Key []int
-	// Cascade allows deletes that reach other rows.
-	Cascade bool
-	// Overwritten, if set, is told of each column that a trigger changed in an updated or inserted row.
-	Overwritten func(column int)
+	// Cascade allows deletes that change other tables.
+	Cascade  bool
+	Recorder Recorder
 
-	written  int64
-	old, new []batcher.Value
+	// Counts has the rows written so far, and the updates that turned out to change nothing.
+	Counts catalog.Counts
 }
+
+// RefusedFunc is told of a change that the database would not take.
+type RefusedFunc func(c Change, reason string) error
 
 var errOvertaken = errors.New("someone else changed or deleted a row while it was being written (run again)")
 
-// Apply applies a chunk from EachChunk, and calls refused with those that the database would not take.
-func (w *Writer) Apply(ctx context.Context, changes []batcher.Row, refused func(change batcher.Row, reason string) error) (err error) {
-	if w.Table.OpOf(changes[0]) == sink.Delete {
-		if changes, err = w.checkReach(ctx, changes, refused); err != nil {
+// pending is a change that is about to be sent.
+type pending struct {
+	original Change
+	// before is the stored row, or nil for an insert.
+	before batcher.Row
+}
+
+// Apply applies a chunk from a Chunker.
+func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc) error {
+	if chunk[0].Op == sink.Delete {
+		var err error
+		if chunk, err = w.checkCascade(ctx, chunk, refused); err != nil {
 			return err
 		}
 	}
-	before, release, err := w.lock(ctx, changes)
+	before, locked, err := w.lock(ctx, chunk)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer locked.Release()
 
-	sent := batcher.New(nil)
-	defer sent.Release()
-	var origins []int
-	for i, change := range changes {
-		switch op := w.Table.OpOf(change); {
-		case op == sink.Insert, op == sink.Delete && before[i] != nil:
-			sent.Rows = append(sent.Rows, change)
-		case before[i] == nil && op == sink.Delete && (w.Cascade || !w.Table.Columns[w.Table.Locator[0]].Hidden):
-			continue // it has gone already
-		case before[i] == nil:
-			return errOvertaken
-		case !w.addDifference(sent, change, before[i]):
-			w.Run.Unchanged++
-			continue
+	differences := batcher.New(nil)
+	defer differences.Release()
+	var sent []sink.Change
+	var origins []pending
+	for i, c := range chunk {
+		needed, isNeeded, err := w.narrow(c.Change, before[i], differences)
+		if err != nil {
+			return err
 		}
-		origins = append(origins, i)
+		if isNeeded {
+			sent = append(sent, needed)
+			origins = append(origins, pending{original: c, before: before[i]})
+		}
 	}
-	if len(sent.Rows) == 0 {
+	if len(sent) == 0 {
 		return nil
 	}
+	return w.send(ctx, sent, origins, refused)
+}
 
-	outcomes, err := w.Tx.Write(ctx, w.Table, sent.Rows, sink.WriteOptions{ReadBack: w.recording()})
-	for n, outcome := range outcomes {
-		switch i := origins[n]; {
-		case err != nil:
-			return err
-		case outcome.Refusal != "":
-			err = refused(changes[i], outcome.Refusal)
-		default:
-			w.record(sent.Rows[n], before[i], outcome.Stored)
-		}
-	}
-	if err != nil || w.Journal == nil {
+func (w *Writer) send(ctx context.Context, sent []sink.Change, origins []pending, refused RefusedFunc) error {
+	outcomes, err := w.Table.Write(ctx, w.Definition, sent, sink.WriteOptions{ReadBack: w.Recorder.isOn()})
+	if err != nil {
 		return err
 	}
-	return w.Journal.Flush(ctx, w.Tx)
+	for i, outcome := range outcomes {
+		if outcome.Refusal != "" {
+			if err := refused(origins[i].original, outcome.Refusal); err != nil {
+				return err
+			}
+			continue
+		}
+		w.count(sent[i].Op)
+		w.Recorder.record(w.Definition, sent[i], origins[i].before, outcome.Stored)
+	}
+	return w.Recorder.flush(ctx)
 }
 
-func (w *Writer) recording() bool { return w.Journal != nil || w.Preview != nil }
-
-// locators returns the locator of each update and delete, with the change's position as its line.
-func (w *Writer) locators(changes []batcher.Row) *batcher.Batch {
-	t, locators := w.Table, batcher.New(nil)
-	positions := make([]int, len(t.Locator))
-	for part := range positions {
-		positions[part] = t.LocatorAt(part)
+func (w *Writer) count(op sink.Op) {
+	switch op {
+	case sink.Insert:
+		w.Counts.Inserted++
+	case sink.Update:
+		w.Counts.Updated++
+	case sink.Delete:
+		w.Counts.Deleted++
 	}
-	for i, change := range changes {
-		if t.OpOf(change) != sink.Insert {
-			locators.AddSome(int64(i), change, positions)
+}
+
+// checkCascade guards a chunk of deletes, and returns those that can go ahead.
+// A row waits for its children in the same table, so that none of them goes unrecorded.
+func (w *Writer) checkCascade(ctx context.Context, deletes []Change, refused RefusedFunc) ([]Change, error) {
+	locators := make([]batcher.Row, len(deletes))
+	for i, c := range deletes {
+		locators[i] = c.Locator
+	}
+	effect, err := w.Table.Cascade(ctx, w.Definition, locators)
+	if err != nil {
+		return nil, err
+	}
+	if effect.Table != "" && !w.Cascade {
+		return nil, fault.Refused("deleting rows of %s would also change rows of %s, "+
+			"which undo cannot bring back (use --cascade to allow that)", w.Table.Name(), effect.Table)
+	}
+
+	waits := make([]bool, len(deletes))
+	for _, i := range effect.Parents {
+		if waits[i] {
+			continue
+		}
+		waits[i] = true
+		if err := refused(deletes[i], "rows that stay in the table refer to it, and would be deleted with it"); err != nil {
+			return nil, err
 		}
 	}
-	return locators
-}
-
-// checkReach guards a chunk of deletes, and returns those that can go ahead. A
-// row waits for its children in the same table, so that none goes unrecorded.
-func (w *Writer) checkReach(ctx context.Context, deletes []batcher.Row, refused func(batcher.Row, string) error) ([]batcher.Row, error) {
-	locators := w.locators(deletes)
-	defer locators.Release()
-	reach, err := w.Tx.Cascade(ctx, w.Table, locators.Rows)
-	if reach.Table != "" && !w.Cascade {
-		err = fault.Refused("deleting rows of %s would also change rows of %s, which undo cannot bring back (use --cascade to allow that)", w.Run.Table, reach.Table)
-	}
-	ready := slices.Clone(deletes)
-	for _, i := range reach.Parents {
-		if err == nil && ready[i] != nil {
-			ready[i], err = nil, refused(deletes[i], "rows that stay in the table refer to it, and would be deleted with it")
+	var ready []Change
+	for i, c := range deletes {
+		if !waits[i] {
+			ready = append(ready, c)
 		}
 	}
-	return slices.DeleteFunc(ready, func(row batcher.Row) bool { return row == nil }), err
+	return ready, nil
 }
 
-// lock returns the present row for each update and delete, or nil where there is none.
-func (w *Writer) lock(ctx context.Context, changes []batcher.Row) (before []batcher.Row, release func(), err error) {
-	t, locators := w.Table, w.locators(changes)
-	defer locators.Release()
-	found, err := w.Tx.Find(ctx, t, t.Locator, t.All(), locators.Rows, true)
+// lock returns the stored row for each change, or nil where there is none. The rows belong to the batch.
+func (w *Writer) lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batcher.Batch, error) {
+	var locators []batcher.Row
+	var origins []int
+	for i, c := range chunk {
+		if c.Op != sink.Insert {
+			locators = append(locators, c.Locator)
+			origins = append(origins, i)
+		}
+	}
+	d := w.Definition
+	found, err := w.Table.Find(ctx, d, locators, sink.FindOptions{By: d.Locator, Columns: d.All(), Lock: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	before = make([]batcher.Row, len(changes))
+	before := make([]batcher.Row, len(chunk))
 	for _, row := range found.Rows {
-		before[locators.Rows[row.Line()].Line()] = row
+		before[origins[row.Line()]] = row
 	}
-	return before, found.Release, nil
+	return before, found, nil
 }
 
-// addDifference adds an update of only the values that differ, if any do.
-func (w *Writer) addDifference(out *batcher.Batch, change, before batcher.Row) (differs bool) {
-	t := w.Table
-	out.Begin(change.Line(), nil, t.LocatorAt(len(t.Locator)))
-	for i := range t.LocatorAt(len(t.Locator)) {
-		v := change.Value(i)
-		if i >= len(t.Columns) {
-			out.Set(i, v)
-		} else if v.Kind != batcher.Absent && !types.Equal(t.Columns[i].Type, v, before.Value(i)) && !slices.Contains(w.Key, i) {
-			out.Set(i, v)
-			differs = differs || !slices.Contains(w.Stamps, i) && !t.Columns[i].Generated
+// narrow returns what is left to do of a change, given the row as it is now. New rows are added to differences.
+func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.Batch) (sink.Change, bool, error) {
+	if c.Op == sink.Insert || c.Op == sink.Delete && before != nil {
+		return c, true, nil
+	}
+	if before == nil {
+		// A row that is found by its address may have moved rather than gone.
+		byAddress := w.Definition.Columns[w.Definition.Locator[0]].Hidden
+		if c.Op == sink.Delete && (w.Cascade || !byAddress) {
+			return c, false, nil
 		}
+		return c, false, errOvertaken
+	}
+	if !w.addDifference(differences, c.Values, before) {
+		w.Counts.Unchanged++
+		return c, false, nil
+	}
+	c.Values = differences.Rows[len(differences.Rows)-1]
+	return c, true, nil
+}
+
+// addDifference adds a row of only the values that differ from the stored ones, and reports whether any do.
+func (w *Writer) addDifference(out *batcher.Batch, values, before batcher.Row) bool {
+	differs := false
+	out.Begin(values.Line(), nil, len(w.Definition.Columns))
+	for i := range w.Definition.Columns {
+		column := &w.Definition.Columns[i]
+		v := values.Value(i)
+		if v.Kind == batcher.Absent || types.Equal(column.Type, v, before.Value(i)) || slices.Contains(w.Key, i) {
+			continue
+		}
+		out.Set(i, v)
+		differs = differs || !column.Generated && !slices.Contains(w.System, i)
 	}
 	if differs {
 		out.End()
@@ -158,74 +201,4 @@ func (w *Writer) addDifference(out *batcher.Batch, change, before batcher.Row) (
 		out.Abandon()
 	}
 	return differs
-}
-
-func (w *Writer) record(change, before, after batcher.Row) {
-	op := w.Table.OpOf(change)
-	switch op {
-	case sink.Insert:
-		w.Run.Inserted++
-	case sink.Update:
-		w.Run.Updated++
-	case sink.Delete:
-		w.Run.Deleted++
-	}
-	if !w.recording() {
-		return
-	}
-	w.old, w.new = w.old[:0], w.new[:0]
-	for i := range w.Table.Columns {
-		column := &w.Table.Columns[i]
-		var was, is batcher.Value
-		if before != nil && !column.Hidden {
-			was = before.Value(i)
-		}
-		if after != nil && !column.Hidden {
-			is = after.Value(i)
-			w.checkOverwritten(i, change.Value(i), was, is)
-		}
-		if after != nil {
-			w.new = append(w.new, is)
-		}
-		if op == sink.Update && was.Same(is) {
-			was = batcher.Value{}
-		}
-		if before != nil {
-			w.old = append(w.old, was)
-		}
-	}
-	w.written++
-	c := catalog.Change{Position: w.written, Op: op, Line: max(change.Line(), 0), Old: w.old, New: w.new}
-	if w.Journal != nil {
-		w.Journal.Add(c)
-	}
-	if w.Preview != nil {
-		w.Preview.Add(c)
-	}
-}
-
-func (w *Writer) checkOverwritten(i int, sent, was, is batcher.Value) {
-	if sent.Kind == batcher.Absent {
-		sent = was
-	}
-	if column := &w.Table.Columns[i]; w.Overwritten != nil && sent.Kind != batcher.Absent && !column.Generated && !types.Equal(column.Type, sent, is) {
-		w.Overwritten(i)
-	}
-}
-
-// Add adds a change to out. Locate gives part i of the row's locator, and is nil for an insert.
-func Add(out *batcher.Batch, t *sink.Table, op sink.Op, line int64, raw []byte, values []batcher.Value, locate func(i int) batcher.Value, extra ...batcher.Value) {
-	end := t.LocatorAt(len(t.Locator))
-	out.Begin(line, raw, end+len(extra))
-	for i, v := range values {
-		out.Set(i, v)
-	}
-	out.Set(len(t.Columns), batcher.IntegerValue(int64(op)))
-	for i := 0; i < len(t.Locator) && locate != nil; i++ {
-		out.Set(t.LocatorAt(i), locate(i))
-	}
-	for i, v := range extra {
-		out.Set(end+i, v)
-	}
-	out.End()
 }

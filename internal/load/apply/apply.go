@@ -1,0 +1,104 @@
+// Package apply is the last phase of a load, and the only one that writes. It brings the table's definition in line
+// with the plan, writes the rows with their undo data, and puts the job's views in place.
+//
+// [Fill] does that for a new table's rows, and [Begin] for changes to any other.
+package apply
+
+import (
+	"context"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/load/views"
+	"github.com/loader/loader/sink"
+)
+
+// Job is what the phase works from.
+type Job struct {
+	Graph  *engine.Graph
+	Tx     sink.Tx
+	Table  sink.Table
+	Target *resolve.Target
+	Staged *stage.Result
+	Plan   *plan.Plan
+	// Run is the run's number, or 0 in a dry run.
+	Run     int64
+	Workers int
+	// Preview, if set, takes samples of the changes.
+	Preview  *catalog.Preview
+	Progress Progress
+	// CheckRejects is given the phase's rejects so far after each chunk, so that a hopeless run can be ended early.
+	CheckRejects func(stage.Rejects) error
+}
+
+// Progress is told how far the phase has got.
+type Progress interface {
+	// Begin starts a step of so many rows, or 0 if that is not known.
+	Begin(name string, total int64)
+	Add(rows int64)
+}
+
+// Result is what was written.
+type Result struct {
+	// Counts has the rows inserted, updated and deleted, and those found to be unchanged only once they were locked.
+	Counts catalog.Counts
+	// Rejects are the rows that the database refused.
+	Rejects stage.Rejects
+	// First is set if the table was empty, and stands in for a record of each change.
+	First *catalog.FirstLoad
+	// Metadata is the table's, as the run leaves it.
+	Metadata *catalog.TableMetadata
+}
+
+// KeepViews is all that is applied of a run that skips its files.
+func KeepViews(ctx context.Context, job Job) (Result, error) {
+	result := Result{Metadata: job.Plan.Metadata.Clone()}
+	err := newViewKeeper(job, result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
+	return result, err
+}
+
+func newViewKeeper(job Job, metadata *catalog.TableMetadata) *views.Keeper {
+	return &views.Keeper{Tx: job.Tx, Table: job.Table, Metadata: metadata}
+}
+
+// forgetAppends lets content be appended again to a table that no longer has it.
+func forgetAppends(ctx context.Context, job Job) error {
+	s := job.Plan.Strategy
+	if s.Creates || s.StartsEmpty && job.Plan.Intent.Mode == config.Append {
+		return catalog.ForgetAppends(ctx, job.Table)
+	}
+	return nil
+}
+
+// RecordAppends remembers the content of each file that gave the table a row, given all of the run's rejects.
+func RecordAppends(ctx context.Context, job Job, rejects stage.Rejects) error {
+	intent := job.Plan.Intent
+	for i, file := range job.Staged.Input.Files {
+		if !intent.AppendsOnce || intent.Skipped[i] || file.Read <= rejects.Of(i) {
+			continue
+		}
+		if err := catalog.RecordAppend(ctx, job.Table, file.File, job.Run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Outline returns the actions that would apply a diff, without running them.
+// WritesKeys says whether a new table's Bulk would be a sink.KeyWriter.
+func Outline(ctx context.Context, job Job, d *diff.Diff, writesKeys bool) []engine.Action {
+	if job.Plan.Strategy.InBulk {
+		return newFiller(job, writesKeys).actions(ctx, d.NewRows)
+	}
+	w := newWriter(job)
+	actions := []engine.Action{w.chunker(ctx, withDeletes(d.Changes, true), nil).Action()}
+	if w.digestsTable() {
+		actions = append(actions, newTableDigest(job).action)
+	}
+	return actions
+}

@@ -1,0 +1,157 @@
+package apply
+
+import (
+	"context"
+	"encoding/binary"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/stored"
+	"github.com/loader/loader/internal/pipeline/ordering"
+	"github.com/loader/loader/sink"
+)
+
+// minPartRows is how many rows repay another connection.
+const minPartRows = 10_000
+
+// Fill creates the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
+func Fill(ctx context.Context, job Job, rows engine.Stream) (Result, error) {
+	// A table of this name that was dropped may have left these behind.
+	if err := forgetAppends(ctx, job); err != nil {
+		return Result{}, err
+	}
+	if err := catalog.ForgetOffsets(ctx, job.Table); err != nil {
+		return Result{}, err
+	}
+
+	// A connection spends part of its time waiting for the disk, so there may be one more than there are workers.
+	parts := min(int(job.Staged.ByKey.Len()/minPartRows), job.Workers+1, stored.MaxParts)
+	bulk, err := job.Table.Create(ctx, job.Plan.Definition, sink.CreateOptions{Parts: parts})
+	if err != nil {
+		return Result{}, err
+	}
+	_, writesKeys := bulk.(sink.KeyWriter)
+	f := newFiller(job, writesKeys)
+	f.bulk = bulk
+	if err := f.run(ctx, rows); err != nil {
+		return Result{}, err
+	}
+
+	f.result.First = &catalog.FirstLoad{Digest: f.digest.String()}
+	err = newViewKeeper(job, f.result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
+	return f.result, err
+}
+
+// filler is the state of a Fill.
+type filler struct {
+	job    Job
+	bulk   sink.Bulk
+	digest *change.Digest
+	// keys is nil unless the bulk needs them sorted.
+	keys   *engine.Sorted
+	result Result
+}
+
+func newFiller(job Job, writesKeys bool) *filler {
+	f := &filler{
+		job:    job,
+		digest: &change.Digest{Content: change.ContentOf(job.Plan.Definition.Columns, change.AllColumns)},
+		result: Result{Metadata: job.Plan.Metadata.Clone()},
+	}
+	if writesKeys && job.Plan.Strategy.Keyed {
+		f.keys = job.Graph.Collect("sort keys", indexOrder)
+	}
+	return f
+}
+
+// actions builds the graph: an action that writes the rows and, if the bulk needs them, one that writes the keys.
+func (f *filler) actions(ctx context.Context, rows engine.Stream) []engine.Action {
+	encoded := rows.
+		InOrder("assign ids", newIDAssigner(f.job.Plan, f.result.Metadata)).
+		Map("encode", f.encode)
+	write := encoded.Visit("write", func(b *batcher.Batch) error { return f.write(ctx, b) })
+	if f.keys == nil {
+		return []engine.Action{write}
+	}
+	f.keys.FilledBy(encoded)
+	index := f.keys.Rows().Visit("index", func(b *batcher.Batch) error {
+		return f.bulk.(sink.KeyWriter).WriteKeys(ctx, b)
+	})
+	return []engine.Action{write, index}
+}
+
+func (f *filler) run(ctx context.Context, rows engine.Stream) error {
+	actions := f.actions(ctx, rows)
+	write, index := actions[0], actions[1:]
+	if err := write.Run(ctx); err != nil {
+		return err
+	}
+	f.job.Staged.ByKey.Close() // Sorting the keys needs the memory.
+
+	f.job.Progress.Begin("indexing", 0)
+	for _, action := range index {
+		if err := action.Run(ctx); err != nil {
+			return err
+		}
+	}
+	return f.bulk.Finish(ctx)
+}
+
+func (f *filler) encode(b *batcher.Batch) (*batcher.Batch, error) {
+	f.bulk.Encode(b)
+	f.digest.Add(b)
+	if f.keys == nil {
+		return b, nil
+	}
+	keys := batcher.New(nil)
+	defer keys.Release()
+	p := f.job.Plan
+	for _, row := range b.Rows {
+		keys.AddSome(row.Value(p.System.ID).Int(), row, p.Key.Positions)
+	}
+	return b, f.keys.Add(keys)
+}
+
+func (f *filler) write(ctx context.Context, b *batcher.Batch) error {
+	preview := f.job.Preview
+	for _, row := range b.Rows {
+		if preview == nil || !preview.Wants(sink.Insert) {
+			break
+		}
+		values := row.AppendValues(nil, len(f.job.Plan.Definition.Columns))
+		preview.Add(catalog.Change{Op: sink.Insert, Line: row.Line(), New: values})
+	}
+	f.result.Counts.Inserted += int64(len(b.Rows))
+	return f.bulk.Write(ctx, b)
+}
+
+// indexOrder keys rows of key values as an index orders them: missing values first, then by number or by bytes.
+func indexOrder(*batcher.Schema) engine.KeyFunc {
+	const signBit = 1 << 63
+	return func(dst []byte, row batcher.Row) []byte {
+		width := row.Width()
+		for i := range width {
+			v := row.Value(i)
+			if v.Missing() {
+				dst = append(dst, 0)
+				continue
+			}
+			if width > 1 { // A key of one part is never missing, so it can do without this byte.
+				dst = append(dst, 1)
+			}
+			switch {
+			case v.Kind == batcher.Float && v.Float() < 0:
+				dst = binary.BigEndian.AppendUint64(dst, ^v.Bits)
+			case v.Kind >= batcher.Integer:
+				dst = binary.BigEndian.AppendUint64(dst, v.Bits^signBit)
+			case width == 1:
+				dst = append(dst, v.Data()...)
+			default:
+				dst = ordering.AppendText(dst, v.Data())
+			}
+		}
+		return dst
+	}
+}

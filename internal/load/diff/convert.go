@@ -1,0 +1,148 @@
+package diff
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+)
+
+// lineConverter turns staged lines into the values of the table's columns. Each task has its own.
+// It copies what it needs from the plan, since it runs for every cell.
+type lineConverter struct {
+	plan     *plan.Plan
+	mappings []plan.Mapping
+	key      *stage.Key
+	rules    *columns.Rules
+	place    func(line int64) (batcher.Value, int64)
+	run      int64
+
+	keepBlank bool
+	maxKey    int
+	// mindsNUL is set if a cell that is otherwise verbatim must be checked for NUL.
+	mindsNUL bool
+	// needsWholeKey is set if a row with a partly empty key could never be found again.
+	needsWholeKey bool
+
+	fields  []batcher.Value
+	scratch []byte
+}
+
+func newLineConverter(job *Job) lineConverter {
+	p, target := job.Plan, job.Target
+	refusesNUL := func(m plan.Mapping) bool { return p.Definition.Columns[m.Column].RefusesNUL }
+	return lineConverter{
+		plan:          p,
+		mappings:      p.Mappings,
+		key:           &job.Staged.Key,
+		rules:         target.Rules,
+		place:         target.Policy.Place,
+		run:           job.Run,
+		keepBlank:     target.Settings.Blank == config.BlankKeep,
+		maxKey:        target.Dialect.Traits().MaxKey,
+		mindsNUL:      slices.ContainsFunc(p.Mappings, refusesNUL),
+		needsWholeKey: target.Policy.NeverScans && p.Strategy.IDs == plan.NoIDs,
+		fields:        make([]batcher.Value, len(job.Staged.Fields)),
+	}
+}
+
+// checkKey says what is wrong with the key of a line in a group, if anything is.
+func (c *lineConverter) checkKey(line batcher.Row, group *engine.Group) error {
+	if c.plan.Strategy.Keyed && rowkey.IsKeyless(group) && !c.key.IsIn(line) {
+		return fmt.Errorf("the key (%s) is empty", strings.Join(c.plan.Intent.Key, ", "))
+	}
+	if c.maxKey > 0 && len(group.Key) > c.maxKey {
+		return fmt.Errorf("the key is longer than %d bytes, which is the most that the database can index", c.maxKey)
+	}
+	return nil
+}
+
+// overwrite puts the values that a line of a file has into a row. After an error, the row is spoilt.
+func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file int) error {
+	converters := c.plan.Converters[file]
+	hasNUL := c.mindsNUL && bytes.IndexByte(line.Raw(), 0) >= 0
+	c.fields = line.AppendValues(c.fields[:0], cap(c.fields))
+	for i, m := range c.mappings {
+		v := c.fields[m.Field]
+		if m.IsKey {
+			v = c.key.Trim(v)
+		}
+		if m.Verbatim && v.Kind == batcher.Cell && v.Len() > 0 && !hasNUL {
+			v.Kind = batcher.Text
+			row[m.Column] = v
+			continue
+		}
+		if v.Kind == batcher.Absent {
+			continue
+		}
+
+		converter := &converters[i]
+		isBlank := v.Kind == batcher.Cell && v.Len() == 0 || m.IsKey && v.Missing()
+		if isBlank || v.Kind == batcher.Null || c.rules.IsNull(v) {
+			v = batcher.Value{Kind: batcher.Null}
+		} else {
+			isCell := v.Kind == batcher.Cell
+			var err error
+			if v, err = stage.Convert(converter, v, &c.scratch); err != nil {
+				return explain(converter, err)
+			}
+			isBlank = isCell && v.Kind == batcher.Null // It had nothing but spaces.
+		}
+		if isBlank {
+			v = c.blank(m, &converter.Column, row[m.Column])
+		}
+		row[m.Column] = v
+	}
+	return c.complete(row, line.Line())
+}
+
+// blank returns the value for an empty cell, given the one that the row has so far.
+func (c *lineConverter) blank(m plan.Mapping, column *batcher.Column, present batcher.Value) batcher.Value {
+	if c.keepBlank && !m.IsKey {
+		return present
+	}
+	if column.NotNull && column.Type == batcher.TypeText {
+		return batcher.Value{Kind: batcher.Text}
+	}
+	return batcher.Value{Kind: batcher.Null}
+}
+
+// complete fills in the system columns, but for the id.
+func (c *lineConverter) complete(row []batcher.Value, line int64) error {
+	if system := &c.plan.System; system.Line >= 0 {
+		partition, position := c.place(line)
+		row[system.Line] = batcher.IntegerValue(position)
+		row[system.Run] = batcher.IntegerValue(c.run)
+		if system.Partition >= 0 {
+			row[system.Partition] = partition
+		}
+	}
+	if !c.needsWholeKey {
+		return nil
+	}
+	for _, position := range c.plan.Key.Positions {
+		if row[position].Missing() {
+			return fmt.Errorf("a part of the key (%s) is empty, so the row cannot be looked up",
+				strings.Join(c.plan.Intent.Key, ", "))
+		}
+	}
+	return nil
+}
+
+// explain names the column, and the way to keep a value that does not fit a type which nobody chose.
+func explain(c *types.Converter, err error) error {
+	if !c.Declared && errors.Is(err, types.ErrMisfit) {
+		return fmt.Errorf("column %s: %w (use --column %[1]s:text to keep it)", c.Column.Name, err)
+	}
+	return fmt.Errorf("column %s: %w", c.Column.Name, err)
+}

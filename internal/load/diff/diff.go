@@ -1,0 +1,119 @@
+// Package diff is the fourth phase of a load. It converts the staged lines, folds those of each key into one row, and
+// compares that with the stored row. The result is the changes that would make the table agree with the files.
+// It writes nothing, and reads the table only through [stored.Table].
+package diff
+
+import (
+	"context"
+	"sync"
+
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/load/stored"
+)
+
+// Job is what the phase works from.
+type Job struct {
+	Graph  *engine.Graph
+	Target *resolve.Target
+	Staged *stage.Result
+	Plan   *plan.Plan
+	Table  stored.Table
+	// Run is the number that written rows are marked with.
+	Run int64
+	// Parts is how many connections may scan the table.
+	Parts int
+	// Compared, if set, is told of staged rows as they are dealt with. Several goroutines call it.
+	Compared func(rows int64)
+}
+
+// Diff is what a run would do to its table. Which of Changes and NewRows it has follows from the plan's InBulk.
+type Diff struct {
+	// Changes holds packed changes, in the order of writing. The tag of each is the number of lines folded into it.
+	Changes *engine.Sorted
+	// NewRows are the rows of a new table, in the order of the ids that they ask for. They are made as they are read.
+	NewRows engine.Stream
+
+	totals *totals
+}
+
+// Counts says what became of the rows that are not changes.
+type Counts struct {
+	Duplicates, Unchanged int64
+	Rejects               stage.Rejects
+	// Stored counts the rows that were read from the table, and Missing those that are to go since the files lack them.
+	Stored, Missing int64
+
+	// seen counts staged rows once for each stored row that they met.
+	seen int64
+}
+
+// Counts are complete at once for Changes, and for NewRows once those have been read.
+func (d *Diff) Counts() Counts { return d.totals.get() }
+
+// Writes returns the number of inserts and updates among Changes.
+func (d *Diff) Writes() int64 {
+	if d.Changes == nil {
+		return 0
+	}
+	return d.Changes.Len() - d.Counts().Missing
+}
+
+// Compare finds the changes.
+func Compare(ctx context.Context, job Job) (*Diff, error) {
+	if job.Plan.Strategy.InBulk {
+		return newRows(job), nil
+	}
+	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
+	how, err := c.chooseAccess(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.wait(ctx, c.changes(ctx, how))
+}
+
+// Outline returns a diff that has the phase's graph and nothing else. It assumes that the files are too large for
+// their keys to be looked up.
+func Outline(ctx context.Context, job Job) *Diff {
+	if job.Plan.Strategy.InBulk {
+		return newRows(job)
+	}
+	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
+	how := scan
+	if !c.needsStoredRows() {
+		how = noAccess
+	} else if job.Target.Policy.NeverScans {
+		how = probeKeys
+	}
+	return c.changes(ctx, how)
+}
+
+// totals gathers the counts of all tasks.
+type totals struct {
+	compared func(rows int64)
+
+	mu  sync.Mutex
+	sum Counts
+}
+
+func (t *totals) add(task Counts) {
+	if t.compared != nil {
+		t.compared(task.seen)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sum.Duplicates += task.Duplicates
+	t.sum.Unchanged += task.Unchanged
+	t.sum.Rejects = t.sum.Rejects.Plus(task.Rejects)
+	t.sum.Stored += task.Stored
+	t.sum.Missing += task.Missing
+	t.sum.seen += task.seen
+}
+
+func (t *totals) get() Counts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sum
+}

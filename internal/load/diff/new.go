@@ -1,0 +1,35 @@
+package diff
+
+import (
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/rowkey"
+)
+
+// newRows is the diff with a table that does not exist. Every row is an insert, so none is packed or sorted again.
+func newRows(job Job) *Diff {
+	sum := &totals{compared: job.Compared}
+	rows := job.Staged.ByKey.Reduce("last line wins", func() engine.Combiner {
+		return &rowMaker{folder: newFolder(&job), idColumn: job.Plan.System.ID, totals: sum}
+	})
+	return &Diff{NewRows: rows, totals: sum}
+}
+
+// rowMaker makes a new table's rows, each with the id that its key asks for.
+type rowMaker struct {
+	folder   folder
+	idColumn int
+	totals   *totals
+}
+
+func (m *rowMaker) Combine(out *batcher.Batch, group *engine.Group, _ batcher.Row) error {
+	f := &m.folder
+	madeRow, err := f.fold(out, group, nil)
+	if madeRow {
+		f.row[m.idColumn] = batcher.IntegerValue(rowkey.ID(group))
+		out.Add(f.last.Line(), nil, f.row...)
+	}
+	return err
+}
+
+func (m *rowMaker) Done() { m.totals.add(m.folder.counts) }

@@ -1,0 +1,62 @@
+package load
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/apply"
+	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/load/stored"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/sink"
+)
+
+// Explanation is the graph that a job would run.
+type Explanation struct {
+	// Stages has a line for each, after those of its inputs.
+	Stages []string
+	// Notes say where the graph depends on what is in the files.
+	Notes []string
+}
+
+// Explain builds the graph with the code that a load builds it with. It looks at the table, since a first load and a
+// reload differ, but takes no lock, writes nothing and reads no file.
+func Explain(ctx context.Context, job Job) (Explanation, error) {
+	r, err := newRun(job)
+	defer r.graph.Close()
+	if err != nil {
+		return Explanation{}, err
+	}
+	found, err := resolve.Peek(ctx, job.DB, r.report.Table)
+	if err != nil {
+		return Explanation{}, err
+	}
+	target, err := resolve.New(r.resolveJob(), found)
+	if err != nil {
+		return Explanation{}, err
+	}
+
+	d := decisions{target: target, staged: stage.Outline(ctx, r.stageJob(nil, target)), plan: plan.Outline(target)}
+	keyWriter, canWriteKeys := job.DB.(sink.KeyWriterDB)
+	writesKeys := canWriteKeys && keyWriter.WritesKeys()
+	actions := apply.Outline(ctx, r.applyJob(d), diff.Outline(ctx, r.diffJob(d)), writesKeys)
+	return Explanation{Stages: engine.Explain(actions...), Notes: assumptions(d)}, nil
+}
+
+// assumptions lists what Explain had to take for granted.
+func assumptions(d decisions) []string {
+	var notes []string
+	s := d.plan.Strategy
+	if s.Keyed && d.target.Key.Names == nil {
+		notes = append(notes, "this assumes that the files have the key "+columns.Quoted(d.plan.Intent.Key))
+	}
+	if s.Keyed && !s.StartsEmpty && !s.DeletesMissing && !d.target.Policy.NeverScans {
+		notes = append(notes, fmt.Sprintf("if the table has over %d times as many rows as the files, "+
+			"their keys are looked up in place of the scan", stored.ProbeRatio))
+	}
+	return notes
+}

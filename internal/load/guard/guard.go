@@ -1,0 +1,16 @@
+// Package guard is the fifth phase of a load. It judges a run by its counts, and refuses one that looks like an
+// accident: too many bad rows, or too many deletes. It needs no database.
+package guard
+
+import (
+	"github.com/dustin/go-humanize/english"
+)
+
+// With no limit given, a run is refused once it is past both a number of rows and a share of them.
+const (
+	freeRows      = 10
+	rejectPercent = 5
+	deletePercent = 10
+)
+
+func rows(n int64) string { return english.Plural(int(n), "row", "") }

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
+)
+
+// noteAdded also names the columns that the files lack, since a renamed header shows as one of each.
+func (p *Plan) noteAdded(job Job, added []string) {
+	var fields []columns.Field
+	for _, f := range job.Staged.Fields {
+		fields = append(fields, f.Field)
+	}
+	isInFiles := func(name string) bool { return columns.Find(fields, name) >= 0 }
+	lacking := slices.DeleteFunc(job.Target.UserColumns(), isInFiles)
+
+	note := "added " + english.Plural(len(added), "column", "") + ": " + strings.Join(added, ", ")
+	if len(lacking) > 0 && job.Target.Policy.SeesAllColumns {
+		note += "; the files lack " + columns.Quoted(lacking)
+	}
+	p.noteIfDone("%s", note)
+}
+
+// noteReading points out where one file's values could have meant something else.
+func (p *Plan) noteReading(job Job, e evidence, c types.Converter) {
+	name, kind := c.Column.Name, c.Column.Type
+	if e.profile.Shortened() && kind != batcher.TypeInteger {
+		p.note("%s: column %s has numbers like 4.00638E+12: if they are codes, a spreadsheet has rounded them",
+			e.file.Name, name)
+	}
+	if types.IsNumeric(kind) && e.profile.Grouped(e.spelling) && job.Target.Rules.Decimal == 0 {
+		p.Notes = append(p.Notes, columns.GroupsNote(e.file, name, e.spelling))
+	}
+	if kind == batcher.TypeTimestampTZ && c.Declared && e.profile.HasLocalTimes() {
+		p.note("%s: column %s: times with no offset were read as UTC", e.file.Name, name)
+	}
+}

@@ -1,0 +1,184 @@
+// Package plan is the third phase of a load. Now that every row has been seen, it decides the key, the mode, each
+// column's type and the table as it will be. It changes nothing, and needs no database.
+//
+// It has two steps, so that a file that is hopeless can be refused between them: [Intend] and then [Make].
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/types"
+	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
+)
+
+// Plan says how the staged rows become rows of the table.
+type Plan struct {
+	Intent   Intent
+	Strategy Strategy
+
+	// Stored is the table as it is, and Definition as it will be. A column has the same position in both.
+	Stored     *sink.Definition
+	Definition *sink.Definition
+	// Altered are the columns to add to the stored table, or to give another type.
+	Altered []int
+	// Key has no Positions if the run has no key.
+	Key    rowkey.Typed
+	System SystemColumns
+
+	Mappings []Mapping
+	// Converters has, for each file, a converter for each of Mappings.
+	Converters [][]types.Converter
+
+	// Metadata is the table's, with what this run has learnt.
+	Metadata *catalog.TableMetadata
+	Undo     catalog.Undo
+	Notes    []string
+	// NotesIfDone tell of changes to the table, so they hold only if the run commits.
+	NotesIfDone []string
+}
+
+// Mapping is a field that goes into a column.
+type Mapping struct {
+	Field, Column int
+	IsKey         bool
+	// Verbatim is set if a cell that is not empty goes in as it is, which spares most cells their conversion.
+	Verbatim bool
+}
+
+// SystemColumns has the positions of the loader's own columns, with -1 for each that the table lacks.
+type SystemColumns struct{ ID, Partition, Line, Run int }
+
+// Job is what the phase works from.
+type Job struct {
+	Target *resolve.Target
+	Staged *stage.Result
+	Intent Intent
+	// HasValues reports whether any stored row has a value in a column.
+	HasValues func(column int) (bool, error)
+}
+
+// Make plans the table.
+func Make(job Job) (*Plan, error) {
+	target := job.Target
+	p := &Plan{
+		Intent:   job.Intent,
+		Strategy: chooseStrategy(target, job.Intent),
+		Stored:   target.Stored,
+		Definition: &sink.Definition{
+			Columns: slices.Clone(target.Stored.Columns),
+			Keys:    target.Stored.Keys,
+			Locator: target.Stored.Locator,
+		},
+		Metadata: target.Metadata.Clone(),
+		Undo:     catalog.Undo{Spellings: target.Metadata.Spellings()},
+	}
+	p.Metadata.Headers = job.Staged.Headers
+	if job.Intent.SkipsAll() {
+		return p, nil
+	}
+
+	if err := p.mapFields(job); err != nil {
+		return nil, err
+	}
+	if len(p.Definition.Columns) == 0 && !target.Exists {
+		return nil, fmt.Errorf("%s has no columns to make a table from", job.Staged.Input.Files[0].Name)
+	}
+	p.addSystemColumns()
+	if err := p.findKey(job); err != nil {
+		return nil, err
+	}
+	p.Undo.Columns = p.Definition.Columns
+	p.Undo.System = p.Metadata.System.Names()
+
+	if p.Strategy.Creates {
+		p.defineKeys()
+		return p, nil
+	}
+	if len(p.Altered) > 0 && len(p.Definition.Columns) > reader.MaxColumns+len(p.Undo.System) {
+		return nil, fmt.Errorf("table %s would have more than %d columns, which is the limit",
+			target.Name, reader.MaxColumns)
+	}
+	return p, nil
+}
+
+// Outline returns a plan that has a strategy and no columns, which is enough to build a run's graph.
+// It assumes that the files have the key that the run would look for.
+func Outline(target *resolve.Target) *Plan {
+	intent := Intent{Mode: target.Settings.Mode, Key: target.Key.Names}
+	if intent.Key == nil && len(target.Key.Candidates) > 0 {
+		intent.Key = target.Key.Candidates[0].Names
+	}
+	return &Plan{
+		Intent:     intent,
+		Strategy:   chooseStrategy(target, intent),
+		Stored:     target.Stored,
+		Definition: target.Stored,
+		Metadata:   target.Metadata,
+	}
+}
+
+// addColumn adds a column at the end of the table, and returns its position.
+func (p *Plan) addColumn(c batcher.Column) int {
+	position := len(p.Definition.Columns)
+	p.Definition.Columns = append(p.Definition.Columns, c)
+	p.Altered = append(p.Altered, position)
+	return position
+}
+
+func (p *Plan) addSystemColumns() {
+	p.System = SystemColumns{ID: -1, Partition: -1, Line: -1, Run: -1}
+	system, d := p.Metadata.System, p.Definition
+	if system == nil {
+		return
+	}
+	for _, name := range system.Names() {
+		if d.Index(name) < 0 {
+			p.addColumn(batcher.Column{Name: name, Type: batcher.TypeInteger})
+		}
+	}
+	p.System = SystemColumns{
+		ID:        d.Index(system.ID),
+		Partition: d.Index(system.Partition),
+		Line:      d.Index(system.Line),
+		Run:       d.Index(system.Run),
+	}
+}
+
+func (p *Plan) findKey(job Job) error {
+	p.Key.Hash = job.Staged.Key.Hash
+	for i, name := range p.Intent.Key {
+		position := p.Definition.Index(name)
+		if position < 0 {
+			return fault.Usage("table %s has no column %q for the key", job.Target.Name, job.Staged.Key.Names[i])
+		}
+		p.Key.Positions = append(p.Key.Positions, position)
+		p.Key.Types = append(p.Key.Types, p.Definition.Columns[position].Type)
+	}
+	return nil
+}
+
+// defineKeys completes the definition of a new table, which is created whole and needs no altering.
+func (p *Plan) defineKeys() {
+	p.Altered = nil
+	p.Definition.Locator = []int{p.System.ID}
+	if p.Strategy.Keyed {
+		p.Definition.Keys = [][]int{p.Key.Positions}
+	}
+	p.Metadata.Key = p.Intent.Key
+}
+
+func (p *Plan) note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) noteIfDone(format string, args ...any) {
+	p.NotesIfDone = append(p.NotesIfDone, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,56 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/sink"
+)
+
+// Found is a table as a run finds it.
+type Found struct {
+	Name    string
+	Dialect sink.Dialect
+	// Definition is nil if there is no such table.
+	Definition *sink.Definition
+	HasRows    bool
+	Metadata   *catalog.TableMetadata
+}
+
+// Find describes a table that the run has locked.
+func Find(ctx context.Context, locked catalog.Locked) (Found, error) {
+	return describe(ctx, locked.Table, locked.Metadata)
+}
+
+// Peek is Find with no lock, for a database that need not exist and is not changed.
+func Peek(ctx context.Context, db sink.DB, name string) (Found, error) {
+	found := Found{Name: name, Dialect: db.Dialect(), Metadata: catalog.NewMetadata()}
+	err := db.Read(ctx, sink.KnownAs(ctx, db, name), func(table sink.Snapshot) error {
+		all, err := catalog.AllMetadata(ctx, table)
+		if err != nil {
+			return err
+		}
+		found, err = describe(ctx, table, cmp.Or(all[table.Name()], found.Metadata))
+		return err
+	})
+	if errors.Is(err, sink.ErrNoDatabase) || errors.Is(err, sink.ErrNoTable) {
+		return found, nil
+	}
+	return found, err
+}
+
+func describe(ctx context.Context, table sink.Snapshot, metadata *catalog.TableMetadata) (Found, error) {
+	definition, err := table.Describe(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	found := Found{Name: table.Name(), Dialect: table.Dialect(), Definition: definition, Metadata: metadata}
+	if definition == nil {
+		return found, nil
+	}
+	rows, err := sink.Rows(ctx, table, "SELECT 1 FROM "+table.Quoted()+" LIMIT 1")
+	found.HasRows = len(rows) > 0
+	return found, err
+}

@@ -1,0 +1,49 @@
+package stage
+
+import (
+	"slices"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/columns"
+)
+
+// layout is what is known of the fields and the key while the files are read. JSON records can bring new fields at
+// any line, so each change makes a new layout. A later layout treats earlier rows as their own did, so a stage may
+// always take the latest.
+type layout struct {
+	fields []Field
+	// profiled lists the fields whose type or spelling depends on their values.
+	profiled []int
+	key      Key
+}
+
+// growLayout publishes a layout with the fields that a file has just shown, on a line.
+func (s *stager) growLayout(fields []columns.Field, fileIndex int, line int64) error {
+	fileIndex = max(fileIndex, 0) // Rows that a stage has mixed count as the first file's.
+	file := s.job.Pipeline.Reader.Files()[fileIndex]
+	next := *s.layout.Load()
+
+	for i := len(next.fields); i < len(fields); i++ {
+		binding, err := s.job.Target.Bind(fields, i)
+		if err != nil {
+			return err
+		}
+		next.fields = append(next.fields, Field{Field: fields[i], Binding: binding})
+		if dependsOnValues(binding.Converter.Column.Type) {
+			next.profiled = append(next.profiled, i)
+		}
+	}
+	next.key = next.key.orCandidate(s.job.Target.Key.Candidates, fields, line).bound(next.fields, fields, file)
+	s.layout.Store(&next)
+
+	if file.FixedColumns {
+		return s.checkKeyIn(next.key, fileIndex)
+	}
+	return nil
+}
+
+// dependsOnValues reports whether a column's values can change its type, or show how they are to be read.
+func dependsOnValues(t batcher.Type) bool {
+	fixed := []batcher.Type{batcher.TypeText, batcher.TypeBoolean, batcher.TypeJSON, batcher.TypeUUID, batcher.TypeOther}
+	return !slices.Contains(fixed, t)
+}
