@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -14,40 +13,6 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/reader"
 )
-
-// Field is a column that the files have. Rows hold its value at its position among the fields.
-type Field struct {
-	Name   string // of the column
-	Header string // as the first file that had it spelt it
-	Since  int64  // the line on which it first appeared
-	// Type is the one that the first file that had it gave it, or "" if that file's format has no types.
-	Type   batcher.Type
-	Former string // another header that the column had, if this one is new
-}
-
-// Unnamed reports whether the field's header is blank, as a delimiter at the end of each line makes it.
-func (f Field) Unnamed() bool { return strings.TrimSpace(f.Header) == "" }
-
-// Renamed reports whether the field's name had to be numbered.
-func (f Field) Renamed() bool {
-	base := Normalise(f.Header)
-	return base != "" && Normalise(f.Name) != base
-}
-
-// Find returns the position of the field that a user means by name, or -1.
-func Find(fields []Field, name string) int {
-	normal := Normalise(name)
-	for _, matches := range []func(Field) bool{
-		func(f Field) bool { return f.Name == name },
-		func(f Field) bool { return f.Header == name },
-		func(f Field) bool { return Normalise(f.Name) == normal },
-	} {
-		if i := slices.IndexFunc(fields, matches); i >= 0 {
-			return i
-		}
-	}
-	return -1
-}
 
 // Options says what a Binder starts from.
 type Options struct {
@@ -58,7 +23,7 @@ type Options struct {
 	Drop     []string
 	// Stamps are the loader's own columns. A file that has them all is an export, and they are dropped.
 	Stamps []string
-	// Refuse, if set, can turn down a new field, given those so far. The rows that have a value in it are then rejected.
+	// Refuse, if set, can turn down a new field, given those so far. Rows with a value in it are then rejected.
 	Refuse func(f Field, fields []Field) error
 	// Grown, if set, is called with all the fields so far whenever a file shows
 	// one that it had not shown before, and with the line on which it did.
@@ -80,19 +45,29 @@ type Binder struct {
 	moves   sync.Map // from a batch's schema to where its values go, if they must move
 }
 
-const refusedSlot = -2
+// A slot is the position of a header's field, or one of these.
+const (
+	droppedSlot = -1
+	refusedSlot = -2
+)
 
+// boundFile is what the binder knows of one file.
 type boundFile struct {
-	used  map[string]string // column to header
-	slots map[string]int    // header to field, or -1 if it is dropped
-	last  *batcher.Schema
-	to    []int
+	used  map[string]string // by column, its header
+	slots map[string]int    // by header, its slot
+	last  *batcher.Schema   // of the file's latest batch
+	to    []int             // the slot of each of last's names
 }
 
 // NewBinder returns a binder that has seen no fields.
 func NewBinder(options Options) *Binder {
-	b := &Binder{options: options, dropped: map[string]bool{}, files: make([]boundFile, len(options.Files))}
-	b.namer = namer{remembered: options.Headers, existing: map[string]string{}, reserved: options.Reserved}
+	b := &Binder{
+		options: options,
+		namer:   namer{remembered: options.Headers, existing: map[string]string{}, reserved: options.Reserved},
+		files:   make([]boundFile, len(options.Files)),
+		dropped: map[string]bool{},
+	}
+	// An exact name wins over a normalised one, and an earlier column over a later one.
 	for _, name := range slices.Backward(options.Existing) {
 		b.namer.existing[Normalise(name)] = name
 	}
@@ -112,15 +87,21 @@ func (b *Binder) Fields() []Field { return b.fields }
 // Expect adds fields for columns that the user has named, as if the first line had shown them.
 func (b *Binder) Expect(names []string) error {
 	for _, name := range names {
-		column := cmp.Or(b.namer.existing[name], b.options.Headers[name], b.namer.existing[Normalise(name)], Normalise(name))
+		normal := Normalise(name)
+		column := cmp.Or(b.namer.existing[name], b.options.Headers[name], b.namer.existing[normal], normal)
 		if slices.Contains(b.options.Reserved, column) {
 			column = b.namer.freeName(column, nil)
 		}
-		if column != "" && !slices.ContainsFunc(b.fields, func(f Field) bool { return f.Name == column }) {
+		if column != "" && b.position(column) < 0 {
 			b.fields = append(b.fields, Field{Name: column, Header: name})
 		}
 	}
 	return b.options.Grown(b.fields, 0, 0)
+}
+
+// position returns the position of the field with exactly that name, or -1.
+func (b *Binder) position(column string) int {
+	return slices.IndexFunc(b.fields, func(f Field) bool { return f.Name == column })
 }
 
 // source returns the file under which a file's fields were bound: the first, if a stage has mixed them.
@@ -138,7 +119,8 @@ func (b *Binder) Has(file, field int) bool {
 }
 
 // Names returns the names of the fields that a file has shown.
-func (b *Binder) Names(file int) (names []string) {
+func (b *Binder) Names(file int) []string {
+	var names []string
 	for i, f := range b.fields {
 		if b.Has(file, i) {
 			names = append(names, f.Name)
@@ -177,6 +159,7 @@ func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	}
 	for i, place := range file.to {
 		if place != i {
+			// The batch gets a schema of its own, by which Arrange finds its moves.
 			batch.Schema = &batcher.Schema{File: schema.File, Names: schema.Names, Types: schema.Types, Open: schema.Open}
 			b.moves.Store(batch.Schema, file.to)
 			break
@@ -185,12 +168,13 @@ func (b *Binder) Bind(batch *batcher.Batch) (*batcher.Batch, error) {
 	return batch, nil
 }
 
-// bindSchema names together the fields that first appear on one line, so that where batches end makes no difference.
+// bindSchema finds the slot of each of a schema's names. Those that first appear on one line are named
+// together, so that the names do not depend on where batches end.
 func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
-	file.last, file.to = schema, make([]int, len(schema.Names))
+	file.last = schema
+	file.to = make([]int, len(schema.Names))
 	for _, line := range slices.Compact(slices.Sorted(slices.Values(schema.Since))) {
-		var places []int
-		var texts []string
+		var unbound []int
 		for i, name := range schema.Names {
 			if schema.Since[i] != line {
 				continue
@@ -198,76 +182,123 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 			if slot, ok := file.slots[name]; ok {
 				file.to[i] = slot
 			} else {
-				places, texts = append(places, i), append(texts, name)
+				unbound = append(unbound, i)
 			}
 		}
-		if b.isExport(texts) {
-			for i, text := range slices.Backward(texts) {
-				if slices.Contains(b.options.Stamps, text) {
-					file.to[places[i]], file.slots[text] = -1, -1
-					places, texts = slices.Delete(places, i, i+1), slices.Delete(texts, i, i+1)
-				}
-			}
-			b.Exports = true
-		}
-		if len(texts) == 0 {
-			continue
-		}
-		headers := newHeaders(texts, !schema.Open)
-		for i, place := range places {
-			headers[i].kind = schema.TypeOf(place)
-		}
-		for i, slot := range b.addHeaders(file, headers, line) {
-			file.to[places[i]], file.slots[texts[i]] = slot, slot
-		}
-		if b.options.Refuse == nil && (len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns) {
-			name, line := b.options.Files[schema.Source()].Locate(line)
-			return fmt.Errorf("%s:%d: more than %s columns, which is the limit", name, max(line, 1), humanize.Comma(reader.MaxColumns))
-		}
-		if b.options.Grown != nil {
-			if err := b.options.Grown(b.fields, schema.File, line); err != nil {
-				return err
-			}
+		if err := b.bindLine(file, b.dropStamps(file, unbound), line); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (b *Binder) isExport(headers []string) bool {
-	return len(b.options.Stamps) > 0 && !slices.ContainsFunc(b.options.Stamps, func(stamp string) bool {
-		return !slices.Contains(headers, stamp) || b.options.Headers[stamp] != "" || stamp[0] != '_'
-	})
+// bind gives a slot to the name at a position in the file's latest schema.
+func (f *boundFile) bind(position, slot int) {
+	f.to[position] = slot
+	f.slots[f.last.Names[position]] = slot
 }
 
+// namesAt returns the names at some positions in the file's latest schema.
+func (f *boundFile) namesAt(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = f.last.Names[position]
+	}
+	return names
+}
+
+// dropStamps drops the loader's own columns if the names at these positions are those of an export.
+// It returns the positions that are left.
+func (b *Binder) dropStamps(file *boundFile, positions []int) []int {
+	if !b.isExport(file.namesAt(positions)) {
+		return positions
+	}
+	b.Exports = true
+
+	var kept []int
+	for _, position := range positions {
+		if slices.Contains(b.options.Stamps, file.last.Names[position]) {
+			file.bind(position, droppedSlot)
+		} else {
+			kept = append(kept, position)
+		}
+	}
+	return kept
+}
+
+// bindLine binds the names at these positions, which the file shows for the first time on one line.
+func (b *Binder) bindLine(file *boundFile, positions []int, line int64) error {
+	if len(positions) == 0 {
+		return nil
+	}
+	schema := file.last
+	headers := newHeaders(file.namesAt(positions), !schema.Open)
+	for i, position := range positions {
+		headers[i].kind = schema.TypeOf(position)
+	}
+	for i, slot := range b.addHeaders(file, headers, line) {
+		file.bind(positions[i], slot)
+	}
+
+	tooMany := len(b.fields) > reader.MaxColumns || len(file.slots) > 2*reader.MaxColumns
+	if tooMany && b.options.Refuse == nil {
+		name, line := b.options.Files[schema.Source()].Locate(line)
+		limit := humanize.Comma(reader.MaxColumns)
+		return fmt.Errorf("%s:%d: more than %s columns, which is the limit", name, max(line, 1), limit)
+	}
+	if b.options.Grown == nil {
+		return nil
+	}
+	return b.options.Grown(b.fields, schema.File, line)
+}
+
+// isExport reports whether the headers include all the loader's own columns, and none of those could be the user's.
+func (b *Binder) isExport(headers []string) bool {
+	for _, stamp := range b.options.Stamps {
+		mayBeUsers := b.options.Headers[stamp] != "" || stamp[0] != '_'
+		if mayBeUsers || !slices.Contains(headers, stamp) {
+			return false
+		}
+	}
+	return len(b.options.Stamps) > 0
+}
+
+// addHeaders names the headers, and returns their slots.
 func (b *Binder) addHeaders(file *boundFile, headers []header, line int64) []int {
 	b.namer.name(headers, file.used)
 	named := make([]Field, len(headers))
 	for i, h := range headers {
 		named[i] = Field{Name: h.column, Header: h.text, Since: line, Type: h.kind, Former: h.former}
 	}
+
 	slots := make([]int, len(headers))
 	for _, name := range b.options.Drop {
 		if i := Find(named, name); i >= 0 {
-			slots[i], b.dropped[name] = -1, true
+			slots[i] = droppedSlot
+			b.dropped[name] = true
 		}
 	}
 	for i, f := range named {
-		if slots[i] < 0 {
-			continue
+		if slots[i] != droppedSlot {
+			slots[i] = b.slotFor(f)
 		}
-		if slots[i] = slices.IndexFunc(b.fields, func(known Field) bool { return known.Name == f.Name }); slots[i] >= 0 {
-			continue
-		}
-		if b.options.Refuse != nil {
-			if err := b.options.Refuse(f, b.fields); err != nil {
-				b.refused.Store(f.Header, err)
-				slots[i] = refusedSlot
-				continue
-			}
-		}
-		slots[i], b.fields = len(b.fields), append(b.fields, f)
 	}
 	return slots
+}
+
+// slotFor returns a field's slot, and adds the field if it is new and not refused.
+func (b *Binder) slotFor(f Field) int {
+	if known := b.position(f.Name); known >= 0 {
+		return known
+	}
+	if b.options.Refuse != nil {
+		if err := b.options.Refuse(f, b.fields); err != nil {
+			b.refused.Store(f.Header, err)
+			return refusedSlot
+		}
+	}
+	b.fields = append(b.fields, f)
+	return len(b.fields) - 1
 }
 
 // Arrange moves the values of a bound batch to their fields' positions. It is safe for concurrent use.
@@ -276,19 +307,26 @@ func (b *Binder) Arrange(batch *batcher.Batch) (*batcher.Batch, error) {
 	if !ok {
 		return batch, nil
 	}
-	to, out := move.([]int), batcher.New(batch.Schema)
+	to := move.([]int)
+	width := max(slices.Max(to)+1, 0)
 	var refused []int
 	for i, slot := range to {
 		if slot == refusedSlot {
 			refused = append(refused, i)
 		}
 	}
+
+	out := batcher.New(batch.Schema)
 	for _, row := range batch.Rows {
-		if i := slices.IndexFunc(refused, func(position int) bool { return !row.Value(position).Missing() }); i >= 0 {
+		hasValue := func(position int) bool { return !row.Value(position).Missing() }
+		if i := slices.IndexFunc(refused, hasValue); i >= 0 {
 			reason, _ := b.refused.Load(batch.Schema.Names[refused[i]])
 			out.Reject(row.Line(), row.Raw(), fmt.Sprint(reason))
-		} else if clash := out.AddMoved(row, max(slices.Max(to)+1, 0), to); clash >= 0 {
-			out.Reject(row.Line(), row.Raw(), fmt.Sprintf("has the key %q twice, in different spellings", batch.Schema.Names[slices.Index(to, clash)]))
+			continue
+		}
+		if clash := out.AddMoved(row, width, to); clash >= 0 {
+			key := batch.Schema.Names[slices.Index(to, clash)]
+			out.Reject(row.Line(), row.Raw(), fmt.Sprintf("has the key %q twice, in different spellings", key))
 		}
 	}
 	return out, nil

@@ -1,5 +1,3 @@
-// Package columns matches the fields of files to the columns of a table, and
-// profiles their values.
 package columns
 
 import (
@@ -19,15 +17,29 @@ const MaxName = 63
 // Normalise lower-cases a name and turns each run of other characters than
 // letters and digits into _, except at the ends. The result may be empty.
 func Normalise(name string) string {
-	if len(name) <= MaxName && !strings.ContainsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' }) &&
-		strings.Trim(name, "_") == name && !strings.Contains(name, "__") {
-		return name // most names, the short way
+	if isNormalASCII(name) {
+		return name
 	}
-	words := strings.FieldsFunc(norm.NFC.String(strings.ToLower(name)), func(r rune) bool {
-		// Many scripts write their vowels as marks.
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && (!unicode.IsMark(r) || unicode.Is(unicode.Variation_Selector, r))
-	})
+	lower := norm.NFC.String(strings.ToLower(name))
+	words := strings.FieldsFunc(lower, separatesWords)
 	return fit(strings.Join(words, "_"), MaxName)
+}
+
+// isNormalASCII is the fast path of Normalise: most names need no change.
+func isNormalASCII(name string) bool {
+	isOther := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' }
+	if len(name) > MaxName || strings.ContainsFunc(name, isOther) {
+		return false
+	}
+	return strings.Trim(name, "_") == name && !strings.Contains(name, "__")
+}
+
+func separatesWords(r rune) bool {
+	// Many scripts write their vowels as marks.
+	if unicode.IsMark(r) {
+		return unicode.Is(unicode.Variation_Selector, r)
+	}
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 }
 
 // numbered returns the nth name for a base that clashes.
@@ -36,6 +48,7 @@ func numbered(base string, n int) string {
 	return fit(base, MaxName-len(suffix)) + suffix
 }
 
+// fit cuts a name to size bytes, between characters.
 func fit(name string, size int) string {
 	if len(name) <= size {
 		return name

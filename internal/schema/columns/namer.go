@@ -12,22 +12,28 @@ import (
 
 // namer gives each header a column name, the same one that it had in earlier files and runs.
 type namer struct {
-	// remembered maps headers to columns, and grows.
+	// remembered maps the ids of headers to columns. The namer adds to it.
 	remembered map[string]string
 	// existing maps the names of the table's columns, as they are and normalised, to the names.
 	existing map[string]string
 	reserved []string
 
-	folded  map[string]string // remembered, by folded header
+	// These index remembered, and are built on first use.
+	folded  map[string]string // by folded header, its column
 	formers map[string]string // by column, a header that it has had
-	owners  map[string]int    // by base, how many columns its headers have
+	owners  map[string]int    // by normalised header, how many columns such headers have
 }
 
-// header is one field of a file. Its id tells it from another of the same text in one CSV header.
+// header is one field of a file.
 type header struct {
-	text, id, base string
-	column, former string
-	kind           batcher.Type
+	text string
+	id   string // tells it from another of the same text in one CSV header
+	base string // the name that it gets if nothing clashes
+	kind batcher.Type
+
+	// The namer fills these in.
+	column string
+	former string // another header that the column had, if this one is new
 }
 
 // repeatMark sets a repeated header's number apart from its text.
@@ -35,10 +41,12 @@ const repeatMark = "\x1f"
 
 // newHeaders describes fields that appear together. Positional is set if their places in the list mean something.
 func newHeaders(texts []string, positional bool) []header {
-	headers, seen := make([]header, len(texts)), map[string]int{}
+	headers := make([]header, len(texts))
+	seen := map[string]int{}
 	for i, text := range texts {
 		h := header{text: text, id: text, base: cmp.Or(Normalise(text), "column")}
-		if seen[text]++; seen[text] > 1 {
+		seen[text]++
+		if seen[text] > 1 {
 			h.id += repeatMark + strconv.Itoa(seen[text])
 		}
 		if positional && Normalise(text) == "" {
@@ -52,43 +60,42 @@ func newHeaders(texts []string, positional bool) []header {
 	return headers
 }
 
-// name fills in the headers' columns. Used maps the columns that the file has so far to their headers, and grows.
+// name fills in the headers' columns. Used maps the columns that the file has so far to their headers, and
+// gains the new ones.
 func (n *namer) name(headers []header, used map[string]string) {
 	if n.folded == nil {
-		n.folded, n.formers, n.owners = map[string]string{}, map[string]string{}, map[string]int{}
-		for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
-			n.remember(id, n.remembered[id])
-		}
+		n.buildIndexes()
 	}
-	together := map[string]bool{}
+
 	// Each rule has its turn for all the headers, so a weak claim never takes the column of a strong one.
-	for _, rule := range []func(h *header) string{
+	rules := []func(h *header) string{
 		func(h *header) string { return n.remembered[h.id] },
 		func(h *header) string { return n.folded[fold(h.id)] },
-		func(h *header) string {
-			if fold(h.text) != h.base { // id before _id, wherever they stand
-				return ""
-			}
-			return n.plainName(h)
-		},
+		n.exactName,
 		n.plainName,
 		func(h *header) string { return n.freeName(h.base, used) },
-	} {
+	}
+	claimed := map[string]bool{}
+	for _, rule := range rules {
 		for i := range headers {
 			h := &headers[i]
 			if h.column != "" {
 				continue
 			}
 			column := rule(h)
-			// JSON records may differ in the case of a key, and still mean one column.
-			other, taken := used[column]
-			if column != "" && !together[column] && (!taken || fold(other) == fold(h.id)) && !slices.Contains(n.reserved, column) {
-				h.column, together[column], used[column] = column, true, h.id
+			if claimed[column] || !n.mayTake(h, column, used) {
+				continue
 			}
+			h.column = column
+			claimed[column] = true
+			used[column] = h.id
 		}
 	}
+
 	for i := range headers {
-		if h := &headers[i]; n.folded[fold(h.id)] == "" && h.text != h.column && n.formers[h.column] != h.column {
+		h := &headers[i]
+		isNew := n.folded[fold(h.id)] == ""
+		if isNew && h.text != h.column && n.formers[h.column] != h.column {
 			h.former = n.formers[h.column]
 		}
 	}
@@ -97,15 +104,44 @@ func (n *namer) name(headers []header, used map[string]string) {
 	}
 }
 
+func (n *namer) buildIndexes() {
+	n.folded = map[string]string{}
+	n.formers = map[string]string{}
+	n.owners = map[string]int{}
+	for _, id := range slices.Sorted(maps.Keys(n.remembered)) {
+		n.remember(id, n.remembered[id])
+	}
+}
+
+// mayTake reports whether a column is free for the header.
+func (n *namer) mayTake(h *header, column string, used map[string]string) bool {
+	if column == "" || slices.Contains(n.reserved, column) {
+		return false
+	}
+	// JSON records may differ in the case of a key, and still mean one column.
+	other, taken := used[column]
+	return !taken || fold(other) == fold(h.id)
+}
+
+// exactName is plainName for a header that is its name already. It lets "id" win over "_id", wherever they stand.
+func (n *namer) exactName(h *header) string {
+	if fold(h.text) != h.base {
+		return ""
+	}
+	return n.plainName(h)
+}
+
+// plainName returns the table's column for the header, or else its name with no number.
 func (n *namer) plainName(h *header) string {
 	if n.owners[h.base] > 1 {
-		return "" // it could be any of those that clashed
+		return "" // The header could be any of those that clashed.
 	}
 	return cmp.Or(n.existing[h.text], n.existing[h.base], h.base)
 }
 
 func (n *namer) remember(id, column string) {
-	n.remembered[id], n.folded[fold(id)] = column, cmp.Or(n.folded[fold(id)], column)
+	n.remembered[id] = column
+	n.folded[fold(id)] = cmp.Or(n.folded[fold(id)], column)
 	if text, _, repeat := strings.Cut(id, repeatMark); !repeat && n.formers[column] == "" {
 		n.formers[column] = text
 		n.owners[Normalise(text)]++

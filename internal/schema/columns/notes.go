@@ -10,7 +10,8 @@ import (
 )
 
 // FileNotes says what reading a file passed over.
-func FileNotes(f *reader.File) (notes []string) {
+func FileNotes(f *reader.File) []string {
+	var notes []string
 	if f.Skipped > 0 {
 		note := fmt.Sprintf("%s: skipped %s above the header", f.Name, english.Plural(int(f.Skipped), "line", ""))
 		if f.Title != "" {
@@ -25,7 +26,8 @@ func FileNotes(f *reader.File) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s: left out the footer, starting with %q", f.Name, f.Footer))
 	}
 	if f.Totals > 0 {
-		notes = append(notes, fmt.Sprintf("%s:%d: the last row looks like totals, but was read like any other (--footer 1 leaves it out)", f.Name, f.Totals))
+		const format = "%s:%d: the last row looks like totals, but was read like any other (--footer 1 leaves it out)"
+		notes = append(notes, fmt.Sprintf(format, f.Name, f.Totals))
 	}
 	if f.Padded {
 		notes = append(notes, f.Name+": dropped the spaces that follow every delimiter")
@@ -52,5 +54,6 @@ func GroupsNote(f *reader.File, column string, s types.Spelling) string {
 	if s.Mark == ',' {
 		example = "2.400"
 	}
-	return fmt.Sprintf("%s: column %s: the decimal mark is %q, so a number such as %s was read as 2400 (see --decimal)", f.Name, column, s.Mark, example)
+	const format = "%s: column %s: the decimal mark is %q, so a number such as %s was read as 2400 (see --decimal)"
+	return fmt.Sprintf(format, f.Name, column, s.Mark, example)
 }

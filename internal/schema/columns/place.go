@@ -18,7 +18,8 @@ type Place []int
 // Value returns the first of the place's values that the row has.
 func (p Place) Value(row batcher.Row) (v batcher.Value) {
 	for _, position := range p {
-		if v = row.Value(position); v.Kind != batcher.Absent {
+		v = row.Value(position)
+		if v.Kind != batcher.Absent {
 			break
 		}
 	}
@@ -26,19 +27,21 @@ func (p Place) Value(row batcher.Row) (v batcher.Value) {
 }
 
 // Locate finds the column that a user means: by its header, or by the name that a table would give it.
-func Locate(schema *batcher.Schema, name string) (place Place) {
+func Locate(schema *batcher.Schema, name string) Place {
 	if !schema.Open {
 		if i := Find(fieldsOf(schema), name); i >= 0 {
 			return Place{i}
 		}
 		return nil
 	}
+
+	var place Place
 	for i, key := range schema.Names {
 		if Means(name, key) {
 			place = append(place, i)
 		}
 	}
-	// The order of a batch's names depends on where it starts, so it must not count.
+	// The order of a batch's names depends on where the batch starts, so sort them: the exact key first.
 	rank := func(i int) string {
 		if schema.Names[i] == name {
 			return ""
@@ -49,8 +52,8 @@ func Locate(schema *batcher.Schema, name string) (place Place) {
 	return place
 }
 
-// Means reports whether a user who says name means a JSON key. Any record may yet bring the very key, so
-// one that is likely to live beside it is no spelling of it: _id and @id are not id, nor is user_id user.id.
+// Means reports whether a user who says name means a JSON key. A later record may have the exact name, so keys
+// that often stand beside it do not count: "_id" and "@id" are not "id", and "user_id" is not "user.id".
 func Means(name, key string) bool {
 	if key == name {
 		return true
@@ -61,21 +64,28 @@ func Means(name, key string) bool {
 	return Normalise(name) != "" && Normalise(key) == Normalise(name)
 }
 
+// isMarked reports whether a name starts with a sign, as the metadata keys of JSON documents do.
 func isMarked(name string) bool { return strings.IndexAny(name, "_@$#") == 0 }
 
 // Spellings returns one of each of the keys that a name means, leaving out those that differ only in case or spaces.
-func Spellings(name string, keys []string) (meant []string) {
+func Spellings(name string, keys []string) []string {
+	var meant []string
 	for _, key := range keys {
-		if Means(name, key) && !slices.ContainsFunc(meant, func(other string) bool { return fold(other) == fold(key) }) {
+		isAlike := func(other string) bool { return fold(other) == fold(key) }
+		if Means(name, key) && !slices.ContainsFunc(meant, isAlike) {
 			meant = append(meant, key)
 		}
 	}
 	return meant
 }
 
-func fieldsOf(schema *batcher.Schema) (fields []Field) {
+// fieldsOf names a schema's columns as a new table would.
+func fieldsOf(schema *batcher.Schema) []Field {
 	headers := newHeaders(schema.Names, true)
-	(&namer{remembered: map[string]string{}}).name(headers, map[string]string{})
+	fresh := namer{remembered: map[string]string{}}
+	fresh.name(headers, map[string]string{})
+
+	var fields []Field
 	for _, h := range headers {
 		fields = append(fields, Field{Name: h.column, Header: h.text})
 	}

@@ -36,7 +36,8 @@ type Converter struct {
 var (
 	errNUL       = errors.New("has a NUL character")
 	errAmbiguous = errors.New("could be read in two ways (say which with --decimal . or --decimal ,)")
-	errDateOrder = errors.New("does not fit a known order of day and month, or length of year (give it with --date-format, as in DD/MM/YYYY or DD.MM.YY)")
+	errDateOrder = errors.New("does not fit a known order of day and month, or length of year " +
+		"(give it with --date-format, as in DD/MM/YYYY or DD.MM.YY)")
 	errShortened = errors.New("looks like a long number that a spreadsheet has rounded (export that column as text)")
 )
 
@@ -45,11 +46,13 @@ var (
 // is appended to scratch.
 func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, error) {
 	text := v.Data()
-	if c.Column.Type == batcher.TypeInteger && c.Column.Bits%64 == 0 { // the commonest conversion, the short way
+	// A plain integer for a 64-bit column is the commonest conversion, so it has a fast path.
+	if c.Column.Type == batcher.TypeInteger && c.Column.Bits%64 == 0 {
 		if n, scale, ok := Digits(text); ok && scale == 0 {
 			return batcher.IntegerValue(n), nil
 		}
 	}
+
 	if v.Kind >= batcher.Integer {
 		text = grow(scratch, v.AppendText)
 	}
@@ -61,7 +64,9 @@ func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, er
 	case batcher.TypeOther:
 		return v, nil
 	}
-	if text = Trim(text); len(text) == 0 {
+
+	text = Trim(text)
+	if len(text) == 0 {
 		return batcher.Value{Kind: batcher.Null}, nil
 	}
 	switch c.Column.Type {
@@ -136,27 +141,32 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 	case kind == batcher.Cell && !json.Valid(text):
 		return batcher.Value{}, c.misfit()
 	}
-	if number := Trim(text); c.Column.Narrows && (number[0] == '-' || isDigit(number[0])) {
+
+	number := Trim(text)
+	if c.Column.Narrows && (number[0] == '-' || isDigit(number[0])) {
 		if v := Narrowest(batcher.DataValue(batcher.Number, number)); v.Kind >= batcher.Integer {
 			return v, nil
 		}
 		return batcher.Value{}, c.wouldChange()
 	}
-	var err error
-	if !c.Column.StoresAsGiven {
-		var form []byte
-		form, err = appendJSONForm(*scratch, gjson.ParseBytes(text))
-		*scratch = form[:len(*scratch)]
+
+	v := batcher.DataValue(batcher.JSON, text)
+	if c.Column.StoresAsGiven {
+		return v, nil
 	}
+
+	// The canonical form is built only to learn whether the database would change or refuse the value.
+	canonical, err := appendJSONForm(*scratch, gjson.ParseBytes(text))
+	*scratch = canonical[:len(*scratch)]
 	if errors.Is(err, errNUL) {
-		err = c.cannotStoreNUL()
+		return v, c.cannotStoreNUL()
 	}
-	return batcher.DataValue(batcher.JSON, text), err
+	return v, err
 }
 
 func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (batcher.Value, error) {
 	p, ok := readPlain(text)
-	if !ok || p.fraction > 0 && kind == batcher.Cell && (c.Mark == ',' || c.Unsure && p.mayBeGrouped()) {
+	if !ok || kind == batcher.Cell && c.pointMayGroup(p) {
 		if c.Column.Type == batcher.TypeInteger && kind == batcher.Cell && looksShortened(text) {
 			return batcher.Value{}, errShortened
 		}
@@ -166,6 +176,7 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 		}
 		p, _ = readPlain(text)
 	}
+
 	if c.Column.Type == batcher.TypeInteger {
 		if p.fraction > 0 {
 			p, _ = readPlain(trimZeros(text))
@@ -174,11 +185,12 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 		if !ok {
 			return batcher.Value{}, c.misfit()
 		}
-		if bits := c.Column.Bits; bits > 0 && bits < 64 && n>>(bits-1) != n>>63 {
+		if !fitsBits(n, c.Column.Bits) {
 			return batcher.Value{}, fmt.Errorf("is out of range for %s", c.Column.Native)
 		}
 		return batcher.IntegerValue(n), nil
 	}
+
 	if c.Column.Precision > 0 && !fitsNumeric(text, c.Column.Precision, c.Column.Scale) {
 		return batcher.Value{}, c.wouldChange()
 	}
@@ -199,18 +211,32 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 	return batcher.DataValue(batcher.Number, text), nil
 }
 
+// pointMayGroup reports whether the point in a plain number could be a thousands mark in this file.
+func (c *Converter) pointMayGroup(p plain) bool {
+	return p.fraction > 0 && (c.Mark == ',' || c.Unsure && p.mayBeGrouped())
+}
+
+// fitsBits reports whether a signed integer of that many bits holds n. Zero bits stand for 64.
+func fitsBits(n int64, bits int) bool {
+	return bits <= 0 || bits >= 64 || n>>(bits-1) == n>>63
+}
+
 // respell turns any spelling of a number that the column accepts into a plain one.
 func (c *Converter) respell(kind batcher.Kind, text []byte, scratch *[]byte) ([]byte, error) {
-	mark, start := c.Mark, len(*scratch)
+	mark := c.Mark
 	if mark == 0 || kind == batcher.Number {
 		mark = '.'
 	}
-	var f form
-	var ok bool
-	*scratch, f, ok = readNumber(*scratch, text, mark)
-	_, other, otherOK := readNumber(nil, text, '.'+','-mark)
+
+	start := len(*scratch)
+	grown, f, ok := readNumber(*scratch, text, mark)
+	*scratch = grown
+	if ok && kind == batcher.Number {
+		return grown[start:], nil
+	}
+
+	_, other, otherOK := readNumber(nil, text, otherMark(mark))
 	switch {
-	case kind == batcher.Number && ok:
 	case !ok && otherOK && other&likeCode == 0:
 		return nil, fmt.Errorf("%w a number whose decimal mark is %q (see --decimal)", ErrMisfit, mark)
 	case !ok || !c.Declared && (f&likeCode != 0 || f == hasSpaces && !c.Spaced):
@@ -218,7 +244,7 @@ func (c *Converter) respell(kind batcher.Kind, text []byte, scratch *[]byte) ([]
 	case c.Mark == 0 && (f&hasGroups != 0 || c.Unsure && otherOK && other&hasGroups != 0):
 		return nil, errAmbiguous
 	}
-	return (*scratch)[start:], nil
+	return grown[start:], nil
 }
 
 // fitsNumeric reports whether numeric(precision, scale) holds a plain number exactly.
@@ -236,31 +262,39 @@ func fitsNumeric(text []byte, precision, scale int) bool {
 }
 
 func readBoolean(text []byte) (value, ok bool) {
-	value = len(text) == 4 && bytes.EqualFold(text, []byte("true"))
-	return value, value || len(text) == 5 && bytes.EqualFold(text, []byte("false"))
+	if len(text) == 4 && bytes.EqualFold(text, []byte("true")) {
+		return true, true
+	}
+	return false, len(text) == 5 && bytes.EqualFold(text, []byte("false"))
 }
 
 func (c *Converter) boolean(text []byte) (batcher.Value, error) {
-	value, ok := readBoolean(text)
-	if !ok && c.Declared {
+	if value, ok := readBoolean(text); ok {
+		return batcher.BooleanValue(value), nil
+	}
+	if c.Declared {
 		switch strings.ToLower(string(text)) {
 		case "1", "t", "y", "yes", "on":
-			value, ok = true, true
+			return batcher.BooleanValue(true), nil
 		case "0", "f", "n", "no", "off":
-			ok = true
+			return batcher.BooleanValue(false), nil
 		}
 	}
-	if !ok {
-		return batcher.Value{}, c.misfit()
-	}
-	return batcher.BooleanValue(value), nil
+	return batcher.Value{}, c.misfit()
+}
+
+// isCompactDate reports whether text could be YYYYMMDD.
+func (c *Converter) isCompactDate(text []byte) bool {
+	yearFirst := c.Dates.Order == "" || c.Dates.Order == YearFirst
+	return yearFirst && len(text) == 8 && countDigits(text) == 8
 }
 
 func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) {
 	m, ok := readMoment(text, c.Dates)
-	if !ok && c.Declared && len(text) == 8 && countDigits(text) == 8 && (c.Dates.Order == "" || c.Dates.Order == YearFirst) {
+	if !ok && c.Declared && c.isCompactDate(text) {
 		m, ok = readMoment(fmt.Appendf(nil, "%s/%s/%s", text[:4], text[4:6], text[6:]), DateFormat{})
 	}
+
 	column := &c.Column
 	switch {
 	case !ok && m.ordered && classOfDate(text, DateFormat{ShortYears: true}).isDate():
@@ -274,9 +308,11 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	case column.Tick > 1 && m.micros%int64(column.Tick) != 0:
 		return batcher.Value{}, c.wouldChange()
 	}
-	spelt := m
-	m.timed, m.zoned = column.Type != batcher.TypeDate, m.zoned || column.Type == batcher.TypeTimestampTZ
-	if !m.iso || m != spelt || m.timed && !c.Column.StoresAsGiven {
+
+	asRead := m
+	m.timed = column.Type != batcher.TypeDate
+	m.zoned = m.zoned || column.Type == batcher.TypeTimestampTZ
+	if !m.iso || m != asRead || m.timed && !column.StoresAsGiven {
 		text = grow(scratch, m.appendISO)
 	}
 	return batcher.DataValue(batcher.Text, text), nil
@@ -297,11 +333,12 @@ func Instant(text []byte, format DateFormat) (micros int64, zoned bool, err erro
 
 func (c *Converter) uuid(text []byte, scratch *[]byte) (batcher.Value, error) {
 	start := len(*scratch)
-	var ok bool
-	if *scratch, ok = appendUUID(*scratch, text); !ok {
+	grown, ok := appendUUID(*scratch, text)
+	if !ok {
 		return batcher.Value{}, c.misfit()
 	}
-	return batcher.DataValue(batcher.Text, (*scratch)[start:]), nil
+	*scratch = grown
+	return batcher.DataValue(batcher.Text, grown[start:]), nil
 }
 
 func appendUUID(dst, text []byte) ([]byte, bool) {
@@ -319,7 +356,7 @@ func appendUUID(dst, text []byte) ([]byte, bool) {
 	return hex.AppendEncode(dst, id[10:]), true
 }
 
-// Digits is a fast way through Convert for a decimal column. It returns a plain
+// Digits is the fast path of Convert for a decimal column. It returns a plain
 // number's digits and how many follow the point, if Convert would leave it as it is.
 func (c *Converter) Digits(v batcher.Value) (digits int64, scale int, ok bool) {
 	digits, scale, ok = Digits(v.Data())

@@ -31,18 +31,19 @@ func ParseDateFormat(pattern string) (DateFormat, error) {
 		return DateFormat{}, nil
 	}
 	lower := strings.ToLower(pattern)
-	d, m, y := strings.Index(lower, "d"), strings.Index(lower, "m"), strings.Index(lower, "y")
+	day := strings.Index(lower, "d")
+	month := strings.Index(lower, "m")
+	year := strings.Index(lower, "y")
+
 	format := DateFormat{ShortYears: strings.Contains(pattern, "%y") || strings.Count(lower, "y") == 2}
 	switch {
-	case min(d, m, y) < 0:
-	case d < m && m < y:
+	case 0 <= day && day < month && month < year:
 		format.Order = DayFirst
-	case m < d && d < y:
+	case 0 <= month && month < day && day < year:
 		format.Order = MonthFirst
-	case y < m && m < d:
+	case 0 <= year && year < month && month < day:
 		format.Order = YearFirst
-	}
-	if format.Order == "" {
+	default:
 		return format, fmt.Errorf("%q is not a date format (try DD/MM/YYYY, MM/DD/YYYY or DD.MM.YY)", pattern)
 	}
 	return format, nil
@@ -54,29 +55,49 @@ type moment struct {
 	micros           int64 // since midnight
 	offset           int   // seconds east of UTC
 	timed, zoned     bool
-	iso              bool // it was spelt as ISO 8601 or RFC 3339 has it
+	iso              bool // it was written as ISO 8601 or RFC 3339 has it
 	ordered          bool // its reading depends on the DateOrder
 }
 
 func (m moment) time() time.Time {
-	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, 0, 0, time.UTC).Add(time.Duration(m.micros-1e6*int64(m.offset)) * time.Microsecond)
+	midnight := time.Date(m.year, time.Month(m.month), m.day, 0, 0, 0, 0, time.UTC)
+	return midnight.Add(time.Duration(m.micros-1e6*int64(m.offset)) * time.Microsecond)
+}
+
+// inCalendar reports whether the year, month and day name a real day.
+func (m *moment) inCalendar() bool {
+	return m.year >= 1 && m.month >= 1 && m.month <= 12 && m.day >= 1 && m.day <= daysIn(m.year, m.month)
+}
+
+func daysIn(year, month int) int {
+	switch {
+	case month != 2:
+		return 31 - (month-1)%7%2 // Long and short months alternate, and start again in August.
+	case year%4 == 0 && (year%100 != 0 || year%400 == 0):
+		return 29
+	default:
+		return 28
+	}
 }
 
 // appendISO writes the moment with the parts that it has, and its own offset.
 func (m moment) appendISO(dst []byte) []byte {
-	switch t := m.time(); {
+	t := m.time()
+	switch {
 	case m.zoned:
 		return t.In(time.FixedZone("", m.offset)).AppendFormat(dst, time.RFC3339Nano)
 	case m.timed:
 		dst = t.AppendFormat(dst, time.RFC3339Nano)
-		return dst[:len(dst)-1]
+		return dst[:len(dst)-1] // A local time has no Z.
 	default:
 		return t.AppendFormat(dst, time.DateOnly)
 	}
 }
 
+// dateScanner reads a date from left to right. Its methods consume what they match.
 type dateScanner struct{ rest []byte }
 
+// accept consumes one byte, if it is among chars.
 func (s *dateScanner) accept(chars string) bool {
 	if len(s.rest) == 0 || strings.IndexByte(chars, s.rest[0]) < 0 {
 		return false
@@ -85,6 +106,7 @@ func (s *dateScanner) accept(chars string) bool {
 	return true
 }
 
+// word consumes a word, in any case.
 func (s *dateScanner) word(word string) bool {
 	if len(s.rest) < len(word) || !bytes.EqualFold(s.rest[:len(word)], []byte(word)) {
 		return false
@@ -107,7 +129,7 @@ type datePart struct{ n, digits int }
 
 func (s *dateScanner) part() (datePart, bool) {
 	if n, digits := s.number(4); digits > 0 {
-		return datePart{n, digits}, digits != 3
+		return datePart{n: n, digits: digits}, digits != 3
 	}
 	month := monthAt(s.rest)
 	if month == 0 {
@@ -126,6 +148,7 @@ func monthAt(text []byte) time.Month {
 	return time.Month(slices.Index(monthKeys[:], monthKey(text)) + 1)
 }
 
+// monthKey packs three letters, in lower case, into a number.
 func monthKey(text []byte) uint32 {
 	return uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2]) | 0x202020
 }
@@ -137,41 +160,44 @@ var monthKeys = func() (keys [12]uint32) {
 	return keys
 }()
 
+// readMoment reads a date, and perhaps a time. Even if it fails, m.ordered says whether another format might not.
 func readMoment(text []byte, format DateFormat) (m moment, ok bool) {
-	s := dateScanner{text}
+	s := dateScanner{rest: text}
 	if !s.date(&m, format) {
 		return m, false
 	}
 	if len(s.rest) > 0 && !s.clock(&m) {
 		return m, false
 	}
-	days := 31 - (m.month-1)%7%2
-	if m.month == 2 {
-		if days = 28; m.year%4 == 0 && (m.year%100 != 0 || m.year%400 == 0) {
-			days = 29
-		}
-	}
-	return m, len(s.rest) == 0 && m.year >= 1 && m.month >= 1 && m.month <= 12 && m.day >= 1 && m.day <= days
+	return m, len(s.rest) == 0 && m.inCalendar()
 }
 
 func (s *dateScanner) date(m *moment, format DateFormat) bool {
 	var parts [3]datePart
 	var marks [2]byte
 	for i := range parts {
-		var ok bool
-		if parts[i], ok = s.part(); !ok || i < 2 && len(s.rest) == 0 {
+		part, ok := s.part()
+		if !ok {
 			return false
 		}
-		if i < 2 {
-			if marks[i] = s.rest[0]; !s.word(", ") && !s.accept("-/. ") {
-				return false
-			}
+		parts[i] = part
+		if i == len(marks) {
+			break
+		}
+		if len(s.rest) == 0 {
+			return false
+		}
+		marks[i] = s.rest[0]
+		if !s.word(", ") && !s.accept("-/. ") {
+			return false
 		}
 	}
-	named := parts[0].digits == 0 || parts[1].digits == 0
-	if !named && (marks[0] != marks[1] || marks[0] == ' ' || marks[0] == ',') {
+
+	namesMonth := parts[0].digits == 0 || parts[1].digits == 0
+	if !namesMonth && (marks[0] != marks[1] || marks[0] == ' ' || marks[0] == ',') {
 		return false
 	}
+
 	order := format.Order
 	switch {
 	case parts[0].digits == 4:
@@ -183,16 +209,11 @@ func (s *dateScanner) date(m *moment, format DateFormat) bool {
 	default:
 		m.ordered = true
 	}
-	var year, month, day datePart
-	switch order {
-	case YearFirst:
-		year, month, day = parts[0], parts[1], parts[2]
-	case MonthFirst:
-		month, day, year = parts[0], parts[1], parts[2]
-	case DayFirst:
-		day, month, year = parts[0], parts[1], parts[2]
-	}
-	m.year, m.month, m.day = year.n, month.n, day.n
+
+	year, month, day := order.arrange(&parts)
+	m.year = year.n
+	m.month = month.n
+	m.day = day.n
 	m.iso = parts[0].digits == 4 && marks[0] == '-' && month.digits == 2 && day.digits == 2
 	if year.digits == 2 && format.ShortYears {
 		m.year = 1969 + (year.n+31)%100
@@ -202,44 +223,85 @@ func (s *dateScanner) date(m *moment, format DateFormat) bool {
 	return day.digits >= 1 && day.digits <= 2 && month.digits <= 2
 }
 
+// arrange picks out the parts of a date. They are zero if the order is not known.
+func (o DateOrder) arrange(parts *[3]datePart) (year, month, day datePart) {
+	switch o {
+	case YearFirst:
+		return parts[0], parts[1], parts[2]
+	case MonthFirst:
+		return parts[2], parts[0], parts[1]
+	case DayFirst:
+		return parts[2], parts[1], parts[0]
+	default:
+		return datePart{}, datePart{}, datePart{}
+	}
+}
+
+// clock reads the time that follows a date, with its offset.
 func (s *dateScanner) clock(m *moment) bool {
 	if !s.accept("T ") {
 		return false
 	}
 	hour, hourDigits := s.number(2)
-	colon := s.accept(":")
-	minute, digits := s.number(2)
-	second, micros := 0, 0
-	if digits == 2 && s.accept(":") {
-		if second, digits = s.number(2); digits == 2 && s.accept(".") {
-			var places int
-			if micros, places = s.number(6); places == 0 {
-				return false
-			}
-			for ; places < 6; places++ {
-				micros *= 10
-			}
-			s.rest = bytes.TrimLeft(s.rest, "0") // any other digit would be rounded away
-		}
+	if hourDigits == 0 || !s.accept(":") {
+		return false
 	}
+	minute, digits := s.number(2)
+	if digits != 2 {
+		return false
+	}
+	second, micros, ok := s.seconds()
+	if !ok {
+		return false
+	}
+
 	spaced := s.accept(" ")
-	if am := s.word("am"); am || s.word("pm") {
+	am := s.word("am")
+	if am || s.word("pm") {
 		if hour < 1 || hour > 12 {
 			return false
 		}
-		if hour %= 12; !am {
+		hour %= 12
+		if !am {
 			hour += 12
 		}
 		spaced = true
 		s.accept(" ")
 	}
-	m.timed, m.iso = true, m.iso && hourDigits == 2 && !spaced
+
+	m.timed = true
+	m.iso = m.iso && hourDigits == 2 && !spaced
 	m.micros = int64(hour*3600+minute*60+second)*1e6 + int64(micros)
-	return hourDigits > 0 && colon && digits == 2 && hour < 24 && minute < 60 && second < 60 && s.zone(m)
+	return hour < 24 && minute < 60 && second < 60 && s.zone(m)
+}
+
+// seconds reads the seconds and their fraction, both of which are optional.
+func (s *dateScanner) seconds() (second, micros int, ok bool) {
+	if !s.accept(":") {
+		return 0, 0, true
+	}
+	second, digits := s.number(2)
+	if digits != 2 {
+		return 0, 0, false
+	}
+	if !s.accept(".") {
+		return second, 0, true
+	}
+
+	micros, places := s.number(6)
+	if places == 0 {
+		return 0, 0, false
+	}
+	for ; places < 6; places++ {
+		micros *= 10
+	}
+	s.rest = bytes.TrimLeft(s.rest, "0") // Any other digit past the sixth would be rounded away.
+	return second, micros, true
 }
 
 func (s *dateScanner) zone(m *moment) bool {
-	if m.zoned = len(s.rest) > 0; !m.zoned || s.accept("Z") {
+	m.zoned = len(s.rest) > 0
+	if !m.zoned || s.accept("Z") {
 		return true
 	}
 	if s.word("UTC") {
@@ -256,7 +318,8 @@ func (s *dateScanner) zone(m *moment) bool {
 		if digits != 2 || n > 59 {
 			return false
 		}
-		if m.offset += n * unit; !s.accept(":") && len(s.rest) == 0 {
+		m.offset += n * unit
+		if !s.accept(":") && len(s.rest) == 0 {
 			break
 		}
 	}

@@ -41,8 +41,9 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 		}
 	case batcher.TypeTimestamp, batcher.TypeTimestampTZ:
 		if m, ok := readStored(v.Data()); ok {
-			if dst = m.time().AppendFormat(dst, time.RFC3339Nano); !m.zoned {
-				dst = dst[:len(dst)-1]
+			dst = m.time().AppendFormat(dst, time.RFC3339Nano)
+			if !m.zoned {
+				dst = dst[:len(dst)-1] // A local time has no Z.
 			}
 			return dst
 		}
@@ -60,15 +61,15 @@ func AppendCanonical(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	return v.AppendText(dst)
 }
 
-// readStored also reads the years on either side of 0001 to 9999, which an offset
-// can move a time into. Like 2000, both are leap years.
+// readStored reads a time as a database gives it back. An offset can move a time into 1 BC or 10000, which
+// readMoment refuses. Both are leap years, so 2000 stands in for them.
 func readStored(text []byte) (moment, bool) {
-	rest, late := bytes.CutPrefix(text, []byte("10000-"))
 	if early, ok := bytes.CutSuffix(text, []byte(" BC")); ok && bytes.HasPrefix(early, []byte("0001-")) {
 		m, ok := readMoment(append([]byte("2000"), early[4:]...), DateFormat{})
 		m.year = 0
 		return m, ok
 	}
+	rest, late := bytes.CutPrefix(text, []byte("10000-"))
 	if !late {
 		return readMoment(text, DateFormat{})
 	}
@@ -80,7 +81,8 @@ func readStored(text []byte) (moment, bool) {
 // Narrowest returns a number as an Integer if one holds it, or else as a Float
 // if one gives it back, or else as its canonical text. Other values stay as they are.
 func Narrowest(v batcher.Value) batcher.Value {
-	switch f := v.Float(); {
+	f := v.Float()
+	switch {
 	case v.Kind == batcher.Float && f == math.Trunc(f) && math.Abs(f) < 1<<53:
 		return batcher.IntegerValue(int64(f))
 	case v.Kind == batcher.Float && f == math.Trunc(f):

@@ -29,7 +29,7 @@ func appendJSONForm(dst []byte, value gjson.Result) ([]byte, error) {
 		if strings.IndexByte(value.Str, 0) >= 0 {
 			return dst, errNUL
 		}
-		if strings.Contains(value.Str, "\ufffd") && !strings.Contains(value.Raw, "\ufffd") && !strings.Contains(strings.ToLower(value.Raw), `\ufffd`) {
+		if hasLoneSurrogate(value) {
 			return dst, errors.New("has half of a surrogate pair")
 		}
 		return append(dst, value.Str...), nil
@@ -39,20 +39,31 @@ func appendJSONForm(dst []byte, value gjson.Result) ([]byte, error) {
 		if !ok {
 			return dst, errors.New("has a number that is out of range")
 		}
-		return append(append(dst[:start], trimZeros(dst[start:])...), ';'), nil
+		dst = append(dst[:start], trimZeros(dst[start:])...)
+		return append(dst, ';'), nil
 	default:
 		return append(dst, value.Raw...), nil
 	}
 }
 
-func appendObjectForm(dst []byte, object gjson.Result) (_ []byte, err error) {
+// hasLoneSurrogate reports whether decoding a string gave a replacement character that its source does not have.
+func hasLoneSurrogate(text gjson.Result) bool {
+	if !strings.Contains(text.Str, "\ufffd") {
+		return false
+	}
+	return !strings.Contains(text.Raw, "\ufffd") && !strings.Contains(strings.ToLower(text.Raw), `\ufffd`)
+}
+
+func appendObjectForm(dst []byte, object gjson.Result) ([]byte, error) {
 	type member struct{ key, value gjson.Result }
 	var members []member
 	object.ForEach(func(key, value gjson.Result) bool {
-		members = append(members, member{key, value})
+		members = append(members, member{key: key, value: value})
 		return true
 	})
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key.Str, b.key.Str) })
+
+	var err error
 	dst = append(dst, '{')
 	for i, m := range members {
 		if i > 0 && members[i-1].key.Str == m.key.Str {

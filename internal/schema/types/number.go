@@ -1,5 +1,3 @@
-// Package types decides what type a column has, converts values to it without
-// changing their meaning, and says when two values are the same.
 package types
 
 import (
@@ -16,7 +14,7 @@ const (
 	maxDigits   = 2000
 )
 
-// plain is a number of the usual form: -?(0|[1-9][0-9]*)(\.[0-9]+)?
+// plain is a number of the usual form, such as -12.50: no plus sign, leading zero, thousands mark or exponent.
 type plain struct {
 	whole, fraction int    // digits
 	mantissa        uint64 // all the digits, if there are at most 19
@@ -24,7 +22,8 @@ type plain struct {
 }
 
 func readPlain(text []byte) (p plain, ok bool) {
-	if p.negative = len(text) > 0 && text[0] == '-'; p.negative {
+	p.negative = len(text) > 0 && text[0] == '-'
+	if p.negative {
 		text = text[1:]
 	}
 	point := -1
@@ -40,7 +39,8 @@ func readPlain(text []byte) (p plain, ok bool) {
 	}
 	p.whole = len(text)
 	if point >= 0 {
-		p.whole, p.fraction = point, len(text)-point-1
+		p.whole = point
+		p.fraction = len(text) - point - 1
 	}
 	return p, p.whole > 0 && (p.whole == 1 || text[0] != '0') && (point < 0 || p.fraction > 0) && len(text) <= maxDigits
 }
@@ -73,7 +73,7 @@ func (p plain) float(text []byte, bits int) (float64, bool) {
 	}
 	f, err := strconv.ParseFloat(string(text), bits)
 	if f == 0 {
-		f = 0 // not -0
+		f = 0 // This turns -0 into 0.
 	}
 	var buf [32]byte
 	return f, err == nil && bytes.Equal(strconv.AppendFloat(buf[:0], f, 'f', -1, bits), trimZeros(text))
@@ -103,25 +103,39 @@ const (
 
 var spaceMarks = []string{" ", "'", "\u00a0", "\u202f", "\u2019"}
 
+// otherMark returns a comma for a point, and a point for a comma.
+func otherMark(mark byte) byte { return '.' + ',' - mark }
+
 // readNumber appends text to dst as a plain number, given its decimal mark.
-func readNumber(dst, text []byte, point byte) (_ []byte, f form, ok bool) {
+func readNumber(dst, text []byte, point byte) ([]byte, form, bool) {
 	if len(text) > maxDigits/2 {
 		return dst, 0, false
 	}
+	var f form
 	text, negative := bytes.CutPrefix(text, []byte("-"))
 	if !negative && len(text) > 0 && text[0] == '+' {
-		text, f = text[1:], likeCode
+		text = text[1:]
+		f = likeCode
 	}
+
 	var buf [40]byte
-	digits, text, grouping, ok := readWhole(buf[:0], text, '.'+','-point)
+	digits, text, grouping, ok := readWhole(buf[:0], text, otherMark(point))
+	if !ok {
+		return dst, 0, false
+	}
+	f |= grouping
 	whole := len(digits)
-	if f |= grouping; whole > 1 && digits[0] == '0' {
+	if whole > 1 && digits[0] == '0' {
 		f |= likeCode
 	}
+
 	if len(text) > 1 && text[0] == point && isDigit(text[1]) {
-		n := countDigits(text[1:])
-		digits, text, f = append(digits, text[1:1+n]...), text[1+n:], f|hasFraction
+		end := 1 + countDigits(text[1:])
+		digits = append(digits, text[1:end]...)
+		text = text[end:]
+		f |= hasFraction
 	}
+
 	if len(text) > 1 && text[0]|0x20 == 'e' {
 		exponent, err := strconv.Atoi(string(text[1:]))
 		if err != nil || exponent > maxExponent || exponent < -maxExponent {
@@ -130,9 +144,12 @@ func readNumber(dst, text []byte, point byte) (_ []byte, f form, ok bool) {
 		if isDigit(text[1]) && f&hasFraction == 0 {
 			f |= likeCode
 		}
-		whole, text, f = whole+exponent, nil, f|hasExponent
+		whole += exponent
+		text = nil
+		f |= hasExponent
 	}
-	if !ok || len(text) > 0 || len(digits) == 0 {
+
+	if len(text) > 0 || len(digits) == 0 {
 		return dst, 0, false
 	}
 	if negative {
@@ -142,35 +159,45 @@ func readNumber(dst, text []byte, point byte) (_ []byte, f form, ok bool) {
 }
 
 // readWhole appends the digits before the decimal mark. Groups must be of three, with one kind of mark.
-func readWhole(digits, text []byte, group byte) (_, rest []byte, f form, ok bool) {
+func readWhole(dst, text []byte, group byte) (digits, rest []byte, f form, ok bool) {
 	n := countDigits(text)
-	digits, text = append(digits, text[:n]...), text[n:]
+	digits = append(dst, text[:n]...)
+	rest = text[n:]
+
 	mark := ""
-	if len(text) > 0 && text[0] == group {
-		mark, f = string(rune(group)), hasGroups
+	if len(rest) > 0 && rest[0] == group {
+		mark = string(rune(group))
+		f = hasGroups
 	}
 	for _, space := range spaceMarks {
-		if bytes.HasPrefix(text, []byte(space)) {
-			mark, f = space, hasSpaces
+		if bytes.HasPrefix(rest, []byte(space)) {
+			mark = space
+			f = hasSpaces
 		}
 	}
 	if mark == "" {
-		return digits, text, 0, true
+		return digits, rest, 0, true
 	}
-	ok = n >= 1 && n <= 3 && digits[0] != '0'
-	for ok && bytes.HasPrefix(text, []byte(mark)) {
-		text = text[len(mark):]
-		if ok = countDigits(text) == 3; ok {
-			digits, text = append(digits, text[:3]...), text[3:]
+
+	if n < 1 || n > 3 || digits[0] == '0' {
+		return nil, nil, 0, false
+	}
+	for bytes.HasPrefix(rest, []byte(mark)) {
+		rest = rest[len(mark):]
+		if countDigits(rest) != 3 {
+			return nil, nil, 0, false
 		}
+		digits = append(digits, rest[:3]...)
+		rest = rest[3:]
 	}
-	return digits, text, f, ok
+	return digits, rest, f, true
 }
 
-// appendPlain writes digits with a point after the first whole of them.
+// appendPlain writes digits with a point after the given number of them, adding zeros if that lies outside them.
 func appendPlain(dst, digits []byte, whole int) []byte {
 	for len(digits) > 0 && digits[0] == '0' && whole > 0 {
-		digits, whole = digits[1:], whole-1
+		digits = digits[1:]
+		whole--
 	}
 	if whole <= 0 || len(digits) == 0 {
 		dst = append(dst, '0')
@@ -182,7 +209,8 @@ func appendPlain(dst, digits []byte, whole int) []byte {
 		if len(digits) == 0 {
 			dst = append(dst, '0')
 		} else {
-			dst, digits = append(dst, digits[0]), digits[1:]
+			dst = append(dst, digits[0])
+			digits = digits[1:]
 		}
 	}
 	if len(digits) > 0 {
@@ -229,7 +257,8 @@ func looksShortened(text []byte) bool {
 // Digits reads a plain number of at most 18 digits, of which scale follow the point.
 func Digits(text []byte) (digits int64, scale int, ok bool) {
 	p, ok := readPlain(text)
-	if digits = int64(p.mantissa); p.negative {
+	digits = int64(p.mantissa)
+	if p.negative {
 		digits = -digits
 	}
 	return digits, p.fraction, ok && p.whole+p.fraction <= 18

@@ -45,7 +45,7 @@ type feature uint8
 
 const (
 	inexact       feature = 1 << iota // more digits than a float gives back
-	respelt                           // a date that is not ISO, or an integer that is not canonical
+	nonCanonical                      // a date that is not ISO, or an integer that is not canonical
 	spacedDecimal                     // 1 234,5, which shows that spaces are thousands marks
 	untimed
 	local
@@ -59,19 +59,27 @@ type Profile struct {
 	blanks   int64 // nothing but spaces
 	// shortened counts the numbers that look rounded by a spreadsheet.
 	shortened int64
-	// The first value that is no number.
+	// These are the line and the text of the first value that is not a number.
 	oddLine  int64
 	oddValue string
 }
 
 // Add counts a value that is not missing or empty.
 func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
-	if n, ok := readPlain(v.Data()); ok && v.Kind == batcher.Cell && n.whole+n.fraction <= floatDigits && !n.negative && !n.mayBeGrouped() {
-		p.counts[[2]class{classInteger, classPoint}[min(n.fraction, 1)]]++ // most numbers, the short way
+	// Most numbers are short, positive and plain, so they have a fast path.
+	n, ok := readPlain(v.Data())
+	if ok && v.Kind == batcher.Cell && n.whole+n.fraction <= floatDigits && !n.negative && !n.mayBeGrouped() {
+		c := classInteger
+		if n.fraction > 0 {
+			c = classPoint
+		}
+		p.counts[c]++
 		return
 	}
-	c := classWord
-	switch text := Trim(v.Data()); {
+
+	var c class
+	text := Trim(v.Data())
+	switch {
 	case v.Kind == batcher.Boolean:
 		c = classBoolean
 	case v.Kind == batcher.JSON:
@@ -80,36 +88,36 @@ func (p *Profile) Add(v batcher.Value, line int64, dates *DateFormat) {
 		p.blanks++
 		return
 	case len(text) == 0:
+		c = classWord
 	case v.Kind == batcher.Text:
 		if _, ok := readPlain(text); ok {
 			c = classQuoted
-		} else {
-			c = p.classifyDate(text, dates)
 		}
 	case text[0] > '9':
 		if _, ok := readBoolean(text); ok {
 			c = classBoolean
-		} else {
-			c = p.classifyDate(text, dates)
 		}
 	default:
-		if c = p.classifyNumber(v.Kind, text); c == classWord {
-			c = p.classifyDate(text, dates)
-		}
+		c = p.classifyNumber(v.Kind, text)
+	}
+	if c == classWord {
+		c = p.classifyDate(text, dates)
 	}
 	if c == classWord && len(v.Data()) <= 24 && isAmount(v.Data()) {
 		c = classAmount
 	}
+
 	p.counts[c]++
 	if (c < classInteger || c.isDate()) && (p.oddLine == 0 || line < p.oddLine) {
-		p.oddLine, p.oddValue = line, Excerpt(v)
+		p.oddLine = line
+		p.oddValue = Excerpt(v)
 	}
 }
 
 func (p *Profile) classifyNumber(kind batcher.Kind, text []byte) class {
 	n, ok := readPlain(text)
 	if !ok {
-		return p.classifySpelt(kind, text)
+		return p.classifyFormatted(kind, text)
 	}
 	if n.whole+n.fraction > floatDigits {
 		p.checkFloat(text)
@@ -117,7 +125,7 @@ func (p *Profile) classifyNumber(kind batcher.Kind, text []byte) class {
 	_, fits := n.integer()
 	switch {
 	case fits && n.negative && n.mantissa == 0:
-		p.features |= respelt
+		p.features |= nonCanonical
 		return classInteger
 	case fits:
 		return classInteger
@@ -148,7 +156,8 @@ func (p *Profile) checkFloat(text []byte) {
 	}
 }
 
-func (p *Profile) classifySpelt(kind batcher.Kind, text []byte) class {
+// classifyFormatted classifies what is not a plain number, by reading it with each decimal mark.
+func (p *Profile) classifyFormatted(kind batcher.Kind, text []byte) class {
 	var pointBuf, commaBuf [32]byte
 	number, f, point := readNumber(pointBuf[:0], text, '.')
 	other, otherForm, comma := readNumber(commaBuf[:0], text, ',')
@@ -162,7 +171,7 @@ func (p *Profile) classifySpelt(kind batcher.Kind, text []byte) class {
 		p.shortened++
 	}
 	p.checkFloat(number)
-	p.features |= respelt
+	p.features |= nonCanonical
 	if f&hasSpaces != 0 && f&hasFraction != 0 {
 		p.features |= spacedDecimal
 	}
@@ -209,7 +218,7 @@ func (p *Profile) classifyDate(text []byte, format *DateFormat) class {
 		p.features |= untimed
 	}
 	if !m.iso {
-		p.features |= respelt
+		p.features |= nonCanonical
 	}
 	return c
 }
@@ -228,8 +237,8 @@ func readAnyDate(text []byte, format DateFormat) (class, moment) {
 	if !m.ordered || format.Order != "" {
 		return classWord, m
 	}
-	dmy, dayFirst := readMoment(text, DateFormat{DayFirst, format.ShortYears})
-	mdy, monthFirst := readMoment(text, DateFormat{MonthFirst, format.ShortYears})
+	dmy, dayFirst := readMoment(text, DateFormat{Order: DayFirst, ShortYears: format.ShortYears})
+	mdy, monthFirst := readMoment(text, DateFormat{Order: MonthFirst, ShortYears: format.ShortYears})
 	switch {
 	case dayFirst && monthFirst:
 		return classEitherDate, dmy
@@ -258,7 +267,7 @@ func (p *Profile) Merge(other *Profile) {
 // Values returns the number of values seen.
 func (p *Profile) Values() int64 { return p.between(0, classes-1) + p.blanks }
 
-// manyWords is where the odd cells among numbers are no longer a few.
+// manyWords is how many words make a column text for certain, rather than numbers with a few odd cells.
 const manyWords = 4096
 
 // IsText reports whether no more cells could change what is inferred.

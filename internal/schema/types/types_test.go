@@ -27,7 +27,8 @@ func readColumn(t *testing.T, cells []string, commaFree, floats bool) string {
 	}
 	c.Column.StoresAsGiven = floats
 	c.Dates = p.DateFormat(DateFormat{})
-	if c.Column.Type = p.Infer(c.Spelling, decimal).Type; floats && c.Column.Type == batcher.TypeDecimal {
+	c.Column.Type = p.Infer(c.Spelling, decimal).Type
+	if floats && c.Column.Type == batcher.TypeDecimal {
 		c.Column.Bits = 64
 	}
 	got := string(c.Column.Type)
@@ -83,7 +84,8 @@ func TestInference(t *testing.T) {
 
 func TestAnInferredTypeTakesEveryValue(t *testing.T) {
 	pieces := []string{"1", "12", "000", "345", "0", ".", ",", "-", " ", "e-2", "/", "2024", "99999999999", "+"}
-	r, typed := rand.New(rand.NewPCG(1, 10)), 0
+	r := rand.New(rand.NewPCG(1, 10))
+	typed := 0
 	for range 100_000 {
 		cells := make([]string, 1+r.IntN(3))
 		for i := range cells {
@@ -113,10 +115,13 @@ func TestNumbersKeepTheirValueAndOrder(t *testing.T) {
 		n, _ := new(big.Rat).SetString(text)
 		return n
 	}
-	r, floats := rand.New(rand.NewPCG(1, 11)), Converter{Column: batcher.Column{Type: batcher.TypeDecimal, Bits: 64, StoresAsGiven: true}}
+	r := rand.New(rand.NewPCG(1, 11))
+	floats := Converter{Column: batcher.Column{Type: batcher.TypeDecimal, Bits: 64, StoresAsGiven: true}}
 	for range 20_000 {
-		a, b := randomDecimal(r), randomDecimal(r)
-		first, second := batcher.DataValue(batcher.Number, []byte(a)), batcher.DataValue(batcher.Number, []byte(b))
+		a := randomDecimal(r)
+		b := randomDecimal(r)
+		first := batcher.DataValue(batcher.Number, []byte(a))
+		second := batcher.DataValue(batcher.Number, []byte(b))
 		if got := Compare(batcher.TypeDecimal, first, second); got != exact(a).Cmp(exact(b)) {
 			t.Fatalf("%s and %s compare as %d", a, b, got)
 		}
