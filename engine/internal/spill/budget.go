@@ -1,10 +1,3 @@
-// Package spill sorts any number of keyed rows in bounded memory. Rows are held
-// in memory while a shared budget lasts, and otherwise written to disk as sorted
-// runs and merged.
-//
-// Rows are ordered by key, then by their own bytes, which start with their
-// order. The first byte of the key picks one of 256 partitions, so partitions
-// are key ranges that can be sorted and read independently.
 package spill
 
 import (
@@ -35,7 +28,7 @@ func NewBudget(limit int) *Budget {
 // blockSize is the unit in which runs are written. A merge holds a few blocks of every run.
 func (b *Budget) blockSize() int { return min(max(b.limit/4096, 1<<10), 16<<10) }
 
-// take returns at least n bytes. It never refuses: a sorter asks over afterwards, and spills.
+// take returns at least n bytes. It never refuses: a sorter learns from charge that the budget is spent, and spills.
 func (b *Budget) take(n int) []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -69,7 +62,7 @@ func (b *Budget) allocate() {
 	b.allocated += count
 }
 
-func (b *Budget) giveBack(chunks [][]byte) {
+func (b *Budget) release(chunks [][]byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, chunk := range chunks {

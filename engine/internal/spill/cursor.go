@@ -30,32 +30,36 @@ type Range struct {
 func (s *Sorter) Ranges(size int) []Range {
 	var ranges []Range
 	from, gathered := 0, 0
-	gather := func(to int) {
+	endRange := func(to int) {
 		if gathered > 0 {
 			ranges = append(ranges, Range{From: from, To: to})
 		}
 		from, gathered = to, 0
 	}
+
 	rows := max(size/s.recordSize(), 1)
 	for p, entries := range s.sorted {
 		if len(entries) > rows {
-			gather(p)
+			endRange(p)
 			for start := 0; start < len(entries); {
-				end := s.groupEnd(entries, min(start+rows, len(entries))-1, len(entries))
-				ranges, start = append(ranges, Range{p, p + 1, start, end}), end
+				last := min(start+rows, len(entries)) - 1
+				end := s.groupEnd(entries, last, len(entries))
+				ranges = append(ranges, Range{From: p, To: p + 1, start: start, end: end})
+				start = end
 			}
 			from = p + 1
 			continue
 		}
+
 		gathered += len(entries) * s.recordSize()
 		for _, r := range s.runs {
 			gathered += int(r.bounds[p+1] - r.bounds[p])
 		}
 		if gathered >= size {
-			gather(p + 1)
+			endRange(p + 1)
 		}
 	}
-	gather(Partitions)
+	endRange(Partitions)
 	return ranges
 }
 
@@ -72,10 +76,13 @@ func (s *Sorter) groupEnd(entries []entry, i, limit int) int {
 // piece fills g with the piece of a group that starts at entries[i], and returns where it ends.
 func (s *Sorter) piece(g *Group, entries []entry, i int) int {
 	end := s.groupEnd(entries, i, min(i+pieceRows+1, len(entries)))
-	if g.More = end > i+pieceRows; g.More {
+	g.More = end > i+pieceRows
+	if g.More {
 		end--
 	}
-	g.Key, g.Rows = s.arena.record(entries[i]).key(), g.Rows[:0]
+
+	g.Key = s.arena.record(entries[i]).key()
+	g.Rows = g.Rows[:0]
 	for _, e := range entries[i:end] {
 		g.Rows = append(g.Rows, s.arena.record(e).row())
 	}
@@ -90,12 +97,14 @@ type Cursor struct {
 	sorter *Sorter
 	err    error
 
-	rest        Range // in memory
-	entries     []entry
-	at, touched int
+	// These fields read a sorter that is in memory.
+	rest           Range // the partitions that follow entries
+	entries        []entry
+	at, prefetched int // positions in entries
 
-	merger *merger // on disk
-	buf    []byte
+	// These read one that is on disk.
+	merger *merger
+	buf    []byte // holds the records of Group
 }
 
 // Open returns a cursor before the range's first group. It must be closed.
@@ -104,7 +113,8 @@ func (s *Sorter) Open(r Range) *Cursor {
 	if s.Spilled() {
 		c.merger, c.err = s.openMerger(s.runs, r.From, r.To)
 	} else if r.end > 0 {
-		c.entries, c.rest = s.sorted[r.From][r.start:r.end], Range{}
+		c.entries = s.sorted[r.From][r.start:r.end]
+		c.rest = Range{}
 	}
 	return c
 }
@@ -118,12 +128,13 @@ func (c *Cursor) Next() bool {
 		if c.rest.From == c.rest.To {
 			return false
 		}
-		c.entries, c.at, c.touched = c.sorter.sorted[c.rest.From], 0, 0
+		c.entries = c.sorter.sorted[c.rest.From]
+		c.at, c.prefetched = 0, 0
 		c.rest.From++
 	}
-	if c.at >= c.touched {
-		c.touched = min(c.at+touchAhead, len(c.entries))
-		c.sorter.arena.touch(c.entries[c.at:c.touched], c.sorter.cacheLines())
+	if c.at >= c.prefetched {
+		c.prefetched = min(c.at+prefetchCount, len(c.entries))
+		c.sorter.arena.prefetch(c.entries[c.at:c.prefetched], c.sorter.cacheLines())
 	}
 	c.at = c.sorter.piece(&c.Group, c.entries, c.at)
 	return true
@@ -131,18 +142,25 @@ func (c *Cursor) Next() bool {
 
 func (c *Cursor) nextOnDisk() bool {
 	g := &c.Group
-	g.Rows, g.More, c.buf = g.Rows[:0], false, c.buf[:0]
+	g.Rows = g.Rows[:0]
+	g.More = false
+	c.buf = c.buf[:0]
+
 	for r := c.merger.head(); r != nil; r = c.merger.head() {
 		if len(g.Rows) > 0 && !bytes.Equal(r.key(), g.Key) {
 			break
 		}
-		if g.More = len(g.Rows) == pieceRows || len(c.buf) >= pieceBytes; g.More {
+		if len(g.Rows) == pieceRows || len(c.buf) >= pieceBytes {
+			g.More = true
 			break
 		}
-		c.buf = append(c.buf, r...)
+
+		c.buf = append(c.buf, r...) // the merger will overwrite its own copy
 		r = c.buf[len(c.buf)-len(r):]
-		g.Key, g.Rows = r.key(), append(g.Rows, r.row())
-		if c.err = c.merger.advance(); c.err != nil {
+		g.Key = r.key()
+		g.Rows = append(g.Rows, r.row())
+		if err := c.merger.advance(); err != nil {
+			c.err = err
 			return false
 		}
 	}
@@ -173,11 +191,17 @@ func (s *Sorter) Walk(r Range, visit func(key, row []byte) error) error {
 		}
 		return nil
 	}
-	for c.err == nil && c.merger.head() != nil {
-		head := c.merger.head()
-		if c.err = visit(head.key(), head.row()); c.err == nil {
-			c.err = c.merger.advance()
+
+	if c.err != nil {
+		return c.err
+	}
+	for head := c.merger.head(); head != nil; head = c.merger.head() {
+		if err := visit(head.key(), head.row()); err != nil {
+			return err
+		}
+		if err := c.merger.advance(); err != nil {
+			return err
 		}
 	}
-	return c.err
+	return nil
 }

@@ -59,21 +59,23 @@ func (s *Sorter) NewIndex(parallel Parallel) (*Index, error) {
 func (x *Index) Match(keys *Keys, visit func(i int, g *Group) error) error {
 	var (
 		g         Group
-		positions [touchAhead]int
-		likely    [touchAhead]entry
+		positions [prefetchCount]int
+		likely    [prefetchCount]entry
 	)
 	lines := x.sorter.cacheLines()
-	for first := 0; first < len(keys.Ends); first += touchAhead {
-		count, hits := min(touchAhead, len(keys.Ends)-first), 0
+	for first := 0; first < len(keys.Ends); first += prefetchCount {
+		count := min(prefetchCount, len(keys.Ends)-first)
+		hits := 0
 		for i := range count {
 			r := rank(keys.At(first + i))
 			entries := x.sorter.sorted[partitionOf(r)]
-			if positions[i] = x.seek(r); positions[i] < len(entries) {
+			positions[i] = x.seek(r)
+			if positions[i] < len(entries) {
 				likely[hits] = entries[positions[i]]
 				hits++
 			}
 		}
-		x.sorter.arena.touch(likely[:hits], lines)
+		x.sorter.arena.prefetch(likely[:hits], lines)
 		for i := range count {
 			if err := x.match(&g, keys.At(first+i), positions[i], first+i, visit); err != nil {
 				return err
@@ -85,8 +87,10 @@ func (x *Index) Match(keys *Keys, visit func(i int, g *Group) error) error {
 
 // seek returns the position of the first entry whose rank is not below r.
 func (x *Index) seek(r uint64) int {
-	entries, d := x.sorter.sorted[partitionOf(r)], &x.parts[partitionOf(r)]
-	low, high := int(d.starts[d.bucket(r)]), int(d.starts[d.bucket(r)+1])
+	entries := x.sorter.sorted[partitionOf(r)]
+	d := &x.parts[partitionOf(r)]
+	low := int(d.starts[d.bucket(r)])
+	high := int(d.starts[d.bucket(r)+1])
 	for low < high {
 		if middle := (low + high) / 2; entries[middle].rank < r {
 			low = middle + 1
@@ -97,6 +101,7 @@ func (x *Index) seek(r uint64) int {
 	return low
 }
 
+// match visits the group of key i, given the position that seek found for its rank.
 func (x *Index) match(g *Group, key []byte, at, i int, visit func(int, *Group) error) error {
 	r := rank(key)
 	entries := x.sorter.sorted[partitionOf(r)]
@@ -106,6 +111,7 @@ func (x *Index) match(g *Group, key []byte, at, i int, visit func(int, *Group) e
 		}
 		return bytes.Compare(x.sorter.arena.record(entries[at]).key(), key)
 	}
+
 	order := compare(at)
 	if order < 0 {
 		at += sort.Search(len(entries)-at, func(n int) bool { return compare(at+n) >= 0 })
@@ -119,6 +125,7 @@ func (x *Index) match(g *Group, key []byte, at, i int, visit func(int, *Group) e
 	return x.pieces(g, entries, at, func() error { return visit(i, g) })
 }
 
+// pieces fills g with each piece in turn of the group that starts at entries[at], and calls visit.
 func (x *Index) pieces(g *Group, entries []entry, at int, visit func() error) error {
 	for more := true; more; more = g.More {
 		at = x.sorter.piece(g, entries, at)

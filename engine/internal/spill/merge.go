@@ -21,20 +21,28 @@ func openMerger(budget *Budget, runs []run, from, to, bufferSize int) (*merger, 
 		if size == 0 {
 			continue
 		}
+
 		total := size
-		if r.file.packed {
+		if r.file.compressed {
 			total += r.file.blockSize
 		}
 		if len(spare) < total {
 			spare = budget.take(total)
 			m.buffers = append(m.buffers, spare)
 		}
-		m.readers = append(m.readers, runReader{file: r.file, next: r.bounds[from], end: r.bounds[to], buf: spare[:size], plain: spare[size:total:total]})
+		m.readers = append(m.readers, runReader{
+			file:  r.file,
+			next:  r.bounds[from],
+			end:   r.bounds[to],
+			buf:   spare[:size],
+			plain: spare[size:total:total],
+		})
 		spare = spare[total:]
 	}
 	if len(m.readers) == 0 {
-		m.readers = make([]runReader, 1)
+		m.readers = make([]runReader, 1) // an empty reader, so that the tree has a winner
 	}
+
 	m.ranks = make([]uint64, len(m.readers))
 	m.losers = make([]int32, len(m.readers))
 	for i := range m.readers {
@@ -47,7 +55,7 @@ func openMerger(budget *Budget, runs []run, from, to, bufferSize int) (*merger, 
 	return m, nil
 }
 
-func (m *merger) close() { m.budget.giveBack(m.buffers) }
+func (m *merger) close() { m.budget.release(m.buffers) }
 
 // head returns the least record, valid until advance, or nil at the end.
 func (m *merger) head() record { return m.readers[m.losers[0]].head }
@@ -89,7 +97,8 @@ func (m *merger) play(node int) int32 {
 	if node >= len(m.losers) {
 		return int32(node - len(m.losers))
 	}
-	winner, loser := m.play(2*node), m.play(2*node+1)
+	winner := m.play(2 * node)
+	loser := m.play(2*node + 1)
 	if m.before(loser, winner) {
 		winner, loser = loser, winner
 	}
@@ -97,6 +106,7 @@ func (m *merger) play(node int) int32 {
 	return winner
 }
 
+// before reports whether reader i's record sorts before reader j's. A reader at its end sorts last.
 func (m *merger) before(i, j int32) bool {
 	a, b := m.readers[i].head, m.readers[j].head
 	return a != nil && (b == nil || compareRecords(a, b) < 0)

@@ -7,11 +7,33 @@ import (
 	"testing"
 )
 
-func inTurn(n int, task func(int) error) (err error) {
-	for i := 0; i < n && err == nil; i++ {
-		err = task(i)
+func inTurn(n int, task func(int) error) error {
+	for i := range n {
+		if err := task(i); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+// sortThrough passes the input through Numbers, and reads it back in slices of about sliceSize.
+func sortThrough(t *testing.T, options Options, input []int64, sliceSize int, unique bool) ([]int64, error) {
+	sorter := NewSorter(options)
+	defer sorter.Close()
+	numbers := NewNumbers(sorter)
+	if err := numbers.Add(input); err != nil {
+		return nil, err
+	}
+	if err := numbers.Finish(t.Context(), inTurn); err != nil {
+		return nil, err
+	}
+
+	var sorted, scratch []int64
+	err := numbers.Slices(sliceSize, func(s *Slice) error {
+		sorted = append(sorted, s.Sorted(&scratch, unique)...)
+		return nil
+	})
+	return sorted, err
 }
 
 func TestNumbersComeBackInOrder(t *testing.T) {
@@ -26,26 +48,17 @@ func TestNumbersComeBackInOrder(t *testing.T) {
 	for seed := range 36 {
 		r := rand.New(rand.NewPCG(uint64(seed), 5))
 		limit := []int{32 << 10, 256 << 10, 1 << 30}[seed/len(shapes)%3]
-		sorter := NewSorter(Options{Budget: NewBudget(limit), Dir: t.TempDir(), Workers: 2, FanIn: 2 + r.IntN(3)})
-		numbers, want, unique := NewNumbers(sorter), make([]int64, r.IntN(60_000)), seed >= 18
+		options := Options{Budget: NewBudget(limit), Dir: t.TempDir(), Workers: 2, FanIn: 2 + r.IntN(3)}
+		unique := seed >= 18
+		want := make([]int64, r.IntN(60_000))
 		for i := range want {
 			want[i] = shapes[seed%len(shapes)](r, i)
 		}
-		var got, scratch []int64
-		err := inTurn(3, func(step int) error {
-			switch step {
-			case 0:
-				return numbers.Add(want)
-			case 1:
-				return numbers.Finish(t.Context(), inTurn)
-			}
-			return numbers.Slices(1+r.IntN(5000), func(s *Slice) error {
-				got = append(got, s.Sorted(&scratch, unique)...)
-				return nil
-			})
-		})
-		sorter.Close()
-		if slices.Sort(want); unique {
+
+		got, err := sortThrough(t, options, want, 1+r.IntN(5000), unique)
+
+		slices.Sort(want)
+		if unique {
 			want = slices.Compact(want)
 		}
 		if err != nil || !slices.Equal(got, want) {

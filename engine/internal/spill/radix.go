@@ -39,7 +39,8 @@ func (r *radix) split(entries []entry, depth int) {
 		return
 	}
 	width := min(bits.Len(uint(len(entries))), maxRadixBits, bits.Len64(differing))
-	shift, mask := uint(bits.Len64(differing)-width), uint64(1)<<width-1
+	shift := uint(bits.Len64(differing) - width)
+	mask := uint64(1)<<width - 1
 
 	frame := len(r.counts)
 	r.counts = append(r.counts, make([]uint32, 1<<width)...)

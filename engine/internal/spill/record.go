@@ -9,8 +9,8 @@ import (
 
 var le = binary.LittleEndian
 
-// record is a key and a row behind their lengths, the same in memory and on
-// disk. The slice may run on past the record's end.
+// record is the length of a key and of a row, in 4 bytes each, followed by the key and the row. It is the same in
+// memory and on disk. The slice may run on past the record's end.
 type record []byte
 
 const recordHeader = 8
@@ -67,11 +67,13 @@ type arena [][]byte
 
 func (a arena) record(e entry) record { return a[e.chunk][e.offset:] }
 
-// touch reads a byte from each of the records' first cache lines. The loads do
+// prefetch reads a byte from each of the records' first cache lines. The loads do
 // not depend on each other, so their misses overlap: Go has no prefetch instruction.
 //
+// The sum is returned, and the function never inlined, so that the compiler keeps the loads.
+//
 //go:noinline
-func (a arena) touch(entries []entry, lines int) (sum byte) {
+func (a arena) prefetch(entries []entry, lines int) (sum byte) {
 	for _, e := range entries {
 		r := a.record(e)
 		for at := min(64*lines, len(r)) - 1; at > 0; at -= 64 {

@@ -13,10 +13,10 @@ import (
 
 // runFile holds sorted runs, end to end. It has no name, so the system frees it
 // however the process ends. Whole records go in blocks, each behind its length in
-// 4 bytes, and compressed if the file is packed.
+// 4 bytes, and perhaps compressed.
 type runFile struct {
 	budget       *Budget
-	packed       bool
+	compressed   bool
 	blockSize    int
 	block, spare []byte
 	dir          string
@@ -34,17 +34,22 @@ type run struct {
 const blockHeader = 4
 
 func createRunFile(o *Options) (*runFile, error) {
-	dir := cmp.Or(o.Dir, os.TempDir())
-	f := &runFile{budget: o.Budget, dir: dir, packed: o.Compress, blockSize: o.Budget.blockSize()}
-	var err error
-	if f.file, err = os.CreateTemp(dir, "loader-spill-"); err != nil {
+	f := &runFile{
+		budget:     o.Budget,
+		dir:        cmp.Or(o.Dir, os.TempDir()),
+		compressed: o.Compress,
+		blockSize:  o.Budget.blockSize(),
+	}
+	file, err := os.CreateTemp(f.dir, "loader-spill-")
+	if err != nil {
 		return nil, f.explain(err)
 	}
-	if err := os.Remove(f.file.Name()); err != nil {
+	f.file = file
+	if err := os.Remove(file.Name()); err != nil {
 		f.close()
 		return nil, f.explain(err)
 	}
-	f.out = bufio.NewWriterSize(f.file, 256<<10)
+	f.out = bufio.NewWriterSize(file, 256<<10)
 	return f, nil
 }
 
@@ -64,7 +69,8 @@ func (f *runFile) writeRun(fill func(partition int) error) (run, error) {
 }
 
 func (f *runFile) write(r record) {
-	if r = r[:r.size()]; len(f.block)+len(r) > f.blockSize {
+	r = r[:r.size()]
+	if len(f.block)+len(r) > f.blockSize {
 		f.endBlock()
 	}
 	f.block = append(f.block, r...)
@@ -75,14 +81,16 @@ func (f *runFile) endBlock() {
 	if len(data) == 0 {
 		return
 	}
-	if f.packed {
+	if f.compressed {
 		f.spare = s2.EncodeSnappy(f.spare[:cap(f.spare)], data)
 		data = f.spare
 	}
-	// An error sticks, and Flush returns it.
+
+	// The writer keeps its first error, and Flush returns it.
 	_, _ = f.out.Write(le.AppendUint32(f.out.AvailableBuffer(), uint32(len(data))))
 	_, _ = f.out.Write(data)
-	f.size, f.block = f.size+int64(blockHeader+len(data)), f.block[:0]
+	f.size += int64(blockHeader + len(data))
+	f.block = f.block[:0]
 }
 
 // close has no error to report: nothing in the file is needed afterwards.
@@ -100,16 +108,18 @@ func (f *runFile) explain(err error) error {
 
 // runReader reads the records in part of a run.
 type runReader struct {
-	file         *runFile
-	next, end    int64
-	buf          []byte
-	unread       []byte // of buf
-	plain, block []byte // room to unpack a block in, and its unread records
-	head         record // valid until advance; nil at the end
+	file      *runFile
+	next, end int64 // the part of the file that is still to be read
+	buf       []byte
+	unread    []byte // the part of buf that follows the current block
+	plain     []byte // room to decompress a block in
+	block     []byte // the unread records of the current block
+	head      record // valid until advance; nil at the end
 }
 
 func (r *runReader) advance() error {
-	if r.head = nil; len(r.block) == 0 {
+	r.head = nil
+	if len(r.block) == 0 {
 		if err := r.nextBlock(); err != nil || len(r.block) == 0 {
 			return err
 		}
@@ -119,7 +129,7 @@ func (r *runReader) advance() error {
 	return nil
 }
 
-func (r *runReader) nextBlock() (err error) {
+func (r *runReader) nextBlock() error {
 	if len(r.unread) == 0 && r.next == r.end {
 		return nil
 	}
@@ -134,9 +144,14 @@ func (r *runReader) nextBlock() (err error) {
 			return err
 		}
 	}
-	if r.block, r.unread = r.unread[blockHeader:size], r.unread[size:]; r.file.packed {
-		r.block, err = s2.Decode(r.plain, r.block)
+
+	r.block = r.unread[blockHeader:size]
+	r.unread = r.unread[size:]
+	if !r.file.compressed {
+		return nil
 	}
+	var err error
+	r.block, err = s2.Decode(r.plain, r.block)
 	return r.file.explain(err)
 }
 
@@ -147,7 +162,8 @@ func (r *runReader) fill(need int) error {
 		buf = make([]byte, need) // for this block only
 	}
 	kept := copy(buf, r.unread)
-	n, err := r.file.file.ReadAt(buf[kept:min(int64(len(buf)), int64(kept)+r.end-r.next)], r.next)
+	limit := min(int64(len(buf)), int64(kept)+r.end-r.next)
+	n, err := r.file.file.ReadAt(buf[kept:limit], r.next)
 	r.next += int64(n)
 	r.unread = buf[:kept+n]
 	return r.file.explain(err)

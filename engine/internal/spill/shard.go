@@ -32,8 +32,10 @@ const (
 // add copies rows into the shard and reports whether the budget is spent.
 func (s *shard) add(keys *Keys, rows []batcher.Row) (over bool) {
 	var places [Partitions]struct {
-		chunk             []byte
-		count, list, next int
+		chunk []byte
+		count int
+		list  int // where the next rank and offset go
+		next  int // where the next record goes; until space is reserved, the size of all the records
 	}
 	for i, row := range rows {
 		key := keys.At(i)
@@ -41,6 +43,7 @@ func (s *shard) add(keys *Keys, rows []batcher.Row) (over bool) {
 		place.count++
 		place.next += recordHeader + len(key) + len(row)
 	}
+
 	charge := entrySize * len(rows)
 	for p := range places {
 		place := &places[p]
@@ -50,9 +53,14 @@ func (s *shard) add(keys *Keys, rows []batcher.Row) (over bool) {
 		place.list = s.reserve(listedSize*place.count + place.next)
 		place.next = place.list + listedSize*place.count
 		place.chunk = s.arena[len(s.arena)-1]
-		s.segments[p] = append(s.segments[p], segment{uint32(len(s.arena) - 1), uint32(place.list), uint32(place.count)})
+		s.segments[p] = append(s.segments[p], segment{
+			chunk:  uint32(len(s.arena) - 1),
+			offset: uint32(place.list),
+			count:  uint32(place.count),
+		})
 		charge += segmentSize
 	}
+
 	for i, row := range rows {
 		key := keys.At(i)
 		r := rank(key)
@@ -70,14 +78,16 @@ func (s *shard) add(keys *Keys, rows []batcher.Row) (over bool) {
 func (s *shard) reserve(n int) int {
 	if len(s.arena) == 0 || s.tail+n > len(s.arena[len(s.arena)-1]) {
 		chunk := s.budget.take(n)
-		s.arena, s.tail = append(s.arena, chunk), 0
+		s.arena = append(s.arena, chunk)
+		s.tail = 0
 		s.held += len(chunk)
 	}
 	s.tail += n
 	return s.tail - n
 }
 
-func (s *shard) count(partition int) (n int) {
+func (s *shard) count(partition int) int {
+	n := 0
 	for _, seg := range s.segments[partition] {
 		n += int(seg.count)
 	}
@@ -90,29 +100,36 @@ func (s *shard) appendEntries(entries []entry, partition, base int) []entry {
 	for _, seg := range s.segments[partition] {
 		list := s.arena[seg.chunk][seg.offset:][:listedSize*seg.count]
 		for ; len(list) >= listedSize; list = list[listedSize:] {
-			entries = append(entries, entry{le.Uint64(list), seg.chunk + uint32(base), le.Uint32(list[8:])})
+			entries = append(entries, entry{
+				rank:   le.Uint64(list),
+				chunk:  seg.chunk + uint32(base),
+				offset: le.Uint32(list[8:]),
+			})
 		}
 	}
 	return entries
 }
 
 // spill writes the shard's records as one sorted run and frees their memory.
-func (s *shard) spill(o *Options, lines int) (err error) {
+func (s *shard) spill(o *Options, lines int) error {
 	if len(s.arena) == 0 {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = createRunFile(o); err != nil {
+		file, err := createRunFile(o)
+		if err != nil {
 			return err
 		}
+		s.file = file
 	}
+
 	sorter := radix{arena: s.arena}
 	var entries []entry
 	written, err := s.file.writeRun(func(partition int) error {
 		entries = s.appendEntries(entries[:0], partition, 0)
 		sorter.sort(entries)
-		for some := range slices.Chunk(entries, touchAhead) {
-			s.arena.touch(some, lines)
+		for some := range slices.Chunk(entries, prefetchCount) {
+			s.arena.prefetch(some, lines)
 			for _, e := range some {
 				s.file.write(s.arena.record(e))
 			}
@@ -125,9 +142,10 @@ func (s *shard) spill(o *Options, lines int) (err error) {
 }
 
 func (s *shard) release() {
-	s.budget.giveBack(s.arena)
+	s.budget.release(s.arena)
 	s.budget.charge(-s.charged)
-	s.arena, s.held, s.charged = nil, 0, 0
+	s.arena = nil
+	s.held, s.charged = 0, 0
 	for p := range s.segments {
 		s.segments[p] = s.segments[p][:0]
 	}

@@ -37,8 +37,8 @@ type Sorter struct {
 type Parallel func(n int, task func(i int) error) error
 
 const (
-	minShard   = 8 << 20 // more shards than the budget can feed would make runs short
-	touchAhead = 16      // about as many cache misses as a core has in flight
+	minShard      = 8 << 20 // more shards than the budget can feed would make runs short
+	prefetchCount = 16      // about as many cache misses as a core has in flight
 )
 
 // NewSorter returns an empty sorter, which must be closed.
@@ -63,8 +63,11 @@ func (s *Sorter) Add(keys *Keys, rows []batcher.Row) error {
 
 	sh := <-s.idle
 	defer func() { s.idle <- sh }()
+	overBudget := sh.add(keys, rows)
+
 	// Another sorter may hold the whole budget, so each keeps a sixteenth regardless.
-	if sh.add(keys, rows) && sh.held+sh.charged > max(s.Budget.limit/16/len(s.shards), 2*s.Budget.chunkSize) {
+	allowance := max(s.Budget.limit/16/len(s.shards), 2*s.Budget.chunkSize)
+	if overBudget && sh.held+sh.charged > allowance {
 		return sh.spill(&s.Options, s.cacheLines())
 	}
 	return nil
@@ -78,7 +81,7 @@ func (s *Sorter) Spilled() bool { return len(s.runs) > 0 }
 
 func (s *Sorter) recordSize() int { return int(s.bytes.Load()/max(s.rows.Load(), 1)) + 1 }
 
-// cacheLines is how much of each record to touch before it is read.
+// cacheLines is how much of each record to prefetch before it is read.
 func (s *Sorter) cacheLines() int { return min(s.recordSize()/64+1, 8) }
 
 // Finish makes the rows ready to read. If any are on disk, all go there, which
@@ -87,17 +90,25 @@ func (s *Sorter) Finish(ctx context.Context, parallel Parallel) error {
 	if !slices.ContainsFunc(s.shards, func(sh *shard) bool { return sh.file != nil }) {
 		return s.sortInMemory(parallel)
 	}
+
 	err := parallel(len(s.shards), func(i int) error { return s.shards[i].spill(&s.Options, s.cacheLines()) })
 	for _, sh := range s.shards {
 		if sh.file != nil {
-			s.runs, s.files = append(s.runs, sh.runs...), append(s.files, sh.file)
+			s.runs = append(s.runs, sh.runs...)
+			s.files = append(s.files, sh.file)
 			sh.file = nil
 		}
 	}
-	for err == nil && len(s.runs) > s.FanIn {
-		err = s.mergePass(ctx, parallel)
+	if err != nil {
+		return err
 	}
-	return err
+
+	for len(s.runs) > s.FanIn {
+		if err := s.mergePass(ctx, parallel); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Sorter) sortInMemory(parallel Parallel) error {
@@ -115,6 +126,7 @@ func (s *Sorter) sortInMemory(parallel Parallel) error {
 			entries = sh.appendEntries(entries, partition, base)
 			base += len(sh.arena)
 		}
+
 		sorter := sorters.Get().(*radix)
 		defer sorters.Put(sorter)
 		sorter.sort(entries)
@@ -128,12 +140,19 @@ func (s *Sorter) mergePass(ctx context.Context, parallel Parallel) error {
 	groups := slices.Collect(slices.Chunk(s.runs, s.FanIn))
 	merged := make([]run, len(groups))
 	files := make([]*runFile, min(s.Workers, len(groups)))
-	err := parallel(len(files), func(task int) (err error) {
-		files[task], err = createRunFile(&s.Options)
-		for i := task; i < len(groups) && err == nil; i += len(files) {
-			merged[i], err = s.mergeRuns(ctx, files[task], groups[i])
+	err := parallel(len(files), func(task int) error {
+		file, err := createRunFile(&s.Options)
+		if err != nil {
+			return err
 		}
-		return err
+		files[task] = file
+		for i := task; i < len(groups); i += len(files) {
+			merged[i], err = s.mergeRuns(ctx, file, groups[i])
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	s.closeFiles()
 	s.runs, s.files = merged, files
@@ -177,8 +196,10 @@ func (s *Sorter) closeFiles() {
 func (s *Sorter) Close() {
 	for _, sh := range s.shards {
 		sh.release()
-		s.files, sh.file = append(s.files, sh.file), nil
+		s.files = append(s.files, sh.file)
+		sh.file = nil
 	}
 	s.closeFiles()
-	s.arena, s.sorted = nil, [Partitions][]entry{}
+	s.arena = nil
+	s.sorted = [Partitions][]entry{}
 }

@@ -1,9 +1,3 @@
-// Package btree reads and writes the pages of a SQLite file where going through
-// SQL would take several times as long. It follows https://www.sqlite.org/fileformat2.html.
-//
-// It writes only to a new file that nobody else has open, from entries that are
-// already in order. SQLite creates the file and the empty trees. File appends
-// their pages, overwrites their roots and updates the file's header.
 package btree
 
 import (
@@ -25,10 +19,24 @@ const (
 	bufferSize = 1 << 20
 )
 
-// File appends pages to a database. Its first error sticks, and Finish returns it.
+// The size of the file's header, and the offsets of its fields.
+const (
+	headerSize = 100
+
+	pageSizeAt        = 16
+	reservedBytesAt   = 20
+	changeCounterAt   = 24
+	pageCountAt       = 28
+	schemaFormatAt    = 44
+	autoVacuumAt      = 52
+	textEncodingAt    = 56
+	versionValidForAt = 92
+)
+
+// File appends pages to a database. After an error it writes nothing more, and Finish returns that error.
 type File struct {
 	file    *os.File
-	header  [100]byte
+	header  [headerSize]byte
 	written uint32 // pages
 	buffer  []byte // the pages that follow those
 	err     error
@@ -40,13 +48,20 @@ func Open(file *os.File) (*File, error) {
 	if _, err := file.ReadAt(f.header[:], 0); err != nil {
 		return nil, err
 	}
-	h := f.header[:]
-	pageSize, reserved, format, autoVacuum, encoding := be.Uint16(h[16:]), h[20], be.Uint32(h[44:]), be.Uint32(h[52:]), be.Uint32(h[56:])
-	if pageSize != PageSize || reserved != 0 || format != 4 || autoVacuum != 0 || encoding != 1 {
+	if !canWrite(f.header[:]) {
 		return nil, errors.New("the new database does not have the expected page format")
 	}
-	f.written = be.Uint32(h[28:])
+	f.written = be.Uint32(f.header[pageCountAt:])
 	return f, nil
+}
+
+func canWrite(header []byte) bool {
+	const schemaFormat, utf8Encoding = 4, 1
+	return be.Uint16(header[pageSizeAt:]) == PageSize &&
+		header[reservedBytesAt] == 0 &&
+		be.Uint32(header[schemaFormatAt:]) == schemaFormat &&
+		be.Uint32(header[autoVacuumAt:]) == 0 &&
+		be.Uint32(header[textEncodingAt:]) == utf8Encoding
 }
 
 // next returns the number that the next page will have.
@@ -64,12 +79,15 @@ func (f *File) add(parts ...[]byte) uint32 {
 	if number == math.MaxUint32-1 {
 		f.err = errors.New("the table is too large for one SQLite file")
 	}
+
 	end := int(number-f.written) * PageSize
-	f.buffer = append(f.buffer, make([]byte, end-PageSize-len(f.buffer))...)
+	f.buffer = append(f.buffer, make([]byte, end-PageSize-len(f.buffer))...) // the lock page, if it was skipped
 	for _, part := range parts {
 		f.buffer = append(f.buffer, part...)
 	}
-	if f.buffer = append(f.buffer, make([]byte, end-len(f.buffer))...); len(f.buffer) >= bufferSize {
+	f.buffer = append(f.buffer, make([]byte, end-len(f.buffer))...)
+
+	if len(f.buffer) >= bufferSize {
 		f.flush()
 	}
 	return number
@@ -79,7 +97,8 @@ func (f *File) flush() {
 	offset := int64(f.written) * PageSize
 	f.writeAt(f.buffer, offset)
 	writeback.Start(f.file, offset, int64(len(f.buffer)))
-	f.written, f.buffer = f.written+uint32(len(f.buffer)/PageSize), f.buffer[:0]
+	f.written += uint32(len(f.buffer) / PageSize)
+	f.buffer = f.buffer[:0]
 }
 
 func (f *File) writeAt(data []byte, offset int64) {
@@ -94,10 +113,10 @@ func (f *File) Err() error { return f.err }
 // Finish writes the header. Raising its change counter makes SQLite drop any pages that it has cached.
 func (f *File) Finish() error {
 	f.flush()
-	changes := be.Uint32(f.header[24:]) + 1
-	be.PutUint32(f.header[24:], changes)
-	be.PutUint32(f.header[28:], f.written)
-	be.PutUint32(f.header[92:], changes)
+	changes := be.Uint32(f.header[changeCounterAt:]) + 1
+	be.PutUint32(f.header[changeCounterAt:], changes)
+	be.PutUint32(f.header[pageCountAt:], f.written)
+	be.PutUint32(f.header[versionValidForAt:], changes)
 	f.writeAt(f.header[:], 0)
 	return f.err
 }
@@ -108,14 +127,19 @@ func (f *File) appendPayload(cell, payload []byte, maxLocal int) []byte {
 	if len(payload) <= maxLocal {
 		return append(cell, payload...)
 	}
+
 	local := localSize(len(payload), PageSize, maxLocal)
-	cell = be.AppendUint32(append(cell, payload[:local]...), f.next())
+	cell = append(cell, payload[:local]...)
+	cell = be.AppendUint32(cell, f.next())
+
 	for rest := payload[local:]; len(rest) > 0; {
-		var link [4]byte
+		var link [4]byte // the number of the chain's next page, or 0 on its last
 		n := min(len(rest), perPage)
-		if following := f.next() + 1; n < len(rest) && following == lockPage {
-			be.PutUint32(link[:], following+1)
-		} else if n < len(rest) {
+		if n < len(rest) {
+			following := f.next() + 1
+			if following == lockPage {
+				following++
+			}
 			be.PutUint32(link[:], following)
 		}
 		f.add(link[:], rest[:n])

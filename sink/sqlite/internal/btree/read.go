@@ -17,21 +17,29 @@ type Reader struct {
 	file             io.ReaderAt
 	pageSize, usable int
 	pages            uint32
-	window, spare    []byte
-	payload          []byte
+	window           []byte // holds neighbouring leaves, which are read at once
+	spare            []byte // holds one interior or overflow page
+	payload          []byte // holds a record that overflows its cell
 }
 
 // NewReader returns a reader, for one goroutine, of a file of this many pages.
 func NewReader(file io.ReaderAt, pages uint32) (*Reader, error) {
-	var header [100]byte
+	var header [headerSize]byte
 	if _, err := file.ReadAt(header[:], 0); err != nil {
 		return nil, err
 	}
-	size := int(be.Uint16(header[16:]))
-	if size == 1 {
+	size := int(be.Uint16(header[pageSizeAt:]))
+	if size == 1 { // stands for 65,536, which does not fit in two bytes
 		size = maxRead
 	}
-	return &Reader{file: file, pageSize: size, usable: size - int(header[20]), pages: pages, window: make([]byte, maxRead), spare: make([]byte, size)}, nil
+	return &Reader{
+		file:     file,
+		pageSize: size,
+		usable:   size - int(header[reservedBytesAt]),
+		pages:    pages,
+		window:   make([]byte, maxRead),
+		spare:    make([]byte, size),
+	}, nil
 }
 
 func (r *Reader) read(into []byte, first uint32) error {
@@ -45,7 +53,8 @@ func (r *Reader) read(into []byte, first uint32) error {
 // Leaves lists the leaf pages of the table with this root, in the order of the file.
 func (r *Reader) Leaves(root uint32) ([]uint32, error) {
 	const maxDepth = 20
-	page, level := r.spare[:r.usable], []uint32{root}
+	page := r.spare[:r.usable]
+	level := []uint32{root}
 	for range maxDepth {
 		var below []uint32
 		for _, number := range level {
@@ -56,22 +65,33 @@ func (r *Reader) Leaves(root uint32) ([]uint32, error) {
 				slices.Sort(level)
 				return level, nil
 			}
-			count := int(be.Uint16(page[3:]))
-			if page[0] != tableInterior || 12+2*count > len(page) || len(below) > int(r.pages) {
+			if len(below) > int(r.pages) {
 				return nil, errDamaged
 			}
-			for i := range count {
-				at := int(be.Uint16(page[12+2*i:]))
-				if at+4 > len(page) {
-					return nil, errDamaged
-				}
-				below = append(below, be.Uint32(page[at:]))
+			var err error
+			if below, err = appendChildren(below, page); err != nil {
+				return nil, err
 			}
-			below = append(below, be.Uint32(page[8:]))
 		}
 		level = below
 	}
 	return nil, errDamaged
+}
+
+// appendChildren appends the numbers of the pages that an interior page of a table points to.
+func appendChildren(children []uint32, page []byte) ([]uint32, error) {
+	count := int(be.Uint16(page[cellCountAt:]))
+	if page[0] != tableInterior || interiorHeaderSize+2*count > len(page) {
+		return nil, errDamaged
+	}
+	for i := range count {
+		at := int(be.Uint16(page[interiorHeaderSize+2*i:]))
+		if at+4 > len(page) {
+			return nil, errDamaged
+		}
+		children = append(children, be.Uint32(page[at:]))
+	}
+	return append(children, be.Uint32(page[rightChildAt:])), nil
 }
 
 // Rows visits each row on the leaves. A record is valid only during the call.
@@ -81,11 +101,14 @@ func (r *Reader) Rows(leaves []uint32, visit func(rowid int64, record []byte) er
 		for count < len(leaves) && int(leaves[count]-first) < maxRead/r.pageSize {
 			count++
 		}
-		if err := r.read(r.window[:int(leaves[count-1]-first+1)*r.pageSize], first); err != nil {
+		pages := int(leaves[count-1] - first + 1)
+		if err := r.read(r.window[:pages*r.pageSize], first); err != nil {
 			return err
 		}
+
 		for _, number := range leaves[:count] {
-			if err := r.leaf(r.window[int(number-first)*r.pageSize:][:r.usable], visit); err != nil {
+			page := r.window[int(number-first)*r.pageSize:][:r.usable]
+			if err := r.visitLeaf(page, visit); err != nil {
 				return err
 			}
 		}
@@ -94,34 +117,36 @@ func (r *Reader) Rows(leaves []uint32, visit func(rowid int64, record []byte) er
 	return nil
 }
 
-func (r *Reader) leaf(page []byte, visit func(int64, []byte) error) error {
-	count := int(be.Uint16(page[3:]))
-	if page[0] != tableLeaf || 8+2*count > len(page) {
+func (r *Reader) visitLeaf(page []byte, visit func(int64, []byte) error) error {
+	count := int(be.Uint16(page[cellCountAt:]))
+	if page[0] != tableLeaf || leafHeaderSize+2*count > len(page) {
 		return errDamaged
 	}
 	for i := range count {
-		size, cell := readVarint(page[min(int(be.Uint16(page[8+2*i:])), len(page)):])
+		at := int(be.Uint16(page[leafHeaderSize+2*i:]))
+		size, cell := readVarint(page[min(at, len(page)):])
 		rowid, cell := readVarint(cell)
-		var err error
+
 		switch {
-		case size > uint64(r.usable-35):
-			cell, err = r.gather(cell, size)
+		case size > uint64(r.usable-tableLeafOverhead):
+			var err error
+			if cell, err = r.readOverflow(cell, size); err != nil {
+				return err
+			}
 		case size > uint64(len(cell)) || size == 0:
-			err = errDamaged
+			return errDamaged
 		}
-		if err == nil {
-			err = visit(int64(rowid), cell[:size])
-		}
-		if err != nil {
+
+		if err := visit(int64(rowid), cell[:size]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// gather joins the start of a payload with the rest, from its chain of overflow pages.
-func (r *Reader) gather(cell []byte, size uint64) ([]byte, error) {
-	local := localSize(int(min(size, 1<<31)), r.usable, r.usable-35)
+// readOverflow joins the start of a payload with the rest, from its chain of overflow pages.
+func (r *Reader) readOverflow(cell []byte, size uint64) ([]byte, error) {
+	local := localSize(int(min(size, 1<<31)), r.usable, r.usable-tableLeafOverhead)
 	if size >= 1<<30 || local+4 > len(cell) {
 		return nil, errDamaged
 	}

@@ -7,6 +7,16 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
+// A serial type gives the type and size of a value in a record. Those from 1 to 6 are integers.
+const (
+	serialNull     = 0
+	serialFloat    = 7
+	serialZero     = 8  // the integer 0; the next is the integer 1
+	serialReserved = 10 // this and the next are in no valid file
+	serialBlob     = 12 // plus twice the length
+	serialText     = 13 // plus twice the length
+)
+
 // AppendRecord appends values in SQLite's record format: the size of the
 // header, a serial type for each value, then the values' bytes.
 func AppendRecord(dst []byte, values []batcher.Value) []byte {
@@ -19,6 +29,7 @@ func AppendRecord(dst []byte, values []batcher.Value) []byte {
 			dst = appendVarint(dst, t)
 		}
 	}
+
 	if size := len(dst) - start; size < 0x80 {
 		dst[start] = byte(size)
 	} else {
@@ -27,6 +38,7 @@ func AppendRecord(dst []byte, values []batcher.Value) []byte {
 		copy(dst[start+2:], dst[start+1:])
 		appendVarint(dst[:start], uint64(size+1))
 	}
+
 	for i := range values {
 		switch v := values[i]; v.Kind {
 		case batcher.Float:
@@ -42,42 +54,27 @@ func AppendRecord(dst []byte, values []batcher.Value) []byte {
 }
 
 var (
-	numberWidths = [10]int{1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8, 7: 8} // by serial type
-	// By the bytes that an integer needs, less one.
+	// numberWidths gives the bytes that a number takes, by its serial type.
+	numberWidths = [serialReserved]int{1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8, 7: 8}
+	// integerTypes gives the serial type of an integer, by the bytes that it needs, less one.
 	integerTypes = [8]uint64{1, 2, 3, 4, 5, 5, 6, 6}
 )
 
 func serialType(v batcher.Value) uint64 {
 	switch v.Kind {
 	case batcher.Absent, batcher.Null:
-		return 0
+		return serialNull
 	case batcher.Integer, batcher.Boolean:
 		if v.Bits <= 1 {
-			return 8 + v.Bits
+			return serialZero + v.Bits
 		}
+		// The XOR turns the leading ones of a negative number into zeros.
 		return integerTypes[bits.Len64(v.Bits^uint64(v.Int()>>63))/8]
 	case batcher.Float:
-		return 7
+		return serialFloat
 	case batcher.Bytes:
-		return 12 + 2*uint64(len(v.Data()))
+		return serialBlob + 2*uint64(len(v.Data()))
 	default:
-		return 13 + 2*uint64(len(v.Data()))
+		return serialText + 2*uint64(len(v.Data()))
 	}
-}
-
-// appendVarint writes 7 bits a byte, most significant first, and all 8 in a ninth byte.
-func appendVarint(dst []byte, n uint64) []byte {
-	switch {
-	case n < 1<<7:
-		return append(dst, byte(n))
-	case n < 1<<14:
-		return append(dst, byte(n>>7)|0x80, byte(n)&0x7f)
-	case n >= 1<<56:
-		return append(dst, byte(n>>57)|0x80, byte(n>>50)|0x80, byte(n>>43)|0x80, byte(n>>36)|0x80,
-			byte(n>>29)|0x80, byte(n>>22)|0x80, byte(n>>15)|0x80, byte(n>>8)|0x80, byte(n))
-	}
-	for shift := (bits.Len64(n) - 1) / 7 * 7; shift > 0; shift -= 7 {
-		dst = append(dst, byte(n>>shift)|0x80)
-	}
-	return append(dst, byte(n)&0x7f)
 }
