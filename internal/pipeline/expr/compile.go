@@ -19,7 +19,7 @@ type compiler struct {
 	funcs     Funcs
 	names     []string
 	variables map[string]term
-	err       error
+	err       error // the first error; compiling goes on after it, with empty terms
 }
 
 func (c *compiler) fail(format string, args ...any) term {
@@ -83,7 +83,7 @@ func (c *compiler) compile(node ast.Node) term {
 	}
 }
 
-// unquoted is a date or a code, which would be a subtraction or lose its zeros.
+// unquoted matches a date or a code that lacks its quotes, and so would be a subtraction or lose its leading zeros.
 var unquoted = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|0\d+)`)
 
 // fraction reads a literal from the source, since the parser has rounded it to a float.
@@ -104,7 +104,7 @@ func (c *compiler) column(name string) term {
 	return term{name: name, column: i, eval: func(f *Frame) batcher.Value {
 		v := f.Places[i].Value(f.row)
 		if f.Rules.HasValue(v) {
-			f.exact = f.exact || v.Kind != batcher.Cell
+			f.origin.exact = f.origin.exact || v.Kind != batcher.Cell
 			return v
 		}
 		f.absent = f.absent || v.Kind == batcher.Absent

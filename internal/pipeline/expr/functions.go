@@ -2,7 +2,6 @@ package expr
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -17,34 +16,44 @@ import (
 	"github.com/loader/loader/internal/schema/types"
 )
 
+// function is something that an expression can call. Build compiles a call with a valid number of arguments.
 type function struct {
-	least, most int // arguments
-	build       func(args []term) term
+	minArgs, maxArgs int
+	build            func(args []term) term
+}
+
+// unaryFunction and binaryFunction make functions of exactly one argument, and of exactly two.
+func unaryFunction(build func(a term) term) function {
+	return function{minArgs: 1, maxArgs: 1, build: func(args []term) term { return build(args[0]) }}
+}
+
+func binaryFunction(build func(a, b term) term) function {
+	return function{minArgs: 2, maxArgs: 2, build: func(args []term) term { return build(args[0], args[1]) }}
 }
 
 var functions = map[string]function{
-	"abs":   onDecimal(decimal.Decimal.Abs),
-	"ceil":  onDecimal(decimal.Decimal.Ceil),
-	"floor": onDecimal(decimal.Decimal.Floor),
-	"int":   onDecimal(func(d decimal.Decimal) decimal.Decimal { return d.Truncate(0) }),
-	"float": {1, 1, func(args []term) term { return arithmetic(args[0], zero, sum(1)) }},
-	"round": {1, 2, func(args []term) term { return arithmetic(args[0], append(args, zero)[1], round) }},
+	"abs":   decimalFunction(decimal.Decimal.Abs),
+	"ceil":  decimalFunction(decimal.Decimal.Ceil),
+	"floor": decimalFunction(decimal.Decimal.Floor),
+	"int":   decimalFunction(func(d decimal.Decimal) decimal.Decimal { return d.Truncate(0) }),
+	"float": unaryFunction(func(n term) term { return arithmetic(n, zero, sum(1)) }),
+	"round": {minArgs: 1, maxArgs: 2, build: roundToPlaces},
 	"min":   extreme(-1),
 	"max":   extreme(1),
 
-	"string":     {1, 1, asString},
-	"upper":      recase('a', bytes.ToUpper),
-	"lower":      recase('A', bytes.ToLower),
-	"trim":       {1, 2, trim},
-	"trimPrefix": onTextPair(bytes.TrimPrefix),
-	"trimSuffix": onTextPair(bytes.TrimSuffix),
-	"hasPrefix":  {2, 2, func(args []term) term { return textTest(args[0], args[1], bytes.HasPrefix) }},
-	"hasSuffix":  {2, 2, func(args []term) term { return textTest(args[0], args[1], bytes.HasSuffix) }},
-	"indexOf":    {2, 2, func(args []term) term { return onTexts(args[0], args[1], numeric, indexOf) }},
-	"split":      {2, 2, func(args []term) term { return onTexts(args[0], args[1], unknown, split) }},
-	"replace":    {3, 3, replace},
-	"len":        {1, 1, length},
-	"date":       {1, 1, date},
+	"string":     unaryFunction(asString),
+	"upper":      changeCase('a', bytes.ToUpper),
+	"lower":      changeCase('A', bytes.ToLower),
+	"trim":       {minArgs: 1, maxArgs: 2, build: trim},
+	"trimPrefix": textPairFunction(bytes.TrimPrefix),
+	"trimSuffix": textPairFunction(bytes.TrimSuffix),
+	"hasPrefix":  binaryFunction(func(a, b term) term { return textTest(a, b, bytes.HasPrefix) }),
+	"hasSuffix":  binaryFunction(func(a, b term) term { return textTest(a, b, bytes.HasSuffix) }),
+	"indexOf":    binaryFunction(func(a, b term) term { return textOperation(a, b, numeric, indexOf) }),
+	"split":      binaryFunction(func(a, b term) term { return textOperation(a, b, unknown, split) }),
+	"replace":    {minArgs: 3, maxArgs: 3, build: replace},
+	"len":        unaryFunction(length),
+	"date":       unaryFunction(date),
 }
 
 var zero = constant(small(0, 0), numeric)
@@ -52,14 +61,15 @@ var zero = constant(small(0, 0), numeric)
 func (c *compiler) call(name string, arguments []ast.Node) term {
 	fn, ok := functions[name]
 	if own := c.funcs[name]; own != nil {
-		fn, ok = goFunction(name, own), true
+		fn = goFunction(name, own)
+	} else if !ok {
+		known := slices.Sorted(maps.Keys(functions))
+		return c.fail("there is no function %s (the functions are %s)", name, strings.Join(known, ", "))
 	}
-	if !ok {
-		return c.fail("there is no function %s (the functions are %s)", name, strings.Join(slices.Sorted(maps.Keys(functions)), ", "))
-	}
-	if len(arguments) < fn.least || len(arguments) > fn.most {
+	if len(arguments) < fn.minArgs || len(arguments) > fn.maxArgs {
 		return c.fail("%s cannot take %d arguments", name, len(arguments))
 	}
+
 	args := make([]term, len(arguments))
 	for i, argument := range arguments {
 		args[i] = c.compile(argument)
@@ -67,9 +77,9 @@ func (c *compiler) call(name string, arguments []ast.Node) term {
 	return fn.build(args)
 }
 
-// goFunction gives a cell, which the operator that takes it reads as it needs.
+// goFunction wraps one of a program's own functions. Its result is a cell, so that an operator can read it as any type.
 func goFunction(name string, call func(...string) (string, error)) function {
-	return function{0, math.MaxInt, func(args []term) term {
+	return function{minArgs: 0, maxArgs: math.MaxInt, build: func(args []term) term {
 		return term{eval: func(f *Frame) batcher.Value {
 			texts := make([]string, len(args))
 			for i := range args {
@@ -84,19 +94,30 @@ func goFunction(name string, call func(...string) (string, error)) function {
 			case result == "":
 				return null
 			}
-			return f.made(batcher.Cell, append(f.scratch, result...))
+			return f.fromScratch(batcher.Cell, append(f.scratch, result...))
 		}}
 	}}
 }
 
-func onDecimal(apply func(decimal.Decimal) decimal.Decimal) function {
-	return function{1, 1, func(args []term) term {
-		return arithmetic(args[0], zero, func(_ *Frame, v, _ batcher.Value) batcher.Value { return fromDecimal(apply(toDecimal(v))) })
-	}}
+func decimalFunction(apply func(decimal.Decimal) decimal.Decimal) function {
+	return unaryFunction(func(n term) term {
+		return arithmetic(n, zero, func(_ *Frame, v, _ batcher.Value) batcher.Value {
+			return fromDecimal(apply(toDecimal(v)))
+		})
+	})
 }
 
+func roundToPlaces(args []term) term {
+	places := zero
+	if len(args) == 2 {
+		places = args[1]
+	}
+	return arithmetic(args[0], places, round)
+}
+
+// extreme is min for an order of -1, and max for 1.
 func extreme(order int) function {
-	return function{2, 100, func(args []term) term {
+	return function{minArgs: 2, maxArgs: 100, build: func(args []term) term {
 		best := args[0]
 		for _, next := range args[1:] {
 			best = arithmetic(best, next, func(_ *Frame, a, b batcher.Value) batcher.Value {
@@ -110,94 +131,9 @@ func extreme(order int) function {
 	}}
 }
 
-// recase flips the letters from first on in ASCII text, without allocating, and leaves other text to general.
-func recase(first byte, general func([]byte) []byte) function {
-	var flipped [256]byte
-	for c := range flipped {
-		if flipped[c] = byte(c); byte(c)-first < 26 {
-			flipped[c] ^= 'a' - 'A'
-		}
-	}
-	return function{1, 1, func(args []term) term {
-		return term{class: textual, eval: func(f *Frame) batcher.Value {
-			v := f.text(&args[0])
-			if v.Kind == batcher.Null {
-				return v
-			}
-			out, seen := f.made(batcher.Text, append(f.scratch, v.Data()...)), byte(0)
-			text := out.Data()
-			for i, c := range text {
-				text[i], seen = flipped[c], seen|c
-			}
-			if seen >= utf8.RuneSelf {
-				return batcher.DataValue(batcher.Text, general(text))
-			}
-			return out
-		}}
-	}}
-}
-
-func onText(apply func([]byte) []byte) function {
-	return function{1, 1, func(args []term) term {
-		return term{class: textual, eval: func(f *Frame) batcher.Value {
-			v := f.text(&args[0])
-			return batcher.DataValue(v.Kind, apply(v.Data()))
-		}}
-	}}
-}
-
-func asString(args []term) term {
-	return term{class: textual, eval: func(f *Frame) batcher.Value {
-		f.exact = true
-		return f.text(&args[0])
-	}}
-}
-
-func onTextPair(apply func(a, b []byte) []byte) function {
-	return function{2, 2, func(args []term) term {
-		return onTexts(args[0], args[1], textual, func(_ *Frame, a, b []byte) batcher.Value { return batcher.DataValue(batcher.Text, apply(a, b)) })
-	}}
-}
-
-func trim(args []term) term {
-	if len(args) == 1 {
-		return onText(bytes.TrimSpace).build(args)
-	}
-	return onTextPair(func(text, chars []byte) []byte { return bytes.Trim(text, string(chars)) }).build(args)
-}
-
-func indexOf(_ *Frame, text, part []byte) batcher.Value {
-	at := bytes.Index(text, part)
-	if at > 0 {
-		at = utf8.RuneCount(text[:at])
-	}
-	return small(int64(at), 0)
-}
-
-func split(_ *Frame, text, separator []byte) batcher.Value {
-	var array bytes.Buffer
-	encoder := json.NewEncoder(&array)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(strings.Split(string(text), string(separator))) // strings cannot fail
-	return batcher.DataValue(batcher.JSON, bytes.TrimSpace(array.Bytes()))
-}
-
-// maxText is the most bytes that replace may make, which keeps a row within what it can address.
-const maxText = 256 << 20
-
-func replace(args []term) term {
-	return onTexts(args[0], args[1], textual, func(f *Frame, text, old []byte) batcher.Value {
-		with := f.text(&args[2])
-		if with.Len() > len(old) && bytes.Count(text, old)*with.Len() > maxText {
-			return f.fail("the result is too long")
-		}
-		return batcher.DataValue(with.Kind, bytes.ReplaceAll(text, old, with.Data()))
-	})
-}
-
-func length(args []term) term {
+func length(arg term) term {
 	return term{class: numeric, eval: func(f *Frame) batcher.Value {
-		switch v := args[0].eval(f); v.Kind {
+		switch v := arg.eval(f); v.Kind {
 		case batcher.Null:
 			return v
 		case batcher.JSON:
@@ -213,21 +149,23 @@ func length(args []term) term {
 	}}
 }
 
-var booleanColumn = batcher.Column{Type: batcher.TypeBoolean}
-
 // date gives ISO text, which compares in the order of time.
-func date(args []term) term {
-	return term{class: textual, eval: func(f *Frame) batcher.Value { return f.asDate(&args[0], f.text(&args[0])) }}
+func date(arg term) term {
+	return term{class: textual, eval: func(f *Frame) batcher.Value { return f.asDate(&arg, f.text(&arg)) }}
 }
 
 func (f *Frame) asDate(t *term, v batcher.Value) batcher.Value {
 	if v.Kind == batcher.Null {
 		return v
 	}
-	c := types.Converter{Column: batcher.Column{Type: batcher.TypeDate}, Spelling: types.Spelling{Dates: f.Rules.Dates}, Declared: true}
+	c := types.Converter{
+		Column:   batcher.Column{Type: batcher.TypeDate},
+		Spelling: types.Spelling{Dates: f.Rules.Dates},
+		Declared: true,
+	}
 	converted, err := c.Convert(v, &f.scratch)
 	if err != nil {
-		return f.misfit(t, v, err)
+		return f.failValue(t, v, err)
 	}
 	return converted
 }

@@ -19,11 +19,11 @@ type Keys struct {
 	profiles []types.Profile // of the cells that were compared as text
 }
 
-// NewKeys parses each of by. With numeric, all the columns are.
+// NewKeys parses the columns to sort by. If numeric is set, every column that is not a date sorts as numbers.
 func NewKeys(by []string, numeric bool) *Keys {
 	k := new(Keys)
 	for _, text := range by {
-		c := parse(text)
+		c := parseColumn(text)
 		c.Numeric = c.Numeric || numeric && !c.Date
 		k.Columns = append(k.Columns, c)
 	}
@@ -31,22 +31,25 @@ func NewKeys(by []string, numeric bool) *Keys {
 }
 
 // Names returns the names of the columns.
-func (k *Keys) Names() (names []string) {
+func (k *Keys) Names() []string {
+	var names []string
 	for _, c := range k.Columns {
 		names = append(names, c.Name)
 	}
 	return names
 }
 
-// For returns the keyer for a batch. The first that has rows is the sample for the spread.
+// For returns the keyer for a batch. The first batch that has rows is the sample that sets the spread.
 func (k *Keys) For(b *batcher.Batch, places []columns.Place, rules *columns.Rules, numbers types.Converter) *Keyer {
 	keyer := &Keyer{columns: k.Columns, places: places, rules: rules, numbers: numbers}
 	if len(b.Rows) == 0 {
 		return keyer
 	}
+
 	k.once.Do(func() {
+		const sampleRows = 4096
 		var sample [][]byte
-		for _, row := range b.Rows[:min(len(b.Rows), 4096)] {
+		for _, row := range b.Rows[:min(len(b.Rows), sampleRows)] {
 			if key, err := keyer.Append(nil, row); err == nil {
 				sample = append(sample, key)
 			}
@@ -57,16 +60,20 @@ func (k *Keys) For(b *batcher.Batch, places []columns.Place, rules *columns.Rule
 	return keyer
 }
 
-// Watch takes in a batch for Doubts.
+// Watch profiles the cells of a batch that sort as text, so that Doubts can tell what they look like.
 func (k *Keys) Watch(b *batcher.Batch, places []columns.Place, rules *columns.Rules) {
 	profiles := make([]types.Profile, len(k.Columns))
 	for i, c := range k.Columns {
-		for n := 0; n < len(b.Rows) && !c.Numeric && !c.Date; n++ {
-			if v := places[i].Value(b.Rows[n]); v.Kind <= batcher.Text && rules.HasValue(v) {
+		if c.Numeric || c.Date {
+			continue
+		}
+		for _, row := range b.Rows {
+			if v := places[i].Value(row); v.Kind <= batcher.Text && rules.HasValue(v) {
 				profiles[i].Add(v, 0, &rules.Dates)
 			}
 		}
 	}
+
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for i := range k.profiles {
@@ -75,24 +82,30 @@ func (k *Keys) Watch(b *batcher.Batch, places []columns.Place, rules *columns.Ru
 	k.profiles = profiles
 }
 
-// Doubts names the columns that were sorted as text, and seem to be something else.
-func (k *Keys) Doubts() (notes []string) {
+// Doubts returns a note for each column that was sorted as text, and seems to hold numbers or dates.
+func (k *Keys) Doubts() []string {
+	const note = "column %s was sorted as text, in which 10 comes before 9 (write %[1]s:%s to sort it by value)"
+	var notes []string
 	for i := range k.profiles {
 		if kind := k.profiles[i].SortsAs(); kind != "" {
-			notes = append(notes, fmt.Sprintf("column %s was sorted as text, in which 10 comes before 9 (write %[1]s:%s to sort it by value)", k.Columns[i].Name, kind))
+			notes = append(notes, fmt.Sprintf(note, k.Columns[i].Name, kind))
 		}
 	}
 	return notes
 }
 
-// AppendInteger is Keyer.Append for a row whose one column, which is numeric, is known to hold a whole number of at most 18 digits.
+// AppendInteger does what Keyer.Append does, for a sort by one numeric column
+// whose value is known to be a whole number of at most 18 digits.
 func (k *Keys) AppendInteger(dst []byte, n int64) []byte {
 	return k.spread.apply(be.AppendUint64(dst, integerKey(n)^k.inversion()), len(dst))
 }
 
 // Integer is the inverse of AppendInteger.
-func (k *Keys) Integer(key []byte) int64 { return int64(k.spread.head(key)^k.inversion()^1<<63) / 2 }
+func (k *Keys) Integer(key []byte) int64 {
+	return int64(k.spread.originalHead(key)^k.inversion()^signBit) / 2
+}
 
+// inversion returns the mask that reverses an integer's key if the sort is descending.
 func (k *Keys) inversion() uint64 {
 	if k.Columns[0].Descending {
 		return ^uint64(0)

@@ -14,6 +14,7 @@ type spread struct {
 	active    bool
 }
 
+// head returns the first 8 bytes of a key as a number, padded with zeros.
 func head(key []byte) uint64 {
 	if len(key) >= 8 {
 		return be.Uint64(key)
@@ -33,12 +34,17 @@ func newSpread(sample [][]byte) spread {
 		heads[i] = head(key)
 	}
 	slices.Sort(heads)
+
 	// A few blanks or wild values must not set the range.
-	low, high := heads[len(heads)/64], heads[len(heads)-1-len(heads)/64]
+	outliers := len(heads) / 64
+	low := heads[outliers]
+	high := heads[len(heads)-1-outliers]
 	margin := (high - low) / 16
-	low, high = low-min(margin, low), high+min(margin, ^high)
+	low -= min(margin, low)
+	high += min(margin, ^high)
+
 	s := spread{low: low, span: high - low, shift: uint(min(bits.LeadingZeros64(high-low), 63))}
-	if s.span<<s.shift >= 254<<56 {
+	if s.span<<s.shift >= 254<<56 { // the two end partitions are for the keys outside the range
 		s.shift--
 	}
 	s.active = s.shift < 64
@@ -62,8 +68,8 @@ func (s spread) apply(keys []byte, start int) []byte {
 	return keys
 }
 
-// head returns the first 8 bytes that a key of at least that length had before apply.
-func (s spread) head(key []byte) uint64 {
+// originalHead returns the first 8 bytes that a key of at least that length had before apply.
+func (s spread) originalHead(key []byte) uint64 {
 	switch {
 	case !s.active:
 		return be.Uint64(key)

@@ -17,7 +17,7 @@ func (f *Frame) nested(t *term) gjson.Result {
 	v := f.text(t)
 	parsed := gjson.ParseBytes(v.Data())
 	if v.Kind != batcher.Null && (parsed.Type != gjson.JSON || !gjson.Valid(parsed.Raw)) {
-		f.misfit(t, v, errNotNested)
+		f.failValue(t, v, errNotNested)
 	}
 	return parsed
 }
@@ -42,7 +42,9 @@ func (c *compiler) member(n *ast.MemberNode) term {
 	if name, ok := n.Property.(*ast.StringNode); ok && n.Node.String() == "$env" {
 		return c.column(name.Value)
 	}
-	whole, part := c.compile(n.Node), c.compile(n.Property)
+
+	whole := c.compile(n.Node)
+	part := c.compile(n.Property)
 	return term{eval: func(f *Frame) batcher.Value {
 		parsed := f.nested(&whole)
 		if !parsed.IsArray() {
@@ -56,8 +58,9 @@ func (c *compiler) member(n *ast.MemberNode) term {
 	}}
 }
 
-// position evaluates a place among size things, which counts from the end if it is negative.
-func (f *Frame) position(t *term, size int) (_ int, ok bool) {
+// position evaluates an index among size elements, which counts from the end if it is negative.
+// It reports false for NULL.
+func (f *Frame) position(t *term, size int) (int, bool) {
 	v := f.number(t)
 	if v.Kind == batcher.Null {
 		return 0, false
@@ -69,34 +72,16 @@ func (f *Frame) position(t *term, size int) (_ int, ok bool) {
 	return i, true
 }
 
-// slice is text[from:to], in characters.
-func (c *compiler) slice(n *ast.SliceNode) term {
-	whole, ends := c.compile(n.Node), [2]term{zero, constant(small(math.MaxInt32, 0), numeric)}
-	for i, end := range []ast.Node{n.From, n.To} {
-		if end != nil {
-			ends[i] = c.compile(end)
-		}
-	}
-	return term{class: textual, eval: func(f *Frame) batcher.Value {
-		v := f.text(&whole)
-		chars := []rune(v.String())
-		from, hasFrom := f.position(&ends[0], len(chars))
-		to, hasTo := f.position(&ends[1], len(chars))
-		if v.Kind == batcher.Null || !hasFrom || !hasTo {
-			return null
-		}
-		to = min(max(to, 0), len(chars))
-		return batcher.TextValue(string(chars[min(max(from, 0), to):to]))
-	}}
-}
-
 // inJSON looks for an item among the elements of an array, or the keys of an object, by its text.
 func inJSON(item, list term) term {
 	return term{class: logical, eval: func(f *Frame) batcher.Value {
-		v, parsed, found := f.text(&item), f.nested(&list), false
+		v := f.text(&item)
+		parsed := f.nested(&list)
 		if v.Kind == batcher.Null || !parsed.Exists() {
 			return null
 		}
+
+		found := false
 		parsed.ForEach(func(key, element gjson.Result) bool {
 			if parsed.IsObject() {
 				element = key
