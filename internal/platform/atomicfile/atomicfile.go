@@ -26,8 +26,9 @@ func Write(path string, fill func(io.Writer) error) error {
 		}
 		return errors.Join(fill(file), file.Close())
 	}
+
 	draft := filepath.Join(filepath.Dir(path), ".loader-"+rand.Text())
-	file, name, err := create(draft)
+	file, link, err := create(draft)
 	if err != nil {
 		return explain(path, err)
 	}
@@ -38,22 +39,29 @@ func Write(path string, fill func(io.Writer) error) error {
 	if old != nil {
 		_ = file.Chmod(old.Mode().Perm()) // some file systems have no modes
 	}
+
 	if err := fill(&writer{file: file, path: path}); err != nil {
 		return err
 	}
-	for _, step := range []func() error{file.Sync, name, func() error { return os.Rename(draft, path) }} {
-		if err := step(); err != nil {
-			return explain(path, err)
-		}
+	if err := file.Sync(); err != nil {
+		return explain(path, err)
+	}
+	if err := link(); err != nil {
+		return explain(path, err)
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return explain(path, err)
 	}
 	return nil
 }
 
-func createNamed(draft string) (_ *os.File, name func() error, err error) {
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+// createNamed opens a file that has its name from the start, so link has nothing to do.
+func createNamed(draft string) (file *os.File, link func() error, err error) {
+	file, err = os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	return file, func() error { return nil }, err
 }
 
+// writer sends data on to the disk as it comes, and names the final path in errors.
 type writer struct {
 	file *os.File
 	path string
@@ -72,6 +80,7 @@ func (w *writer) Write(p []byte) (int, error) {
 	return n, nil
 }
 
+// explain reports an error under the path that the user gave, not under the draft's.
 func explain(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

@@ -15,10 +15,10 @@ func (u usage) Unwrap() error   { return u.error }
 func (r refusal) Unwrap() error { return r.error }
 
 // Usage returns an error for a command that asks for something wrong.
-func Usage(format string, args ...any) error { return usage{fmt.Errorf(format, args...)} }
+func Usage(format string, args ...any) error { return usage{error: fmt.Errorf(format, args...)} }
 
 // Refused returns an error for a run that a guard stopped.
-func Refused(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+func Refused(format string, args ...any) error { return refusal{error: fmt.Errorf(format, args...)} }
 
 // IsUsage reports whether err came from Usage.
 func IsUsage(err error) bool { return errors.As(err, new(usage)) }

@@ -10,5 +10,6 @@ var (
 // Redact hides passwords in a message. No code puts one there on purpose, but
 // a URL given in the wrong place is quoted like any other wrong argument.
 func Redact(message string) string {
-	return keywordPassword.ReplaceAllString(urlPassword.ReplaceAllString(message, "${1}xxxxx@"), "${1}xxxxx")
+	message = urlPassword.ReplaceAllString(message, "${1}xxxxx@")
+	return keywordPassword.ReplaceAllString(message, "${1}xxxxx")
 }

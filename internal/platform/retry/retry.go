@@ -1,4 +1,4 @@
-// Package retry spaces out tries.
+// Package retry spaces out the attempts at something that has failed.
 package retry
 
 import (
@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Backoff spaces out the tries after a failure that may pass. Its zero value is ready, and starts it again.
+// Backoff gives the delays between attempts. The zero value is ready to use; assign it to start over.
 type Backoff struct{ delay time.Duration }
 
 // Next returns how long to wait: 250 ms at first, and then twice as long each time, up to 30 s.
@@ -15,7 +15,7 @@ func (b *Backoff) Next() time.Duration {
 	return b.delay
 }
 
-// Sleep waits for some time, and reports whether ctx has lasted.
+// Sleep waits for d and returns true, or returns false as soon as ctx is done.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

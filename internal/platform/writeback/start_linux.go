@@ -1,4 +1,3 @@
-// Package writeback starts the writing of a file to disk early.
 package writeback
 
 import (
@@ -7,7 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Start sets the disk going, so that the final fsync has little left to wait for. That fsync reports any error.
+// Start asks the kernel to begin writing part of a file to disk, so that the final
+// fsync has little left to wait for. That fsync reports any error.
 func Start(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }

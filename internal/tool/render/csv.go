@@ -10,9 +10,10 @@ import (
 )
 
 type csvWriter struct {
-	out                   io.Writer
-	excel, lines, started bool
-	formulas              atomic.Bool
+	out          io.Writer
+	excel, lines bool // which variant of CSV it writes, if any
+	started      bool
+	formulas     atomic.Bool // some cell could run as a formula
 }
 
 func (w *csvWriter) Encode(b *batcher.Batch) {
@@ -23,23 +24,32 @@ func (w *csvWriter) Encode(b *batcher.Batch) {
 }
 
 func (w *csvWriter) Write(b *batcher.Batch) error {
-	if names := b.Schema.Names; !w.started && len(names) > 0 && (!w.lines || len(names) > 1) {
-		var header []byte
-		if w.excel {
-			header = []byte("\ufeff") // without it, Excel reads UTF-8 as a legacy code page
-		}
-		values := make([]batcher.Value, len(names))
-		for i, name := range names {
-			values[i] = batcher.DataValue(batcher.Cell, []byte(name))
-		}
-		if _, err := w.out.Write(w.appendRecord(header, values)); err != nil {
+	if !w.started {
+		if err := w.writeHeader(b.Schema.Names); err != nil {
 			return err
 		}
+		w.started = true
 	}
-	if w.started = true; len(b.Encoded) == 0 {
+	if len(b.Encoded) == 0 {
 		w.Encode(b)
 	}
 	_, err := w.out.Write(b.Encoded)
+	return err
+}
+
+func (w *csvWriter) writeHeader(names []string) error {
+	if len(names) == 0 || w.lines && len(names) == 1 {
+		return nil
+	}
+	var header []byte
+	if w.excel {
+		header = []byte("\ufeff") // without it, Excel reads UTF-8 as a legacy code page
+	}
+	values := make([]batcher.Value, len(names))
+	for i, name := range names {
+		values[i] = batcher.DataValue(batcher.Cell, []byte(name))
+	}
+	_, err := w.out.Write(w.appendRecord(header, values))
 	return err
 }
 
@@ -53,7 +63,8 @@ func (w *csvWriter) appendRecord(dst []byte, values []batcher.Value) []byte {
 		}
 		text := v.Data()
 		if IsFormula(text) {
-			if w.formulas.Store(true); w.excel {
+			w.formulas.Store(true)
+			if w.excel {
 				text = append([]byte("'"), text...)
 			}
 		}
@@ -74,7 +85,10 @@ var special = [256]bool{',': true, '"': true, '\r': true, '\n': true}
 
 func needsQuotes(text []byte) bool {
 	if len(text) > 32 { // four vector searches beat one loop
-		return bytes.IndexByte(text, ',') >= 0 || bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '"') >= 0 || bytes.IndexByte(text, '\r') >= 0
+		return bytes.IndexByte(text, ',') >= 0 ||
+			bytes.IndexByte(text, '\n') >= 0 ||
+			bytes.IndexByte(text, '"') >= 0 ||
+			bytes.IndexByte(text, '\r') >= 0
 	}
 	for _, c := range text {
 		if special[c] {
@@ -87,7 +101,8 @@ func needsQuotes(text []byte) bool {
 func appendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for i := bytes.IndexByte(text, '"'); i >= 0; i = bytes.IndexByte(text, '"') {
-		dst, text = append(append(dst, text[:i+1]...), '"'), text[i+1:]
+		dst = append(append(dst, text[:i+1]...), '"')
+		text = text[i+1:]
 	}
 	return append(append(dst, text...), '"')
 }
@@ -99,7 +114,11 @@ func IsFormula(text []byte) bool {
 	for len(text) > 0 && text[0] <= ' ' {
 		text = text[1:]
 	}
-	return len(text) > 0 && (text[0] == '=' || text[0] == '@' || (text[0] == '+' || text[0] == '-') && !signedNumber.Match(text))
+	if len(text) == 0 {
+		return false
+	}
+	first := text[0]
+	return first == '=' || first == '@' || (first == '+' || first == '-') && !signedNumber.Match(text)
 }
 
 func (w *csvWriter) Close() (string, error) {

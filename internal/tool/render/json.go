@@ -23,7 +23,7 @@ type objectEncoder struct {
 	text *json.Encoder
 }
 
-// Encode starts each element of an array with a comma, and Write drops the first.
+// Encode starts each element of an array with a comma, and Write turns the very first into the opening bracket.
 func (w *jsonWriter) Encode(b *batcher.Batch) {
 	e := objectEncoder{buf: bytes.NewBuffer(b.Encoded)}
 	e.setKeys(b.Schema)
@@ -32,7 +32,8 @@ func (w *jsonWriter) Encode(b *batcher.Batch) {
 		if w.array {
 			e.buf.WriteString(",\n")
 		}
-		if e.object(row); !w.array {
+		e.object(row)
+		if !w.array {
 			e.buf.WriteByte('\n')
 		}
 	}
@@ -44,25 +45,40 @@ func (w *jsonWriter) Write(b *batcher.Batch) error {
 		w.Encode(b)
 	}
 	if w.array && !w.started && len(b.Encoded) > 0 {
-		b.Encoded[0], w.started = '[', true
+		b.Encoded[0] = '['
+		w.started = true
 	}
 	_, err := w.out.Write(b.Encoded)
 	return err
 }
 
-// setKeys numbers a repeated name, since a parser would keep only one of its values.
+// setKeys encodes the key of each column.
 func (w *objectEncoder) setKeys(schema *batcher.Schema) {
 	w.text = json.NewEncoder(w.buf)
 	w.text.SetEscapeHTML(false)
 	var used []string
 	for _, name := range schema.Names {
-		key := name
-		for n := 2; slices.Contains(used, key) || key != name && slices.Contains(schema.Names, key); n++ {
-			key = name + "_" + strconv.Itoa(n)
-		}
+		key := uniqueKey(name, used, schema.Names)
+		used = append(used, key)
+
 		w.buf.Reset()
 		w.quote(key)
-		used, w.keys = append(used, key), append(w.keys, append(bytes.Clone(w.buf.Bytes()), ':'))
+		w.buf.WriteByte(':')
+		w.keys = append(w.keys, bytes.Clone(w.buf.Bytes()))
+	}
+}
+
+// uniqueKey numbers a name that is already used, since a parser would keep only one of its values.
+// The numbered key is not the name of another column either.
+func uniqueKey(name string, used, names []string) string {
+	if !slices.Contains(used, name) {
+		return name
+	}
+	for n := 2; ; n++ {
+		key := name + "_" + strconv.Itoa(n)
+		if !slices.Contains(used, key) && !slices.Contains(names, key) {
+			return key
+		}
 	}
 }
 
@@ -88,8 +104,13 @@ func (w *objectEncoder) value(v batcher.Value) {
 	switch {
 	case v.Kind == batcher.Null:
 		w.buf.WriteString("null")
-	case v.Kind == batcher.JSON && json.Compact(w.buf, v.Data()) == nil:
-	case v.Kind == batcher.Number, v.Kind >= batcher.Integer && (v.Kind != batcher.Float || !math.IsInf(v.Float(), 0)):
+	case v.Kind == batcher.JSON:
+		if err := json.Compact(w.buf, v.Data()); err != nil {
+			w.quote(v.String())
+		}
+	case v.Kind == batcher.Float && math.IsInf(v.Float(), 0): // JSON has no number for infinity
+		w.quote(v.String())
+	case v.Kind == batcher.Number, v.Kind >= batcher.Integer:
 		w.buf.Write(v.AppendText(w.buf.AvailableBuffer()))
 	default:
 		w.quote(v.String())
@@ -97,16 +118,18 @@ func (w *objectEncoder) value(v batcher.Value) {
 }
 
 func (w *objectEncoder) quote(text string) {
-	_ = w.text.Encode(text) // neither a string nor a buffer can fail
-	w.buf.Truncate(w.buf.Len() - 1)
+	_ = w.text.Encode(text)         // neither a string nor a buffer can fail
+	w.buf.Truncate(w.buf.Len() - 1) // Encode adds a newline
 }
 
-func (w *jsonWriter) Close() (_ string, err error) {
-	switch {
-	case w.array && !w.started:
-		_, err = io.WriteString(w.out, "[]\n")
-	case w.array:
-		_, err = io.WriteString(w.out, "\n]\n")
+func (w *jsonWriter) Close() (string, error) {
+	if !w.array {
+		return "", nil
 	}
+	end := "\n]\n"
+	if !w.started {
+		end = "[]\n"
+	}
+	_, err := io.WriteString(w.out, end)
 	return "", err
 }

@@ -14,24 +14,25 @@ import (
 // hashed is HLL or Linear. It keeps the hashes themselves while they take less room than
 // its registers or bits would. That makes a small window cheap, and its count exact.
 type hashed struct {
-	Kind
+	kind      Kind
 	hashes    []uint64
 	registers *hyperloglog.Sketch
 	bitmap    []byte
 }
 
-func (h *hashed) fullSize() int {
-	if h.Algo == Linear {
-		return 1 << h.Precision / 8
+func (h *hashed) denseSize() int {
+	if h.kind.Algo == Linear {
+		return 1 << h.kind.Precision / 8
 	}
-	return 1 << h.Precision
+	return 1 << h.kind.Precision
 }
 
-func (h *hashed) isFull() bool { return h.registers != nil || h.bitmap != nil }
+// isDense reports whether registers or a bitmap have replaced the list of hashes.
+func (h *hashed) isDense() bool { return h.registers != nil || h.bitmap != nil }
 
 func (h *hashed) Size() int {
-	if h.isFull() {
-		return h.fullSize()
+	if h.isDense() {
+		return h.denseSize()
 	}
 	return 8 * cap(h.hashes)
 }
@@ -43,30 +44,33 @@ func (h *hashed) addHash(hash uint64) {
 	case h.registers != nil:
 		h.registers.InsertHash(hash)
 	case h.bitmap != nil:
-		bit := hash >> (64 - h.Precision)
+		bit := hash >> (64 - h.kind.Precision)
 		h.bitmap[bit/8] |= 1 << (bit % 8)
 	default:
-		if h.hashes = append(h.hashes, hash); 8*len(h.hashes) > 2*h.fullSize() {
-			h.tidy()
+		h.hashes = append(h.hashes, hash)
+		if 8*len(h.hashes) > 2*h.denseSize() {
+			h.compact()
 		}
 	}
 }
 
-// tidy drops repeated hashes, and gives the hashes up if there are still too many.
-func (h *hashed) tidy() {
+// compact drops repeated hashes, and gives the hashes up if there are still too many.
+func (h *hashed) compact() {
 	slices.Sort(h.hashes)
-	if h.hashes = slices.Compact(h.hashes); 8*len(h.hashes) > h.fullSize() {
-		h.fill()
+	h.hashes = slices.Compact(h.hashes)
+	if 8*len(h.hashes) > h.denseSize() {
+		h.makeDense()
 	}
 }
 
-func (h *hashed) fill() {
-	switch {
-	case h.isFull():
-	case h.Algo == Linear:
-		h.bitmap = make([]byte, h.fullSize())
-	default:
-		h.registers, _ = hyperloglog.NewSketch(uint8(h.Precision), false) // NewKind has checked the precision
+func (h *hashed) makeDense() {
+	if h.isDense() {
+		return
+	}
+	if h.kind.Algo == Linear {
+		h.bitmap = make([]byte, h.denseSize())
+	} else {
+		h.registers, _ = hyperloglog.NewSketch(uint8(h.kind.Precision), false) // NewKind has checked the precision
 	}
 	for _, hash := range h.hashes {
 		h.addHash(hash)
@@ -78,21 +82,26 @@ func (h *hashed) fill() {
 const minClearBits = 16
 
 func (h *hashed) Count() (n int64, saturated bool) {
-	if h.tidy(); h.registers != nil {
+	h.compact()
+	if h.registers != nil {
 		return int64(h.registers.Estimate()), false
 	}
 	if h.bitmap == nil {
 		return int64(len(h.hashes)), false
 	}
-	size, unset := float64(8*len(h.bitmap)), 0
+
+	unset := 0
 	for _, b := range h.bitmap {
 		unset += bits.OnesCount8(^b)
 	}
-	return int64(math.Round(size * math.Log(size/float64(max(unset, 1))))), unset < minClearBits
+	size := float64(8 * len(h.bitmap))
+	estimate := size * math.Log(size/float64(max(unset, 1)))
+	return int64(math.Round(estimate)), unset < minClearBits
 }
 
 func (h *hashed) Append(dst []byte) []byte {
-	if h.tidy(); h.registers != nil {
+	h.compact()
+	if h.registers != nil {
 		dst, _ = h.registers.AppendBinary(append(dst, formatHLL)) // it fails only without a precision
 		return dst
 	}
@@ -112,20 +121,24 @@ func (h *hashed) Merge(encoded []byte) error {
 	if len(encoded) == 0 {
 		return errDamaged
 	}
-	switch format, body := encoded[0], encoded[1:]; {
+	format, body := encoded[0], encoded[1:]
+	switch {
 	case format == formatHashes && len(body)%8 == 0:
 		for hash := range slices.Chunk(body, 8) {
 			h.addHash(binary.BigEndian.Uint64(hash))
 		}
-	case format == formatLinear && h.Algo == Linear && len(body) == h.fullSize():
-		h.fill()
+	case format == formatLinear && h.kind.Algo == Linear && len(body) == h.denseSize():
+		h.makeDense()
 		for i, b := range body {
 			h.bitmap[i] |= b
 		}
-	case format == formatHLL && h.Algo == HLL:
-		h.fill()
+	case format == formatHLL && h.kind.Algo == HLL:
+		h.makeDense()
 		var other hyperloglog.Sketch
-		if err := errors.Join(other.UnmarshalBinary(body), h.registers.Merge(&other)); err != nil {
+		if err := other.UnmarshalBinary(body); err != nil {
+			return errors.Join(errDamaged, err)
+		}
+		if err := h.registers.Merge(&other); err != nil {
 			return errors.Join(errDamaged, err)
 		}
 	default:

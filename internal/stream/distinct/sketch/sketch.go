@@ -1,6 +1,7 @@
 // Package sketch counts distinct values, in ways that can be merged and stored.
 //
-// A sketch's count depends only on the set of values that went in: not on their order, nor on how they were split and merged.
+// A sketch's count depends only on the set of values that went in:
+// not on their order, nor on how they were split and merged.
 package sketch
 
 import (
@@ -8,10 +9,10 @@ import (
 	"fmt"
 )
 
-// Algo is a way of counting.
+// Algo is an algorithm for counting distinct values.
 type Algo string
 
-// The ways.
+// The algorithms: HyperLogLog and linear counting estimate, and Exact keeps every value.
 const (
 	HLL    Algo = "hll"
 	Linear Algo = "linear"
@@ -27,7 +28,7 @@ type Kind struct {
 
 // NewKind fills in the defaults, under which HLL and Linear both take 16 KiB.
 func NewKind(algo Algo, precision int) (Kind, error) {
-	least, usual, most := 4, 14, 18
+	var limits precisionLimits
 	switch algo {
 	case Exact:
 		if precision != 0 {
@@ -35,18 +36,22 @@ func NewKind(algo Algo, precision int) (Kind, error) {
 		}
 		return Kind{Algo: Exact}, nil
 	case Linear:
-		least, usual, most = 8, 17, 28
+		limits = precisionLimits{least: 8, usual: 17, most: 28}
 	default:
 		algo = HLL
+		limits = precisionLimits{least: 4, usual: 14, most: 18}
 	}
+
 	if precision == 0 {
-		precision = usual
+		precision = limits.usual
 	}
-	if precision < least || precision > most {
-		return Kind{}, fmt.Errorf("--precision must be from %d to %d for %s", least, most, algo)
+	if precision < limits.least || precision > limits.most {
+		return Kind{}, fmt.Errorf("--precision must be from %d to %d for %s", limits.least, limits.most, algo)
 	}
-	return Kind{algo, precision}, nil
+	return Kind{Algo: algo, Precision: precision}, nil
 }
+
+type precisionLimits struct{ least, usual, most int }
 
 // Sketch stands for a set of values.
 type Sketch interface {
@@ -57,7 +62,7 @@ type Sketch interface {
 	Count() (n int64, saturated bool)
 	// Append appends the encoding, which docs/storage.md describes.
 	Append(dst []byte) []byte
-	// Split encodes the sketch in shards. No value is in two, and it is in the same one in any sketch.
+	// Split encodes the sketch in shards. A value is in just one shard, and in the same one for any sketch.
 	// The bytes are valid only during the call.
 	Split(visit func(shard int, encoded []byte))
 	// Size returns about how many bytes it holds.
@@ -69,7 +74,7 @@ func (k Kind) New() Sketch {
 	if k.Algo == Exact {
 		return new(exact)
 	}
-	return &hashed{Kind: k}
+	return &hashed{kind: k}
 }
 
 // The first byte of an encoding. These numbers are stored, and must not change.
