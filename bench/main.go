@@ -18,8 +18,24 @@ var (
 	integers = flag.Int("integers", 50_000_000, "integers to sort")
 	memory   = flag.String("memory", "256MB", "memory to sort them in")
 	alone    = flag.Bool("alone", false, "sort without DuckDB, and check the order")
-	parts    = flag.String("run", "race", "what to measure: race, memory, limits, stages, pages, watch, topic; sort, queries, distinct (beside DuckDB)")
+	parts    = flag.String("run", "race", partsUsage)
 )
+
+const partsUsage = "what to measure: race, memory, limits, stages, pages, watch, topic; " +
+	"sort, queries, distinct (beside DuckDB)"
+
+var benchmarks = map[string]func(*bench){
+	"race":     (*bench).race,
+	"memory":   (*bench).memory,
+	"limits":   (*bench).limits,
+	"stages":   (*bench).stages,
+	"pages":    (*bench).pages,
+	"watch":    (*bench).watch,
+	"topic":    (*bench).topic,
+	"sort":     (*bench).sort,
+	"queries":  (*bench).queries,
+	"distinct": (*bench).distinct,
+}
 
 func main() {
 	flag.Parse()
@@ -38,16 +54,13 @@ func run() error {
 	for kind := range strings.SplitSeq(*kinds, ",") {
 		stop := b.open(kind)
 		for name := range strings.SplitSeq(*parts, ",") {
-			part, ok := map[string]func(){
-				"race": b.race, "memory": b.memory, "limits": b.limits,
-				"pages": b.pages, "watch": b.watch, "stages": b.stages, "sort": b.sort, "queries": b.queries, "distinct": b.distinct, "topic": b.topic,
-			}[name]
+			part, ok := benchmarks[name]
 			if !ok {
 				b.fail(fmt.Errorf("there is no part %q", name))
 				break
 			}
 			fmt.Printf("\n%s on %s\n", name, kind)
-			part()
+			part(b)
 		}
 		stop()
 	}

@@ -53,8 +53,10 @@ func main() {
 		price := fmt.Sprintf("%d.%02d", cents/100, cents%100)
 		_ = w.Write([]string{name, sku(id), description(r), price, strconv.Itoa(r.IntN(5000))})
 	}
-	if w.Flush(); w.Error() != nil {
-		log.Fatal(w.Error())
+
+	w.Flush()
+	if err := w.Error(); err != nil {
+		log.Fatal(err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package testdb
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -17,7 +16,12 @@ func findPrograms() string {
 	if path, err := exec.LookPath("initdb"); err == nil {
 		return filepath.Dir(path)
 	}
-	for _, pattern := range []string{"/usr/lib/postgresql/*/bin/initdb", "/usr/pgsql-*/bin/initdb", "/opt/homebrew/opt/postgresql*/bin/initdb"} {
+	patterns := []string{
+		"/usr/lib/postgresql/*/bin/initdb",
+		"/usr/pgsql-*/bin/initdb",
+		"/opt/homebrew/opt/postgresql*/bin/initdb",
+	}
+	for _, pattern := range patterns {
 		if paths, _ := filepath.Glob(pattern); len(paths) > 0 {
 			return filepath.Dir(paths[len(paths)-1])
 		}
@@ -25,7 +29,8 @@ func findPrograms() string {
 	return ""
 }
 
-// untilEOF runs the server until its input closes, so that it ends however the tests do. Each line of input is a signal to restart it with.
+// untilEOF runs the server until its input closes, so that it ends however the tests do. Each line of input
+// names a signal to stop it with. The script prints a line once it has stopped, and starts it again.
 const untilEOF = `folder=$1; shift
 while "$@" 2>>"$folder/log" & read -r signal; do kill -$signal $!; wait; echo; done
 kill -QUIT $!; wait; rm -rf "$folder"`
@@ -39,43 +44,72 @@ func startLocal(programs string, settings []string) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(name, args...)
-		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: owner, Setpgid: true}
-		return cmd
-	}
+
 	data := filepath.Join(folder, "data")
-	out, err := command(filepath.Join(programs, "initdb"), "-D", data, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput()
-	if err != nil {
+	initArgs := []string{"-D", data, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync"}
+	if out, err := commandAs(owner, filepath.Join(programs, "initdb"), initArgs...).CombinedOutput(); err != nil {
 		return Server{}, fmt.Errorf("initdb: %w: %s", err, out)
 	}
+
 	port, err := FreePort()
 	if err != nil {
 		return Server{}, err
 	}
-	server := command("sh", "-c", untilEOF, "sh", folder, filepath.Join(programs, "postgres"), "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "")
+	script := commandAs(owner, "sh", "-c", untilEOF, "sh", folder, filepath.Join(programs, "postgres"))
+	script.Args = append(script.Args, "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "")
 	for _, setting := range settings {
-		server.Args = append(server.Args, "-c", setting)
+		script.Args = append(script.Args, "-c", setting)
 	}
-	leash, errIn := server.StdinPipe()
-	stopped, errOut := server.StdoutPipe()
-	if err := cmp.Or(errIn, errOut, server.Start()); err != nil {
-		return Server{}, err
-	}
-	s, err := awaited(port, func() {
-		_ = leash.Close()
-		_ = server.Wait()
-	})
-	s.Restart = func(crash bool) error {
-		_, errIn := fmt.Fprintln(leash, map[bool]string{false: "INT", true: "QUIT"}[crash])
-		_, errOut := stopped.Read(make([]byte, 1))
-		_, err := awaited(port, func() {})
-		return cmp.Or(errIn, errOut, err)
-	}
-	return s, err
+	return startScript(script, port)
 }
 
-// serverUser hands the folder to nobody if this is root, whom the server refuses to run as.
+func commandAs(owner *syscall.Credential, name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: owner, Setpgid: true}
+	return cmd
+}
+
+// startScript starts untilEOF, and returns the server that it runs on the port.
+func startScript(script *exec.Cmd, port string) (Server, error) {
+	stdin, err := script.StdinPipe()
+	if err != nil {
+		return Server{}, err
+	}
+	stdout, err := script.StdoutPipe()
+	if err != nil {
+		return Server{}, err
+	}
+	if err := script.Start(); err != nil {
+		return Server{}, err
+	}
+
+	server, err := awaitServer(port, func() {
+		_ = stdin.Close()
+		_ = script.Wait()
+	})
+	if err != nil {
+		return Server{}, err
+	}
+	server.Restart = func(crash bool) error {
+		signal := "INT"
+		if crash {
+			signal = "QUIT"
+		}
+		if _, err := fmt.Fprintln(stdin, signal); err != nil {
+			return err
+		}
+		if _, err := stdout.Read(make([]byte, 1)); err != nil { // waits until the old server has stopped
+			return err
+		}
+		_, err := awaitServer(port, func() {})
+		return err
+	}
+	return server, nil
+}
+
+// serverUser returns the user to run the server as, or nil for the current one. PostgreSQL
+// refuses to run as root, so root gives the folder to the user "nobody".
 func serverUser(folder string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil

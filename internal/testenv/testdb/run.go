@@ -13,7 +13,7 @@ import (
 	_ "github.com/mattn/go-sqlite3" // the driver
 )
 
-// Run runs a query or some statements, and spells each row alike for both
+// Run runs a query or some statements, and formats each row alike for both
 // databases: texts in quotes, numbers with no needless zeros, booleans as 1 or 0, and NULL.
 func Run(url, statements string) ([]string, error) {
 	if strings.HasPrefix(url, "postgres") {
@@ -36,22 +36,28 @@ func Run(url, statements string) ([]string, error) {
 	return readSQLite(rows)
 }
 
-func readSQLite(rows *sql.Rows) (lines []string, err error) {
+func readSQLite(rows *sql.Rows) ([]string, error) {
 	names, err := rows.Columns()
-	cells, targets := make([]string, len(names)), make([]any, len(names))
+	if err != nil {
+		return nil, err
+	}
+	cells := make([]string, len(names))
+	targets := make([]any, len(names))
 	for i := range cells {
 		targets[i] = (*cell)(&cells[i])
 	}
-	for err == nil && rows.Next() {
-		err = rows.Scan(targets...)
+
+	var lines []string
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return nil, err
+		}
 		lines = append(lines, strings.Join(cells, " "))
-	}
-	if err != nil {
-		return nil, err
 	}
 	return lines, rows.Err()
 }
 
+// cell scans a value from SQLite into the text that Run returns.
 type cell string
 
 func (c *cell) Scan(value any) error {
@@ -63,8 +69,8 @@ func (c *cell) Scan(value any) error {
 	case float64:
 		*c = cell(strconv.FormatFloat(v, 'f', -1, 64))
 	case bool:
-		*c = map[bool]cell{true: "1", false: "0"}[v]
-	case time.Time: // the driver parses DATE and TIMESTAMP columns; spell them as PostgreSQL does
+		*c = cell(formatBool(v))
+	case time.Time: // the driver parses DATE and TIMESTAMP columns; format them as PostgreSQL does
 		*c = cell(strconv.Quote(strings.TrimSuffix(v.Format("2006-01-02 15:04:05.999999"), " 00:00:00")))
 	default:
 		*c = cell(fmt.Sprint(v))
@@ -72,19 +78,22 @@ func (c *cell) Scan(value any) error {
 	return nil
 }
 
-func runPostgres(url, statements string) (lines []string, err error) {
+func runPostgres(url, statements string) ([]string, error) {
 	ctx := context.Background()
 	conn, err := pgconn.Connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = conn.Close(ctx) }()
+
+	// If a statement fails, the rows of those before it are returned with the error.
 	results, err := conn.Exec(ctx, statements).ReadAll()
+	var lines []string
 	for _, result := range results {
 		for _, row := range result.Rows {
 			cells := make([]string, len(row))
 			for i, text := range row {
-				cells[i] = spell(result.FieldDescriptions[i].DataTypeOID, text)
+				cells[i] = formatPostgres(result.FieldDescriptions[i].DataTypeOID, text)
 			}
 			lines = append(lines, strings.Join(cells, " "))
 		}
@@ -92,17 +101,29 @@ func runPostgres(url, statements string) (lines []string, err error) {
 	return lines, err
 }
 
-func spell(oid uint32, value []byte) string {
-	switch text := string(value); {
-	case value == nil:
+func formatPostgres(oid uint32, value []byte) string {
+	if value == nil {
 		return "NULL"
-	case oid == pgtype.BoolOID:
-		return map[string]string{"t": "1", "f": "0"}[text]
-	case oid == pgtype.NumericOID && strings.Contains(text, "."):
-		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	case oid == pgtype.NumericOID, oid == pgtype.Int2OID, oid == pgtype.Int4OID, oid == pgtype.Int8OID, oid == pgtype.Float4OID, oid == pgtype.Float8OID:
+	}
+	text := string(value)
+	switch oid {
+	case pgtype.BoolOID:
+		return formatBool(text == "t")
+	case pgtype.NumericOID:
+		if strings.Contains(text, ".") {
+			return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		}
+		return text
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID:
 		return text
 	default:
 		return strconv.Quote(text)
 	}
+}
+
+func formatBool(b bool) string {
+	if b {
+		return "1"
+	}
+	return "0"
 }

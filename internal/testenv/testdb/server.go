@@ -21,7 +21,8 @@ type Server struct {
 }
 
 // errNoServer means that there is no way to run PostgreSQL here.
-var errNoServer = errors.New("no PostgreSQL was found: set LOADER_TEST_POSTGRES to a URL, install the server's programs, or start Docker")
+var errNoServer = errors.New("no PostgreSQL was found: " +
+	"set LOADER_TEST_POSTGRES to a URL, install the server's programs, or start Docker")
 
 // Start finds PostgreSQL: at LOADER_TEST_POSTGRES, else by running the local
 // server programs with these settings, else in Docker.
@@ -44,18 +45,24 @@ func startContainer(settings []string) (Server, error) {
 	for _, setting := range settings {
 		command = append(command, "-c", setting)
 	}
-	container, err := pool.RunWithOptions(&dockertest.RunOptions{
-		Repository: "postgres", Tag: "17", Cmd: command, Env: []string{"POSTGRES_HOST_AUTH_METHOD=trust"},
+
+	options := &dockertest.RunOptions{
+		Repository:   "postgres",
+		Tag:          "17",
+		Cmd:          command,
+		Env:          []string{"POSTGRES_HOST_AUTH_METHOD=trust"},
 		PortBindings: map[docker.Port][]docker.PortBinding{"5432/tcp": {{HostIP: "127.0.0.1"}}},
-	}, func(host *docker.HostConfig) { host.AutoRemove = true })
+	}
+	container, err := pool.RunWithOptions(options, func(host *docker.HostConfig) { host.AutoRemove = true })
 	if err != nil {
 		return Server{}, fmt.Errorf("starting PostgreSQL in Docker: %w", err)
 	}
 	_ = container.Expire(3600) // in case the tests are killed
-	return awaited(container.GetPort("5432/tcp"), func() { _ = pool.Purge(container) })
+	return awaitServer(container.GetPort("5432/tcp"), func() { _ = pool.Purge(container) })
 }
 
-func awaited(port string, stop func()) (Server, error) {
+// awaitServer waits until the server on a port answers, and stops it if it never does.
+func awaitServer(port string, stop func()) (Server, error) {
 	url := "postgres://postgres@127.0.0.1:" + port + "/postgres?sslmode=disable"
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		_, err := Run(url, "SELECT 1")
@@ -69,17 +76,18 @@ func awaited(port string, stop func()) (Server, error) {
 	}
 }
 
+// shared is the server that all the tests of a package use.
 var shared struct {
-	once sync.Once
-	Server
-	err error
+	once   sync.Once
+	server Server
+	err    error
 }
 
 // Main runs a package's tests, and stops the server that they started. Call it from TestMain.
 func Main(m *testing.M) int {
 	code := m.Run()
-	if shared.Stop != nil {
-		shared.Stop()
+	if shared.server.Stop != nil {
+		shared.server.Stop()
 	}
 	if errors.Is(shared.err, errNoServer) && code == 0 {
 		fmt.Printf("SKIPPED every test on PostgreSQL, because %v\n", shared.err)
@@ -89,12 +97,12 @@ func Main(m *testing.M) int {
 
 func serverURL(t testing.TB) string {
 	t.Helper()
-	shared.once.Do(func() { shared.Server, shared.err = Start("fsync=off") })
+	shared.once.Do(func() { shared.server, shared.err = Start("fsync=off") })
 	switch {
 	case errors.Is(shared.err, errNoServer) && os.Getenv("CI") != "true":
 		t.Skip(shared.err)
 	case shared.err != nil:
 		t.Fatal(shared.err)
 	}
-	return shared.URL
+	return shared.server.URL
 }

@@ -34,13 +34,15 @@ func Each(t *testing.T, test func(t *testing.T, db DB)) {
 func New(t testing.TB, kind string) DB {
 	t.Helper()
 	if kind == SQLite {
-		return DB{kind, filepath.Join(t.TempDir(), "test.db")}
+		return DB{Kind: kind, URL: filepath.Join(t.TempDir(), "test.db")}
 	}
-	shared := DB{kind, serverURL(t)}
+
+	server := DB{Kind: kind, URL: serverURL(t)}
 	schema := "test_" + strings.ToLower(rand.Text())
-	shared.Exec(t, "CREATE SCHEMA "+schema)
-	t.Cleanup(func() { shared.Exec(t, "SET client_min_messages = error; DROP SCHEMA "+schema+" CASCADE") })
-	address, err := url.Parse(shared.URL)
+	server.Exec(t, "CREATE SCHEMA "+schema)
+	t.Cleanup(func() { server.Exec(t, "SET client_min_messages = error; DROP SCHEMA "+schema+" CASCADE") })
+
+	address, err := url.Parse(server.URL)
 	if err != nil {
 		t.Fatal("LOADER_TEST_POSTGRES must be a postgres:// URL")
 	}
@@ -48,7 +50,7 @@ func New(t testing.TB, kind string) DB {
 	query.Set("search_path", schema)
 	query.Set("timezone", "UTC")
 	address.RawQuery = query.Encode()
-	return DB{kind, address.String()}
+	return DB{Kind: kind, URL: address.String()}
 }
 
 // Apart returns a database from which no other test's tables can be seen.
@@ -63,8 +65,9 @@ func (d DB) Apart(t testing.TB) DB {
 	d.Exec(t, "CREATE DATABASE "+name)
 	t.Cleanup(func() { d.Exec(t, "DROP DATABASE "+name+" (FORCE)") })
 	query.Del("search_path")
-	address.Path, address.RawQuery = "/"+name, query.Encode()
-	return DB{d.Kind, address.String()}
+	address.Path = "/" + name
+	address.RawQuery = query.Encode()
+	return DB{Kind: d.Kind, URL: address.String()}
 }
 
 // Reader returns the URL with a role that can only read, where there are roles.
@@ -89,7 +92,7 @@ func (d DB) Exec(t testing.TB, statements string) {
 	}
 }
 
-// Rows returns a query's rows as Run spells them.
+// Rows returns a query's rows as Run formats them.
 func (d DB) Rows(t testing.TB, query string) []string {
 	t.Helper()
 	rows, err := Run(d.URL, query)

@@ -36,7 +36,8 @@ func (k *Topic) check(err error) {
 
 // Fake starts a cluster for one test, and returns its brokers.
 func Fake(t testing.TB, options ...kfake.Opt) []string {
-	cluster, err := kfake.NewCluster(append([]kfake.Opt{kfake.NumBrokers(2), kfake.GroupMinSessionTimeout(time.Second)}, options...)...)
+	defaults := []kfake.Opt{kfake.NumBrokers(2), kfake.GroupMinSessionTimeout(time.Second)}
+	cluster, err := kfake.NewCluster(append(defaults, options...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,8 +49,10 @@ func Fake(t testing.TB, options ...kfake.Opt) []string {
 func New(t testing.TB, partitions int32) *Topic {
 	t.Helper()
 	k := &Topic{t: t, Name: "loader_test_" + strings.ToLower(rand.Text()), SessionTimeout: 6 * time.Second}
-	if k.brokers = strings.Split(os.Getenv("LOADER_TEST_KAFKA"), ","); k.brokers[0] == "" {
-		k.brokers, k.SessionTimeout = Fake(t, kfake.ListenFn(listen)), time.Second
+	k.brokers = strings.Split(os.Getenv("LOADER_TEST_KAFKA"), ",")
+	if k.brokers[0] == "" {
+		k.brokers = Fake(t, kfake.ListenFn(listen))
+		k.SessionTimeout = time.Second
 	}
 	k.URL = "kafka://" + strings.Join(k.brokers, ",") + "/" + k.Name
 	k.Create(partitions)
@@ -77,7 +80,12 @@ func (k *Topic) Create(partitions int32) {
 // Client returns a client that produces to the topic, in the partition that each record names.
 func (k *Topic) Client(options ...kgo.Opt) *kgo.Client {
 	k.t.Helper()
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(k.brokers...), kgo.DefaultProduceTopic(k.Name), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
+	options = append(options,
+		kgo.SeedBrokers(k.brokers...),
+		kgo.DefaultProduceTopic(k.Name),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+	)
+	client, err := kgo.NewClient(options...)
 	k.check(err)
 	k.t.Cleanup(client.Close)
 	return client

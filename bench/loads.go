@@ -9,8 +9,10 @@ import (
 )
 
 // contents sums a table up, to check that the loader and its peer agree.
-const contents = `SELECT count(*), sum(length(name) + length(description)), sum(stock), sum(CAST(round(price * 100) AS BIGINT) * length(sku)) FROM products`
+const contents = `SELECT count(*), sum(length(name) + length(description)), sum(stock),
+	sum(CAST(round(price * 100) AS BIGINT) * length(sku)) FROM products`
 
+// peer measures the hand-tuned SQL for a job.
 func (b *bench) peer(job, feed string) cost {
 	script := fmt.Sprintf("bench/peers/%s-%s.sql", b.kind, job)
 	cmd := exec.Command("sqlite3", "-bail", b.url, ".read "+script)
@@ -29,27 +31,33 @@ func (b *bench) peer(job, feed string) cost {
 
 // race times the loader and the hand-tuned SQL in turns.
 func (b *bench) race() {
-	jobs, feeds := []string{"first", "reload"}, []string{b.feed(*rows, 1), b.feed(*rows, 2)}
+	jobs := []string{"first", "reload"}
+	feeds := []string{b.feed(*rows, 1), b.feed(*rows, 2)}
 	few := b.file("few.csv", "go run ./bench/feedgen -rows 18 -seed 2")
 	b.repeat(func(s *series) {
 		var theirs, ours [2]cost
 		var want [2]string
 		b.reset()
 		for i, job := range jobs {
-			theirs[i], want[i] = b.peer(job, feeds[i]), b.sql(contents)
+			theirs[i] = b.peer(job, feeds[i])
+			want[i] = b.sql(contents)
 		}
+
 		b.reset()
 		for i, job := range jobs {
-			if ours[i] = b.load(feeds[i], 0); b.sql(contents) != want[i] {
+			ours[i] = b.load(feeds[i], 0)
+			if b.sql(contents) != want[i] {
 				b.fail(fmt.Errorf("the tables differ after the %s load", job))
 			}
 			s.addCost(job+": loader", ours[i])
 			s.add(job+": hand-tuned SQL, seconds", theirs[i].seconds)
 			s.add(job+": times as fast", theirs[i].seconds/ours[i].seconds)
 		}
+
 		small := b.load(few, 0)
 		s.add("18 rows, seconds", small.seconds)
 		s.add("18 rows: first load / this", ours[0].seconds/small.seconds)
+
 		b.reset()
 		b.load(feeds[0], 0)
 		s.add("reload as sync / as merge", b.load(feeds[1], 0, "--mode", "sync").seconds/ours[1].seconds)
@@ -76,7 +84,7 @@ func (b *bench) memory() {
 // limits times the refusal of large inputs that break a limit, and files of nothing but bad rows.
 func (b *bench) limits() {
 	const gigabyte = " | head -c 1000000000"
-	past := [][2]string{
+	tooLarge := []struct{ name, command string }{
 		{"unclosed quote in 1 GB", `printf 'sku,v\na,"open\n'; yes k,v` + gigabyte},
 		{"one line of 1 GB", `yes | tr -d '\n'` + gigabyte},
 		{"a million columns", `seq -s, -f c%.0f 1000000; seq -s, 1000000`},
@@ -84,9 +92,10 @@ func (b *bench) limits() {
 		{"JSON nested a million deep", `printf '{"v":'; yes [ | head -1000000 | tr -d '\n'`},
 	}
 	b.repeat(func(s *series) {
-		for i, input := range past {
+		for i, input := range tooLarge {
 			b.reset()
-			s.addCost(input[0], b.load(b.file(fmt.Sprint("past", i), input[1]), 1, "--memory", "128MB"))
+			path := b.file(fmt.Sprint("large", i), input.command)
+			s.addCost(input.name, b.load(path, 1, "--memory", "128MB"))
 		}
 		for _, count := range []int{*rows / 4, *rows} {
 			bad := b.file(fmt.Sprint("bad", count), fmt.Sprintf(`echo sku,v; echo a,b; seq -f '"k%%.0f" x,v' %d`, count))
@@ -104,7 +113,11 @@ func (b *bench) stages() {
 		b.reset()
 		plain := b.load(feed, 0)
 		b.reset()
-		staged := b.load(feed, 0, "--map", "price=round(price * 1.19, 2)", "--map", "name=upper(name)", "--filter", "stock >= 0")
+		staged := b.load(feed, 0,
+			"--map", "price=round(price * 1.19, 2)",
+			"--map", "name=upper(name)",
+			"--filter", "stock >= 0",
+		)
 		s.add("plain, seconds", plain.seconds)
 		s.add("with stages / plain", staged.seconds/plain.seconds)
 	})
