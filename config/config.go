@@ -11,6 +11,8 @@ type Tuning struct {
 	Memory     Size   `koanf:"memory"`
 	TempDir    string `koanf:"temp-dir"`
 	FanIn      int    `koanf:"fan-in"`
+	// PlainSQL says to use only SQL, and never read or write a database's pages directly.
+	PlainSQL bool `koanf:"plain-sql"`
 }
 
 // Input says what to read, and how.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -70,19 +71,39 @@ func between(name string, value, most int) error {
 
 func validateStages(stages []Stage) error {
 	for i, s := range stages {
-		if err := validateStage(s); err != nil {
+		if err := s.Validate(); err != nil {
 			return fmt.Errorf("stage %d: %w", i+1, err)
 		}
 	}
 	return nil
 }
 
-func validateStage(s Stage) error {
-	kinds := []bool{s.Filter != "", len(s.Map) > 0, len(s.Rename) > 0, len(s.Drop) > 0, s.PartitionBy != nil, s.Join != nil, len(s.Sort) > 0}
-	first := slices.Index(kinds, true)
+// validateKind checks that exactly one field is set. The message lists those that a config file can name.
+func (s Stage) validateKind() error {
+	var keys []string
+	set := 0
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if key := field.Tag.Get("koanf"); key != "" && key != "-" {
+			keys = append(keys, key)
+		}
+		isEmptyList := value.Kind() == reflect.Slice && value.Len() == 0
+		if !value.IsZero() && !isEmptyList {
+			set++
+		}
+	}
+	if set == 1 {
+		return nil
+	}
+	last := len(keys) - 1
+	return fmt.Errorf("a stage must have exactly one of %s and %s", strings.Join(keys[:last], ", "), keys[last])
+}
+
+// Validate checks what can be checked without a file.
+func (s Stage) Validate() error {
+	if err := s.validateKind(); err != nil {
+		return err
+	}
 	switch p, j := s.PartitionBy, s.Join; {
-	case first < 0 || slices.Contains(kinds[first+1:], true):
-		return errors.New("a stage must have exactly one of filter, map, rename, drop, partition-by, join and sort")
 	case slices.ContainsFunc(slices.Concat(s.Map, s.Rename), func(a Assignment) bool { return a.Name == "" || a.Value == "" }):
 		return errors.New("each name needs a value")
 	case p != nil && (len(p.Columns) == 0 || p.Count < 0 || p.Count > MaxPartitions):

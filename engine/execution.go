@@ -39,6 +39,7 @@ type step struct {
 	fn      BatchFunc
 	deliver chan<- *flight
 	gate    *gate // set if the step takes batches in order
+	blocks  bool  // fn waits on the outside world, so it must not hold a worker
 	failed  error // the first error to pass its gate
 }
 
@@ -141,13 +142,22 @@ func (x *execution) drive(index int, l *lane) {
 }
 
 func (x *execution) feedFromHere(l *lane, credits chan struct{}, newFlight func() *flight) error {
+	resumed := time.Now()
 	return l.produce(x.ctx, func(item pending) error {
+		// A source that uses rows is a stage at work, and not only waiting for input.
+		var worked time.Duration
+		var taken int
+		if l.taken != nil {
+			worked = time.Since(resumed)
+			taken, *l.taken = *l.taken, 0
+		}
 		if err := x.acquire(credits); err != nil {
 			return err
 		}
 		f := newFlight()
-		f.ready = time.Now()
-		x.submit(func() { x.launch(l, f, item, time.Now(), 0) })
+		f.ready = time.Now().Add(-worked)
+		x.submit(func() { x.launch(l, f, item, time.Now().Add(-worked), taken) })
+		resumed = time.Now()
 		return nil
 	})
 }
@@ -246,6 +256,12 @@ func (x *execution) advance(f *flight) {
 // returns the last of them for this worker to take on.
 func (x *execution) passGate(f *flight) (kept *flight) {
 	s := f.steps[0]
+	if s.blocks {
+		if first := s.gate.arrive(f); first != nil {
+			x.tasks.Go(func() { x.callOffPool(s, first) })
+		}
+		return nil
+	}
 	if s.fn == nil && s.deliver == nil { // only its error need wait, so later lanes are not held up
 		f.land()
 		f.batch = nil
@@ -257,11 +273,8 @@ func (x *execution) passGate(f *flight) (kept *flight) {
 		}
 		switch {
 		case s.fn != nil:
-			// An error travels on to the last gate, so that the one reported is the first in the
-			// input, whichever worker was faster. Nothing after it gets through an ordered stage.
-			f.err = cmp.Or(s.failed, f.err)
-			x.apply(f)
-			s.failed, kept = f.err, f
+			x.applyInOrder(s, f)
+			kept = f
 		case f.err != nil:
 			x.fail(f.err)
 		case s.deliver != nil && !f.isLast():
@@ -269,6 +282,24 @@ func (x *execution) passGate(f *flight) (kept *flight) {
 		}
 	}
 	return kept
+}
+
+// callOffPool applies a blocking step to every flight whose turn has come, and gives each back to the workers.
+func (x *execution) callOffPool(s *step, first *flight) {
+	for f := first; f != nil && x.ctx.Err() == nil; f = s.gate.leave() {
+		x.applyInOrder(s, f)
+		x.submit(func() { x.advance(f) })
+	}
+}
+
+// applyInOrder applies a step whose gate the caller holds. An error travels on to the last gate, so that the one
+// reported is the first in the input, whichever worker was faster. Nothing after it gets through an ordered stage.
+func (x *execution) applyInOrder(s *step, f *flight) {
+	if s.failed != nil {
+		f.err = s.failed
+	}
+	x.apply(f)
+	s.failed = f.err
 }
 
 func (x *execution) apply(f *flight) {

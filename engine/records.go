@@ -47,6 +47,9 @@ func (r Records) Add(b *batcher.Batch, record RecordFunc) (err error) {
 	return r.sorted.sorter.Add(&buffers.keys, payloads)
 }
 
+// Fill returns an action that sorts the records, unless that has been done.
+func (r Records) Fill() Action { return r.sorted.Fill() }
+
 // Wait is an action. It sorts the records unless that has been done.
 func (r Records) Wait(ctx context.Context) error { return r.sorted.Wait(ctx) }
 

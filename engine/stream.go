@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/loader/loader/batcher"
 )
@@ -38,20 +37,44 @@ func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batche
 }
 
 // Gather starts a stream from sources that run side by side and may block.
-func Gather(g *Graph, name string, sources []Source[*batcher.Batch]) Stream {
+//
+// Each action that needs the stream calls open, on the goroutine that runs the action, and with a context that lasts
+// until the action ends. (The Sorted of a Beside or Join is filled by an action that has its own goroutine.)
+// An action that fails may leave some of the sources unstarted.
+func Gather(g *Graph, name string, open func(ctx context.Context) ([]Source[*batcher.Batch], error)) Stream {
 	n := g.newNode(name)
-	return Stream{g, n, func(context.Context) ([]lane, error) {
+	plan := func(ctx context.Context) ([]lane, error) {
+		sources, err := open(ctx)
+		if err != nil {
+			return nil, err
+		}
 		lanes := make([]lane, len(sources))
 		for i, source := range sources {
 			lanes[i] = batchLane(n.name, source)
+		}
+		return lanes, nil
+	}
+	return Stream{graph: g, node: n, plan: plan}.OffPool()
+}
+
+// OffPool lets the stream's sources wait on the outside world: they run on goroutines of their own, and hold no worker.
+// The combiners of Reduce and Merge are sources. Those of Join may not be, and later stages are not. It adds no stage.
+func (s Stream) OffPool() Stream {
+	plan := func(ctx context.Context) ([]lane, error) {
+		lanes, err := s.plan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for i := range lanes {
 			lanes[i].blocks = true
 		}
 		return lanes, nil
-	}}
+	}
+	return Stream{graph: s.graph, node: s.node, plan: plan}
 }
 
 // Map applies fn to each batch, on many at once.
-func (s Stream) Map(name string, fn BatchFunc) Stream { return s.then(name, fn, false) }
+func (s Stream) Map(name string, fn BatchFunc) Stream { return s.then(name, fn, concurrent) }
 
 // After notes that the stream's last stage also reads these, which only its metrics show.
 func (s Stream) After(others ...*Sorted) Stream {
@@ -64,7 +87,11 @@ func (s Stream) After(others ...*Sorted) Stream {
 }
 
 // InOrder applies fn to one batch at a time, in the stream's order.
-func (s Stream) InOrder(name string, fn BatchFunc) Stream { return s.then(name, fn, true) }
+func (s Stream) InOrder(name string, fn BatchFunc) Stream { return s.then(name, fn, ordered) }
+
+// Call is InOrder for a function that waits on the outside world, such as a database.
+// It runs on a goroutine of its own, and holds no worker.
+func (s Stream) Call(name string, fn BatchFunc) Stream { return s.then(name, fn, blocking) }
 
 // Filter keeps the rows for which keep is true.
 func (s Stream) Filter(name string, keep func(batcher.Row) bool) Stream {
@@ -74,16 +101,29 @@ func (s Stream) Filter(name string, keep func(batcher.Row) bool) Stream {
 	})
 }
 
-func (s Stream) then(name string, fn BatchFunc, ordered bool) Stream {
+// scheduling says where and when a stage's function runs.
+type scheduling int
+
+const (
+	concurrent scheduling = iota // on workers, for many batches at once
+	ordered                      // on a worker, for one batch after another
+	blocking                     // off the pool, for one batch after another
+)
+
+func (s Stream) then(name string, fn BatchFunc, how scheduling) Stream {
 	n := s.graph.newNode(name, s.node)
-	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
+	plan := func(ctx context.Context) ([]lane, error) {
 		lanes, err := s.plan(ctx)
-		next := &step{name: n.name, fn: fn}
-		if ordered {
+		if err != nil {
+			return nil, err
+		}
+		next := &step{name: n.name, fn: fn, blocks: how == blocking}
+		if how != concurrent {
 			next.gate = newGate()
 		}
-		return extend(lanes, next), err
-	}}
+		return extend(lanes, next), nil
+	}
+	return Stream{graph: s.graph, node: n, plan: plan}
 }
 
 // OrEmpty puts a batch of no rows before those that a Sorted makes, so that later stages see at least one.
@@ -98,10 +138,10 @@ func (s Stream) OrEmpty() Stream {
 // Beside computes other while it computes whatever s waits on, and then lets
 // choose extend s in the light of what other holds.
 func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Context, s Stream) (Stream, error)) Stream {
-	n := &node{name, []*node{s.node, other.node}} // stands in for the stages that choose will add
+	n := &node{name: name, inputs: []*node{s.node, other.node}} // stands in for the stages that choose will add
 	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
+		// Unless a branch fails, this context ends with the action, since sources may keep it.
 		branches, fail := context.WithCancelCause(ctx)
-		defer fail(nil)
 		var side sync.WaitGroup
 		side.Go(func() {
 			if err := other.Wait(branches); err != nil {
@@ -124,50 +164,4 @@ func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Conte
 		s.graph.mu.Unlock()
 		return chosen.plan(ctx)
 	}}
-}
-
-// Each is an action. It runs the stream and calls visit for each batch, in
-// order and on the calling goroutine. The batch is released when visit returns.
-func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch) error) error {
-	lanes, err := s.plan(ctx)
-	if err != nil {
-		return err
-	}
-	name = s.graph.newNode(name, s.node).name
-	x := s.graph.newExecution(ctx, lanes)
-	defer x.fail(nil)
-	// There is room for every batch in flight, so no worker waits to deliver one.
-	delivered := make(chan *flight, x.openLanes*x.laneCredits)
-	extend(lanes, &step{name: name, gate: newGate(), deliver: delivered})
-	go func() {
-		x.run(lanes)
-		close(delivered)
-	}()
-	for f := range delivered {
-		if x.ctx.Err() == nil {
-			start, rows := time.Now(), f.batch.Len()
-			err := guard(name, func() error { return visit(f.batch) })
-			x.report(name, f, start, rows)
-			if err == nil {
-				err = s.graph.KeepRejects(f.batch)
-			}
-			if err != nil {
-				x.fail(err)
-			}
-		}
-		f.land()
-	}
-	return context.Cause(x.ctx)
-}
-
-// Run is an action. It runs the stream for the effects of its stages.
-func (s Stream) Run(ctx context.Context) error {
-	lanes, err := s.plan(ctx)
-	if err != nil {
-		return err
-	}
-	x := s.graph.newExecution(ctx, lanes)
-	defer x.fail(nil)
-	x.run(extend(lanes, &step{gate: newGate()}))
-	return context.Cause(x.ctx)
 }

@@ -15,7 +15,8 @@ func Scan(ctx context.Context, g *engine.Graph, tx sink.Tx, t *sink.Table, want 
 	for i, feed := range feeds {
 		sources[i] = feed
 	}
-	return engine.Gather(g, "scan", sources), err
+	open := func(context.Context) ([]engine.Source[*batcher.Batch], error) { return sources, nil }
+	return engine.Gather(g, "scan", open), err
 }
 
 // probeRatio is about how many rows a scan reads in the time of one lookup.
