@@ -38,7 +38,7 @@ func (s Stream) Drain() Action {
 
 // Fill returns an action that computes and sorts the rows, unless that has been done.
 func (s *Sorted) Fill() Action {
-	return Action{graph: s.graph, last: s.node, run: s.Wait}
+	return Action{graph: s.graph, last: s.node, run: s.fill}
 }
 
 // Each is short for s.Visit(name, visit).Run(ctx).
@@ -48,6 +48,9 @@ func (s Stream) Each(ctx context.Context, name string, visit func(*batcher.Batch
 
 // Run is short for s.Drain().Run(ctx).
 func (s Stream) Run(ctx context.Context) error { return s.Drain().Run(ctx) }
+
+// Wait is short for s.Fill().Run(ctx).
+func (s *Sorted) Wait(ctx context.Context) error { return s.Fill().Run(ctx) }
 
 func (s Stream) drain(ctx context.Context) error {
 	lanes, err := s.plan(ctx)
@@ -69,34 +72,34 @@ func (s Stream) visit(ctx context.Context, name string, visit func(*batcher.Batc
 	x := s.graph.newExecution(ctx, lanes)
 	defer x.fail(nil)
 
-	// There is room for every batch in flight, so no worker waits to deliver one.
-	delivered := make(chan *flight, x.openLanes*x.laneCredits)
+	// There is room for every batch that the action holds, so no worker waits to deliver one.
+	delivered := make(chan *envelope, x.openLanes*x.laneCredits)
 	lanes = extend(lanes, &step{name: name, gate: newGate(), deliver: delivered})
 	go func() {
 		x.run(lanes)
 		close(delivered)
 	}()
 
-	for f := range delivered {
-		if err := x.visit(name, f, visit); err != nil {
+	for e := range delivered {
+		if err := x.visit(name, e, visit); err != nil {
 			x.fail(err)
 		}
-		f.land()
+		e.release()
 	}
 	return context.Cause(x.ctx)
 }
 
 // visit shows a delivered batch to the action's function, unless the action has stopped.
-func (x *execution) visit(name string, f *flight, visit func(*batcher.Batch) error) error {
+func (x *execution) visit(name string, e *envelope, visit func(*batcher.Batch) error) error {
 	if x.ctx.Err() != nil {
 		return nil
 	}
 	start := time.Now()
-	rowsIn := f.batch.Len()
-	err := guard(name, func() error { return visit(f.batch) })
-	x.report(name, f, start, rowsIn)
+	rowsIn := e.batch.Len()
+	err := catchPanic(name, func() error { return visit(e.batch) })
+	x.report(name, e, start, rowsIn)
 	if err != nil {
 		return err
 	}
-	return x.graph.KeepRejects(f.batch)
+	return x.graph.KeepRejects(e.batch)
 }

@@ -107,7 +107,8 @@ func TestOffPoolCombinersHoldNoWorker(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %d rows, which are not the %d wanted", len(got), len(want))
 	}
-	off, on := totalOf(g, "off"), totalOf(g, "on")
+	off := totalOf(g, "off")
+	on := totalOf(g, "on")
 	if off.Tasks != on.Tasks || off.RowsIn != on.RowsIn || off.RowsOut != on.RowsOut {
 		t.Errorf("got %+v, want the counts of %+v", off, on)
 	}

@@ -42,20 +42,22 @@ func randomItems(r *rand.Rand, n, keys int) []item {
 	for i := range items {
 		// Keys share long starts, are starts of each other, and one is very common.
 		k := r.IntN(keys) * min(r.IntN(4), 1)
-		items[i] = item{int64(i + 1), strings.Repeat("p", k%3*40) + fmt.Sprint(k) + strings.Repeat("\x00", k%2)}
+		key := strings.Repeat("p", k%3*40) + fmt.Sprint(k) + strings.Repeat("\x00", k%2)
+		items[i] = item{line: int64(i + 1), key: key}
 	}
 	return items
 }
 
 func read(g *engine.Graph, items []item, size int) engine.Stream {
-	return engine.Read(g, "read", func(_ context.Context, emit func([]item) error) error {
+	chunks := func(_ context.Context, emit func([]item) error) error {
 		for some := range slices.Chunk(items, size) {
 			if err := emit(some); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, func(some []item) (*batcher.Batch, error) {
+	}
+	return engine.Read(g, "read", chunks, func(some []item) (*batcher.Batch, error) {
 		b := batcher.New(nil)
 		for _, it := range some {
 			b.Add(it.line, nil, batcher.TextValue(it.key))
@@ -64,10 +66,11 @@ func read(g *engine.Graph, items []item, size int) engine.Stream {
 	})
 }
 
-func collect(ctx context.Context, s engine.Stream) (items []item, err error) {
-	err = s.Each(ctx, "collect", func(b *batcher.Batch) error {
+func collect(ctx context.Context, s engine.Stream) ([]item, error) {
+	var items []item
+	err := s.Each(ctx, "collect", func(b *batcher.Batch) error {
 		for _, row := range b.Rows {
-			items = append(items, item{row.Line(), row.Value(0).String()})
+			items = append(items, item{line: row.Line(), key: row.Value(0).String()})
 		}
 		return nil
 	})
@@ -90,7 +93,11 @@ func eachSetting(t *testing.T, test func(t *testing.T, r *rand.Rand, g *engine.G
 		r := rand.New(rand.NewPCG(seed, 1))
 		workers := []int{1, 2, 8}[seed%3]
 		options := engine.Options{
-			Memory: []int{16 << 10, 200 << 10, 0}[seed/3%3], TempDir: t.TempDir(), BatchBytes: 1 << (8 + r.IntN(8)), MaxBatches: r.IntN(5), FanIn: r.IntN(5),
+			Memory:     []int{16 << 10, 200 << 10, 0}[seed/3%3],
+			TempDir:    t.TempDir(),
+			BatchBytes: 1 << (8 + r.IntN(8)),
+			MaxBatches: r.IntN(5),
+			FanIn:      r.IntN(5),
 		}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			test(t, r, newGraph(t, workers, options))
@@ -104,7 +111,8 @@ func eachSetting(t *testing.T, test func(t *testing.T, r *rand.Rand, g *engine.G
 func TestFilterAndSortMatchAStableSort(t *testing.T) {
 	eachSetting(t, func(t *testing.T, r *rand.Rand, g *engine.Graph) {
 		items := randomItems(r, r.IntN(6000), 1+r.IntN(3000))
-		kept := read(g, items, 1+r.IntN(200)).Filter("filter", func(row batcher.Row) bool { return row.Line()%5 != 0 })
+		keep := func(row batcher.Row) bool { return row.Line()%5 != 0 }
+		kept := read(g, items, 1+r.IntN(200)).Filter("filter", keep)
 		got, err := collect(t.Context(), kept.Sort("sort", byKey).Rows())
 
 		want := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return it.line%5 == 0 })
@@ -136,9 +144,10 @@ func (pairs) Done() {}
 
 func TestJoinMatchesNestedLoops(t *testing.T) {
 	eachSetting(t, func(t *testing.T, r *rand.Rand, g *engine.Graph) {
-		left, right := randomItems(r, r.IntN(6000), 300), randomItems(r, r.IntN(60), 600)
-		joined := read(g, left, 100).PartitionBy("partition", hashedKey).
-			Join("join", read(g, right, 7), hashedKey, func() engine.Combiner { return pairs{} })
+		left := randomItems(r, r.IntN(6000), 300)
+		right := randomItems(r, r.IntN(60), 600)
+		partitioned := read(g, left, 100).PartitionBy("partition", hashedKey)
+		joined := partitioned.Join("join", read(g, right, 7), hashedKey, newPairs)
 		got, err := collect(t.Context(), joined)
 
 		var want []item
@@ -147,11 +156,12 @@ func TestJoinMatchesNestedLoops(t *testing.T) {
 			before := len(want)
 			for _, r := range right {
 				if l.key == r.key {
-					want, matched[r.line] = append(want, item{l.line<<32 | r.line, l.key}), true
+					want = append(want, item{line: l.line<<32 | r.line, key: l.key})
+					matched[r.line] = true
 				}
 			}
 			if len(want) == before {
-				want = append(want, item{l.line << 32, l.key})
+				want = append(want, item{line: l.line << 32, key: l.key})
 			}
 		}
 		want = append(want, slices.DeleteFunc(right, func(it item) bool { return matched[it.line] })...)
@@ -168,33 +178,35 @@ func TestOrderedStagesAndRejectsKeepLineOrder(t *testing.T) {
 	eachSetting(t, func(t *testing.T, r *rand.Rand, g *engine.Graph) {
 		items := randomItems(r, 2000, 10)
 		var seen []int64
-		got, err := collect(t.Context(), read(g, items, 1+r.IntN(20)).
-			Map("reject", func(b *batcher.Batch) (*batcher.Batch, error) {
-				for _, row := range b.Rows {
-					b.Reject(row.Line(), nil, row.Value(0).String())
-				}
-				return b, nil
-			}).
-			InOrder("watch", func(b *batcher.Batch) (*batcher.Batch, error) {
-				seen = append(seen, b.Rows[0].Line())
-				return b, nil
-			}))
-		rejects, rejectsErr := collect(t.Context(), g.Rejects().Rows())
-		if err != nil || rejectsErr != nil || !slices.IsSorted(seen) || !slices.Equal(got, items) || !slices.Equal(rejects, items) {
-			t.Fatalf("rows are out of order or missing: %v, %v", err, rejectsErr)
+		reject := func(b *batcher.Batch) (*batcher.Batch, error) {
+			for _, row := range b.Rows {
+				b.Reject(row.Line(), nil, row.Value(0).String())
+			}
+			return b, nil
+		}
+		watch := func(b *batcher.Batch) (*batcher.Batch, error) {
+			seen = append(seen, b.Rows[0].Line())
+			return b, nil
+		}
+
+		got := mustCollect(t, read(g, items, 1+r.IntN(20)).Map("reject", reject).InOrder("watch", watch))
+		rejects := mustCollect(t, g.Rejects().Rows())
+		if !slices.IsSorted(seen) || !slices.Equal(got, items) || !slices.Equal(rejects, items) {
+			t.Fatal("rows are out of order or missing")
 		}
 	})
 }
 
 // endless counts the batches that it has made.
 func endless(g *engine.Graph, made *atomic.Int64) engine.Stream {
-	return engine.Read(g, "count", func(_ context.Context, emit func(int64) error) error {
+	numbers := func(_ context.Context, emit func(int64) error) error {
 		for {
 			if err := emit(made.Add(1)); err != nil {
 				return err
 			}
 		}
-	}, func(n int64) (*batcher.Batch, error) {
+	}
+	return engine.Read(g, "count", numbers, func(n int64) (*batcher.Batch, error) {
 		b := batcher.New(nil)
 		b.Add(n, nil, batcher.DataValue(batcher.Text, binary.BigEndian.AppendUint64(nil, uint64(n))))
 		return b, nil
@@ -204,7 +216,8 @@ func endless(g *engine.Graph, made *atomic.Int64) engine.Stream {
 func TestNothingRunsBeforeAnActionOrFarAheadOfIt(t *testing.T) {
 	var made atomic.Int64
 	stream := endless(newGraph(t, 4, engine.Options{MaxBatches: 3}), &made)
-	if stream.Sort("unused", byKey).Rows(); made.Load() != 0 {
+	stream.Sort("unused", byKey).Rows()
+	if made.Load() != 0 {
 		t.Fatal("the source ran before an action")
 	}
 	enough := errors.New("enough")
@@ -224,24 +237,40 @@ func TestNothingRunsBeforeAnActionOrFarAheadOfIt(t *testing.T) {
 }
 
 func TestWhateverEndsAStageStopsTheGraph(t *testing.T) {
-	for name, test := range map[string]struct {
+	tests := map[string]struct {
 		end  func(cancel context.CancelCauseFunc) error
 		want string
 	}{
-		"error":        {func(context.CancelCauseFunc) error { return errors.New("broken") }, "broken"},
-		"panic":        {func(context.CancelCauseFunc) error { panic("oops") }, `stage "risky" panicked: oops`},
-		"cancellation": {func(cancel context.CancelCauseFunc) error { cancel(errors.New("stopped")); return nil }, "stopped"},
-	} {
+		"error": {
+			end:  func(context.CancelCauseFunc) error { return errors.New("broken") },
+			want: "broken",
+		},
+		"panic": {
+			end:  func(context.CancelCauseFunc) error { panic("oops") },
+			want: `stage "risky" panicked: oops`,
+		},
+		"cancellation": {
+			end: func(cancel context.CancelCauseFunc) error {
+				cancel(errors.New("stopped"))
+				return nil
+			},
+			want: "stopped",
+		},
+	}
+	for name, test := range tests {
 		for _, workers := range []int{1, 4} {
 			ctx, cancel := context.WithCancelCause(t.Context())
 			g := newGraph(t, workers, engine.Options{Memory: 16 << 10, TempDir: t.TempDir()})
-			_, err := collect(ctx, endless(g, new(atomic.Int64)).Map("risky", func(b *batcher.Batch) (*batcher.Batch, error) {
+			risky := endless(g, new(atomic.Int64)).Map("risky", func(b *batcher.Batch) (*batcher.Batch, error) {
 				if b.Rows[0].Line() == 900 {
 					return b, test.end(cancel)
 				}
 				return b, nil
-			}).Sort("sort", byKey).Rows())
-			if cancel(nil); err == nil || !strings.HasPrefix(err.Error(), test.want) {
+			})
+
+			_, err := collect(ctx, risky.Sort("sort", byKey).Rows())
+			cancel(nil)
+			if err == nil || !strings.HasPrefix(err.Error(), test.want) {
 				t.Errorf("%s with %d workers: got %v, want %s", name, workers, err, test.want)
 			}
 		}
@@ -250,7 +279,7 @@ func TestWhateverEndsAStageStopsTheGraph(t *testing.T) {
 
 func TestTheErrorReportedIsTheFirstInTheInput(t *testing.T) {
 	laterFailed := make(chan struct{})
-	_, err := collect(t.Context(), endless(newGraph(t, 4, engine.Options{}), new(atomic.Int64)).Map("fail", func(b *batcher.Batch) (*batcher.Batch, error) {
+	fail := func(b *batcher.Batch) (*batcher.Batch, error) {
 		switch b.Rows[0].Line() {
 		case 1:
 			<-laterFailed
@@ -258,7 +287,9 @@ func TestTheErrorReportedIsTheFirstInTheInput(t *testing.T) {
 			close(laterFailed)
 		}
 		return nil, fmt.Errorf("line %d", b.Rows[0].Line())
-	}))
+	}
+	g := newGraph(t, 4, engine.Options{})
+	_, err := collect(t.Context(), endless(g, new(atomic.Int64)).Map("fail", fail))
 	if err == nil || err.Error() != "line 1" {
 		t.Fatalf("got %v", err)
 	}
@@ -273,7 +304,8 @@ func TestASpillThatFailsNamesTheRemedy(t *testing.T) {
 }
 
 func TestManyGraphsShareOneWorker(t *testing.T) {
-	pool, folder := engine.NewPool(1), t.TempDir()
+	folder := t.TempDir()
+	pool := engine.NewPool(1)
 	defer pool.Close()
 	var graphs sync.WaitGroup
 	for seed := range uint64(100) {

@@ -7,45 +7,7 @@ import (
 	"strings"
 )
 
-// node is a stage's place in the graph.
-type node struct {
-	name   string
-	inputs []*node
-	// fillers add rows to a Sorted as their second output. Only Explain shows them.
-	fillers []*node
-}
-
-// newNode adds a stage. If another has its name, it gets a number, since tasks are summed up by name.
-func (g *Graph) newNode(name string, inputs ...*node) *node {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	n := &node{name: name, inputs: inputs}
-	for i := 2; g.nodes[n.name] != nil; i++ {
-		n.name = fmt.Sprintf("%s (%d)", name, i)
-	}
-	g.nodes[n.name] = n
-	return n
-}
-
-// inputsOf names the nearest stages before this one that have run.
-func (g *Graph) inputsOf(stage string, totals []Total) (names []string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var visit func(n *node)
-	visit = func(n *node) {
-		for _, input := range n.inputs {
-			if !slices.ContainsFunc(totals, func(t Total) bool { return t.Stage == input.name }) {
-				visit(input)
-			} else if !slices.Contains(names, input.name) {
-				names = append(names, input.name)
-			}
-		}
-	}
-	visit(g.nodes[stage])
-	return names
-}
-
-// Explain lists the stream's stages and then those named, each after its inputs and with their numbers. It runs nothing.
+// Explain lists the stream's stages and then those named, as the function Explain does.
 func (s Stream) Explain(then ...string) []string { return s.node.explain(then) }
 
 // Explain is Stream.Explain for the stages that fill s.
@@ -59,6 +21,16 @@ func (n *node) explain(then []string) []string {
 	list := listing{numbers: map[*node]int{}}
 	list.add(last)
 	return list.lines
+}
+
+// After notes that the stream's last stage also reads these. Only Explain and Totals show it.
+func (s Stream) After(others ...*Sorted) Stream {
+	s.graph.mu.Lock()
+	defer s.graph.mu.Unlock()
+	for _, other := range others {
+		s.node.inputs = append(s.node.inputs, other.node)
+	}
+	return s
 }
 
 // FilledBy notes that the stream's last stage adds rows to s, which comes from Collect. Only Explain shows it.

@@ -1,62 +1,125 @@
 package engine
 
 import (
-	"bytes"
 	"context"
-	"errors"
+	"sync"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine/internal/spill"
 )
 
 // Join is a full outer join of s, which must come from PartitionBy, with right.
-// The combiners get each right row with the group that has its key, which has
-// no rows if there is none, and each group that no right row matched with nil.
+// The combiners get each right row with the group that has its key, which has no rows if there is none.
+// They also get each group that no right row matched, with a nil row.
 // The order of the output depends on the memory available.
 //
-// While s fits in memory the right rows stream past it. Otherwise they are
-// partitioned too, and the two sides are merged range by range.
+// While s fits in memory the right rows stream past it. Otherwise they are partitioned too, and the two sides are
+// merged range by range.
 func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
 	return right.Beside(name, s, func(ctx context.Context, right Stream) (Stream, error) {
 		if s.sorter.Spilled() {
-			return s.Merge(name, right.PartitionBy("partition for "+name, hash), newCombiner), nil
+			partitioned := right.PartitionBy("partition for "+name, hash)
+			return s.Merge(name, partitioned, newCombiner), nil
 		}
-		index, err := s.sorter.NewIndex(s.parallel(ctx))
-		return s.lookupJoin(name, &Index{index}, right, hash, newCombiner), err
+		index, err := s.newIndex(ctx)
+		if err != nil {
+			return Stream{}, err
+		}
+		return s.hashJoin(name, index, right, hash, newCombiner), nil
 	})
 }
 
-// Merge is Join for two sides that both come from PartitionBy. It bounds its batches, however common a key is.
-func (s *Sorted) Merge(name string, right *Sorted, newCombiner func() Combiner) Stream {
-	n := s.graph.newNode(name, right.node, s.node)
-	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
-		if err := s.Wait(ctx); err != nil {
+// hashJoin looks each right row up in the index, and then goes through the groups that none matched.
+func (s *Sorted) hashJoin(name string, index *Index, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
+	lookUp := func(b *batcher.Batch) (*batcher.Batch, error) {
+		combiner := newCombiner()
+		defer combiner.Done()
+		out := batcher.New(nil)
+		err := index.Match(b, hash, func(row batcher.Row, left *Group) error {
+			return combiner.Combine(out, left, row)
+		})
+		return out, err
+	}
+	matched := right.Map(name, lookUp).After(s)
+
+	plan := func(ctx context.Context) ([]lane, error) {
+		lanes, err := matched.plan(ctx)
+		if err != nil {
 			return nil, err
 		}
-		if err := right.Wait(ctx); err != nil {
+		// Most groups are usually matched, so the ranges can be long.
+		ranges := s.sorter.Ranges(16 * s.graph.options.BatchBytes)
+		unmatched := s.graph.rangeLanes(matched.node.name, ranges, newCombiner, index.combineUnmatched)
+		if len(unmatched) > 0 {
+			unmatched[0].late = true
+		}
+		return append(lanes, unmatched...), nil
+	}
+	return Stream{graph: s.graph, node: matched.node, plan: plan}
+}
+
+// Beside is for joins that pick their method by the size of one side. When an action needs the stream, it fills other
+// while it computes whatever s waits on. Then choose adds the stages that follow s.
+// Until then, Explain shows those stages as one, with this name.
+func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Context, s Stream) (Stream, error)) Stream {
+	placeholder := &node{name: name, inputs: []*node{s.node, other.node}}
+	plan := func(ctx context.Context) ([]lane, error) {
+		lanes, err := s.planWhileFilling(ctx, other)
+		if err != nil {
 			return nil, err
 		}
-		ranges := make([]spill.Range, spill.Partitions)
-		for p := range ranges {
-			ranges[p] = spill.Range{From: p, To: p + 1}
+		planned := s
+		planned.plan = func(context.Context) ([]lane, error) { return lanes, nil }
+		chosen, err := choose(ctx, planned)
+		if err != nil {
+			return nil, err
 		}
-		return s.graph.rangeLanes(n.name, ranges, newCombiner, func(r spill.Range, out *output) error {
-			return mergeJoin(s.sorter, right.sorter, r, out)
-		}), nil
-	}}
+
+		s.graph.mu.Lock()
+		*placeholder = *chosen.node
+		s.graph.mu.Unlock()
+		return chosen.plan(ctx)
+	}
+	return Stream{graph: s.graph, node: placeholder, plan: plan}
+}
+
+// planWhileFilling plans s and fills other at once. If either fails, it stops both.
+func (s Stream) planWhileFilling(ctx context.Context, other *Sorted) ([]lane, error) {
+	// Unless a branch fails, this context ends with the action, since sources may keep it.
+	ctx, fail := context.WithCancelCause(ctx)
+	var filling sync.WaitGroup
+	filling.Go(func() {
+		if err := other.Wait(ctx); err != nil {
+			fail(err)
+		}
+	})
+
+	lanes, err := s.plan(ctx)
+	if err != nil {
+		fail(err)
+	}
+	filling.Wait()
+	return lanes, context.Cause(ctx)
 }
 
 // Index finds the groups of a Sorted by key. It is safe for concurrent use.
 type Index struct{ index *spill.Index }
 
-// Index returns an index of rows that come from PartitionBy and have been waited
-// for. It returns nil if they are on disk, or more than maxGroup share a hash.
+// Index returns an index of s, which must come from PartitionBy and have been filled.
+// It returns nil if the rows are on disk, or more than maxGroup share a hash.
 func (s *Sorted) Index(ctx context.Context, maxGroup int) (*Index, error) {
 	if s.sorter.Spilled() || s.sorter.HasTies(maxGroup) {
 		return nil, nil
 	}
+	return s.newIndex(ctx)
+}
+
+func (s *Sorted) newIndex(ctx context.Context) (*Index, error) {
 	index, err := s.sorter.NewIndex(s.parallel(ctx))
-	return &Index{index}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Index{index: index}, nil
 }
 
 // Match visits each row of a batch with the group that has its key, which has no rows if there is none.
@@ -66,82 +129,6 @@ func (x *Index) Match(b *batcher.Batch, hash Hasher, visit func(row batcher.Row,
 	})
 }
 
-func (s *Sorted) lookupJoin(name string, index *Index, right Stream, hash Hasher, newCombiner func() Combiner) Stream {
-	matched := right.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) {
-		out, combiner := batcher.New(nil), newCombiner()
-		defer combiner.Done()
-		return out, index.Match(b, hash, func(row batcher.Row, left *Group) error { return combiner.Combine(out, left, row) })
-	}).After(s)
-	return Stream{s.graph, matched.node, func(ctx context.Context) ([]lane, error) {
-		lanes, err := matched.plan(ctx)
-		// Most groups are usually matched, so the ranges can be long.
-		ranges := s.sorter.Ranges(16 * s.graph.options.BatchBytes)
-		rest := s.graph.rangeLanes(matched.node.name, ranges, newCombiner, func(r spill.Range, out *output) error {
-			return index.index.Unmatched(r, func(left *Group) error { return out.combine(left, nil) })
-		})
-		if len(rest) > 0 {
-			rest[0].late = true
-		}
-		return append(lanes, rest...), err
-	}}
-}
-
-func mergeJoin(leftSide, rightSide *spill.Sorter, r spill.Range, out *output) (err error) {
-	left, right := leftSide.Open(r), rightSide.Open(r)
-	defer left.Close()
-	defer right.Close()
-	hasLeft, hasRight := left.Next(), right.Next()
-	for (hasLeft || hasRight) && err == nil && left.Err() == nil && right.Err() == nil {
-		order := bytes.Compare(left.Group.Key, right.Group.Key)
-		switch {
-		case !hasRight || hasLeft && order < 0:
-			err = out.combine(&left.Group, nil)
-			hasLeft = left.Next()
-		case !hasLeft || order > 0:
-			err = combineEach(out, &Group{Key: right.Group.Key}, right.Group.Rows)
-			hasRight = right.Next()
-		default:
-			if left.Group.More {
-				err = combineLarge(out, leftSide, r, &right.Group)
-			} else {
-				err = combineEach(out, &left.Group, right.Group.Rows)
-			}
-			if !right.Group.More {
-				for left.Group.More && left.Next() {
-					continue
-				}
-				hasLeft = left.Next()
-			}
-			hasRight = right.Next()
-		}
-	}
-	return errors.Join(err, left.Err(), right.Err())
-}
-
-func combineEach(out *output, left *Group, rights []batcher.Row) error {
-	for _, right := range rights {
-		if err := out.combine(left, right); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// combineLarge reads a left group that is too large to hold once for each right row.
-func combineLarge(out *output, leftSide *spill.Sorter, r spill.Range, right *Group) (err error) {
-	for _, row := range right.Rows {
-		left := leftSide.Open(r)
-		for err == nil && left.Next() {
-			if order := bytes.Compare(left.Group.Key, right.Key); order > 0 {
-				break
-			} else if order == 0 {
-				err = out.combine(&left.Group, row)
-			}
-		}
-		left.Close()
-		if err = errors.Join(err, left.Err()); err != nil {
-			return err
-		}
-	}
-	return nil
+func (x *Index) combineUnmatched(r spill.Range, out *output) error {
+	return x.index.Unmatched(r, func(left *Group) error { return out.combine(left, nil) })
 }

@@ -42,27 +42,31 @@ func (p *Pool) Close() {
 func (p *Pool) parallel(ctx context.Context, stage string, n int, task func(i int) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var (
-		next    atomic.Int64
-		running sync.WaitGroup
-	)
-	for range min(p.size, n) {
-		running.Add(1)
-		p.queue <- func() {
-			defer running.Done()
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				if err := guard(stage, func() error { return task(i) }); err != nil {
-					fail(err)
-				}
+
+	var next atomic.Int64
+	var running sync.WaitGroup
+	work := func() {
+		defer running.Done()
+		for ctx.Err() == nil {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				return
+			}
+			if err := catchPanic(stage, func() error { return task(i) }); err != nil {
+				fail(err)
 			}
 		}
+	}
+	for range min(p.size, n) {
+		running.Add(1)
+		p.queue <- work
 	}
 	running.Wait()
 	return context.Cause(ctx)
 }
 
-// guard turns a panic in a stage into an error.
-func guard(stage string, work func() error) (err error) {
+// catchPanic turns a panic in a stage into an error.
+func catchPanic(stage string, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("stage %q panicked: %v\n%s", stage, cause, debug.Stack())

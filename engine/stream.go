@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/loader/loader/batcher"
 )
@@ -27,13 +26,15 @@ type BatchFunc func(*batcher.Batch) (*batcher.Batch, error)
 // own and may block. Workers turn its items into batches with parse.
 func Read[T any](g *Graph, name string, source Source[T], parse func(T) (*batcher.Batch, error)) Stream {
 	n := g.newNode(name)
-	return Stream{g, n, func(context.Context) ([]lane, error) {
-		return []lane{{name: n.name, blocks: true, produce: func(ctx context.Context, emit func(pending) error) error {
-			return source(ctx, func(item T) error {
-				return emit(func() (*batcher.Batch, error) { return parse(item) })
-			})
-		}}}, nil
-	}}
+	produce := func(ctx context.Context, emit func(pending) error) error {
+		return source(ctx, func(item T) error {
+			return emit(func() (*batcher.Batch, error) { return parse(item) })
+		})
+	}
+	plan := func(context.Context) ([]lane, error) {
+		return []lane{{name: n.name, produce: produce, blocks: true}}, nil
+	}
+	return Stream{graph: g, node: n, plan: plan}
 }
 
 // Gather starts a stream from sources that run side by side and may block.
@@ -76,16 +77,6 @@ func (s Stream) OffPool() Stream {
 // Map applies fn to each batch, on many at once.
 func (s Stream) Map(name string, fn BatchFunc) Stream { return s.then(name, fn, concurrent) }
 
-// After notes that the stream's last stage also reads these, which only its metrics show.
-func (s Stream) After(others ...*Sorted) Stream {
-	s.graph.mu.Lock()
-	defer s.graph.mu.Unlock()
-	for _, other := range others {
-		s.node.inputs = append(s.node.inputs, other.node)
-	}
-	return s
-}
-
 // InOrder applies fn to one batch at a time, in the stream's order.
 func (s Stream) InOrder(name string, fn BatchFunc) Stream { return s.then(name, fn, ordered) }
 
@@ -126,42 +117,16 @@ func (s Stream) then(name string, fn BatchFunc, how scheduling) Stream {
 	return Stream{graph: s.graph, node: n, plan: plan}
 }
 
-// OrEmpty puts a batch of no rows before those that a Sorted makes, so that later stages see at least one.
+// OrEmpty puts a batch of no rows in front of a stream that comes straight from a Sorted,
+// so that later stages see at least one.
 func (s Stream) OrEmpty() Stream {
-	return Stream{s.graph, s.node, func(ctx context.Context) ([]lane, error) {
+	emitEmpty := func(_ context.Context, emit func(*batcher.Batch) error) error { return emit(batcher.New(nil)) }
+	plan := func(ctx context.Context) ([]lane, error) {
 		lanes, err := s.plan(ctx)
-		empty := batchLane(s.node.name, func(_ context.Context, emit func(*batcher.Batch) error) error { return emit(batcher.New(nil)) })
-		return append([]lane{empty}, lanes...), err
-	}}
-}
-
-// Beside computes other while it computes whatever s waits on, and then lets
-// choose extend s in the light of what other holds.
-func (s Stream) Beside(name string, other *Sorted, choose func(ctx context.Context, s Stream) (Stream, error)) Stream {
-	n := &node{name: name, inputs: []*node{s.node, other.node}} // stands in for the stages that choose will add
-	return Stream{s.graph, n, func(ctx context.Context) ([]lane, error) {
-		// Unless a branch fails, this context ends with the action, since sources may keep it.
-		branches, fail := context.WithCancelCause(ctx)
-		var side sync.WaitGroup
-		side.Go(func() {
-			if err := other.Wait(branches); err != nil {
-				fail(err)
-			}
-		})
-		lanes, err := s.plan(branches)
-		if err != nil {
-			fail(err)
-		}
-		if side.Wait(); branches.Err() != nil {
-			return nil, context.Cause(branches)
-		}
-		chosen, err := choose(ctx, Stream{s.graph, s.node, func(context.Context) ([]lane, error) { return lanes, nil }})
 		if err != nil {
 			return nil, err
 		}
-		s.graph.mu.Lock()
-		*n = *chosen.node
-		s.graph.mu.Unlock()
-		return chosen.plan(ctx)
-	}}
+		return slices.Insert(lanes, 0, batchLane(s.node.name, emitEmpty)), nil
+	}
+	return Stream{graph: s.graph, node: s.node, plan: plan}
 }
