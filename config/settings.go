@@ -1,16 +1,10 @@
 package config
 
-import (
-	"fmt"
-	"time"
-)
-
-// Settings is everything that a command can be told. Each has the same name as
-// a flag, as a YAML key and, in capitals after LOADER_, as a variable. A zero
-// value means the default.
+// Settings is everything that a command can be told. Each setting has one name, which is its flag, its YAML key and,
+// in capitals after LOADER_, its variable. A zero value means the default.
 type Settings struct {
-	DB         string `koanf:"db"`
-	MetricsLog string `koanf:"metrics-log"`
+	DB         string `koanf:"db" json:",omitzero"`
+	MetricsLog string `koanf:"metrics-log" json:",omitzero"`
 	Tuning     `koanf:",squash"`
 	Input      `koanf:",squash"`
 	Target     `koanf:",squash"`
@@ -21,23 +15,14 @@ type Settings struct {
 	Counting   `koanf:",squash"`
 }
 
-// Duration is written as 500ms, 30s, 5m or 1h.
-type Duration time.Duration
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed <= 0 {
-		return fmt.Errorf("%q is not a length of time (try 30s or 5m)", text)
-	}
-	*d = Duration(parsed)
-	return nil
-}
-
-// Or returns the duration, or usual if it is not set.
-func (d Duration) Or(usual time.Duration) time.Duration {
-	if d == 0 {
-		return usual
-	}
-	return time.Duration(d)
+// Tuning changes how fast a run goes, and never its result.
+type Tuning struct {
+	Workers    int    `koanf:"workers" json:",omitzero"`
+	BatchSize  int    `koanf:"batch-size" json:",omitzero"`
+	MaxBatches int    `koanf:"max-batches" json:",omitzero"`
+	Memory     Size   `koanf:"memory" json:",omitzero"`
+	TempDir    string `koanf:"temp-dir" json:",omitzero"`
+	FanIn      int    `koanf:"fan-in" json:",omitzero"`
+	// PlainSQL says to use only SQL, and never read or write a database's pages directly.
+	PlainSQL bool `koanf:"plain-sql" json:",omitzero"`
 }

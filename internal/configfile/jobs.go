@@ -2,8 +2,6 @@ package configfile
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -13,65 +11,50 @@ import (
 // Jobs is all the jobs of a config.
 type Jobs struct {
 	Named map[string]config.Settings
-	// Plain is for a load that names no job. It has nothing that was meant for one.
+	// Plain is for a load that names no job. It has none of the settings that were meant for a job.
 	Plain config.Settings
 }
 
 // DefaultJob is the name of the job in a config that names none.
 const DefaultJob = "default"
 
-// LoadJobs is Load for the job that is named, or else for each.
-func LoadJobs(path, job string, flags *pflag.FlagSet) (jobs Jobs, err error) {
-	chosen, err := Load(path, job, flags)
+// LoadJobs is Load for the job that is named, or else for each that the file has.
+func LoadJobs(path, name string, flags *pflag.FlagSet) (Jobs, error) {
+	chosen, err := Load(path, name, flags)
 	if err != nil {
-		return jobs, err
+		return Jobs{}, err
 	}
-	jobs.Named = map[string]config.Settings{}
-	switch {
-	case chosen.Name != "":
-		jobs.Named[chosen.Name] = chosen.Settings
-	case len(chosen.unchosen) == 0 && (chosen.Watch != "" || chosen.Table != "" || chosen.FromTopic()):
-		jobs.Named[DefaultJob] = chosen.Settings
-	case len(chosen.unchosen) == 0:
-		jobs.Plain = chosen.Settings
+	if chosen.Name == "" && len(chosen.candidates) == 0 {
+		return unnamedJobs(chosen.Settings), nil
 	}
-	for _, name := range chosen.unchosen {
-		other, err := Load(path, name, flags)
+
+	named := map[string]config.Settings{}
+	if chosen.Name != "" {
+		named[chosen.Name] = chosen.Settings
+	}
+	for _, candidate := range chosen.candidates {
+		job, err := Load(path, candidate, flags)
 		if err != nil {
-			return jobs, fmt.Errorf("job %s: %w", name, err)
+			return Jobs{}, fmt.Errorf("job %s: %w", candidate, err)
 		}
-		jobs.Named[name] = other.Settings
+		named[candidate] = job.Settings
 	}
-	if len(chosen.unchosen) > 0 || chosen.Name != "" {
-		top, err := Load(path, noJob, new(pflag.FlagSet))
-		if err != nil {
-			return jobs, err
-		}
-		jobs.Plain = top.Settings
-		jobs.Plain.Table = ""
+
+	plain, err := Load(path, topLevelOnly, new(pflag.FlagSet))
+	if err != nil {
+		return Jobs{}, err
 	}
-	return jobs, err
+	plain.Table = ""
+	return Jobs{Named: named, Plain: plain.Settings}, nil
 }
 
-// With returns a copy in which these settings, written as flags are, overrule.
-func With(s config.Settings, given map[string][]string) (config.Settings, error) {
-	values := map[string]any{}
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if values[key] = given[key]; len(given[key]) == 1 && key != "null" {
-			values[key] = given[key][0]
-		}
+// unnamedJobs is for settings that name no jobs. They are the default job if they say what to watch, read or write.
+func unnamedJobs(s config.Settings) Jobs {
+	jobs := Jobs{Named: map[string]config.Settings{}}
+	if s.Watch != "" || s.Table != "" || s.FromTopic() {
+		jobs.Named[DefaultJob] = s
+	} else {
+		jobs.Plain = s
 	}
-	// The decoder would write through these.
-	s.Quote, s.Escape, s.Skip = clone(s.Quote), clone(s.Escape), clone(s.Skip)
-	if _, err := apply(&s, values, func(key string) string { return key }); err != nil {
-		return s, err
-	}
-	return s, s.Validate()
-}
-
-func clone[T any](p *T) *T {
-	if p == nil {
-		return nil
-	}
-	return new(*p)
+	return jobs
 }

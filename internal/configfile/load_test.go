@@ -23,8 +23,11 @@ func load(t *testing.T, yaml, job string, args ...string) (Job, error) {
 		t.Fatal(err)
 	}
 	path := filepath.Join("etc", "loader.yaml")
-	if err := os.Mkdir("etc", 0o755); err != nil || os.WriteFile(path, []byte(yaml), 0o644) != nil {
-		t.Fatal("cannot write the config")
+	if err := os.Mkdir("etc", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(yaml), 0o644); err != nil {
+		t.Fatal(err)
 	}
 	return Load(path, job, flags)
 }
@@ -48,11 +51,30 @@ jobs:
     key: [sku]
 `, "feed.eu", "--key", "z", "--skip", "0", "--force=false")
 	want := Job{Name: "feed.eu", Settings: config.Settings{
-		DB: "etc/shop.db", Tuning: config.Tuning{Memory: 3 << 29, BatchSize: 9}, Target: config.Target{Table: "007", Key: []string{"z"}},
-		Input: config.Input{Files: []string{"etc/in.csv", "/abs.csv"}, Drop: []string{"c"}, Null: []string{"NULL", "~", "0.0", "no"}, Quote: new(config.Char), Skip: new(0)},
+		DB:     "etc/shop.db",
+		Tuning: config.Tuning{Memory: 3 << 29, BatchSize: 9},
+		Target: config.Target{Table: "007", Key: []string{"z"}},
+		Input: config.Input{
+			Files: []string{"etc/in.csv", "/abs.csv"},
+			Drop:  []string{"c"},
+			Null:  []string{"NULL", "~", "0.0", "no"},
+			Quote: new(config.Char),
+			Skip:  new(0),
+		},
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("%v\n got %+v\nwant %+v", err, got, want)
+	}
+}
+
+func TestAssignmentsKeepTheirOrder(t *testing.T) {
+	got, err := load(t, "jobs: {map: {stages: [{map: {z: 1, a: z, m: a}}]}}", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []config.Assignment{{Name: "z", Value: "1"}, {Name: "a", Value: "z"}, {Name: "m", Value: "a"}}
+	if !reflect.DeepEqual(got.Stages, []config.Stage{{Map: want}}) {
+		t.Errorf("got %+v", got.Stages)
 	}
 }
 

@@ -10,42 +10,53 @@ import (
 
 // resolvePaths makes a config file mean the same from any working folder.
 func resolvePaths(s *config.Settings, folder string) {
-	resolve := func(path string) string {
-		scheme, rest, isURL := strings.Cut(path, "://")
-		switch {
-		case scheme == "sqlite" && isURL && !filepath.IsAbs(rest):
-			return filepath.Join(folder, rest)
-		case path == "" || path == "-" || isURL || filepath.IsAbs(path):
-			return path
-		}
-		return filepath.Join(folder, path)
+	paths := []*string{
+		&s.DB, &s.QueryDB, &s.TempDir, &s.MetricsLog,
+		&s.Watch, &s.DoneDir, &s.FailedDir,
+		&s.KafkaCA, &s.KafkaCert, &s.KafkaKey,
 	}
-	s.DB, s.TempDir, s.MetricsLog = resolve(s.DB), resolve(s.TempDir), resolve(s.MetricsLog)
-	s.Watch, s.DoneDir, s.FailedDir, s.QueryDB = resolve(s.Watch), resolve(s.DoneDir), resolve(s.FailedDir), resolve(s.QueryDB)
-	s.KafkaCA, s.KafkaCert, s.KafkaKey = resolve(s.KafkaCA), resolve(s.KafkaCert), resolve(s.KafkaKey)
-	resolveInput(&s.Input, resolve)
+	for _, path := range paths {
+		*path = resolve(*path, folder)
+	}
+	resolveInput(&s.Input, folder)
 }
 
-func resolveInput(in *config.Input, resolve func(string) string) {
+func resolveInput(in *config.Input, folder string) {
 	for _, stage := range in.Stages {
 		if join := stage.Join; join != nil {
-			join.File = resolve(join.File)
-			resolveInput(&join.Input, resolve)
+			join.File = resolve(join.File, folder)
+			resolveInput(&join.Input, folder)
 		}
 	}
+
 	var files []string
 	for _, path := range in.Files {
-		files = append(files, expand(resolve(path))...)
+		files = append(files, expand(resolve(path, folder))...)
 	}
 	in.Files = files
 }
 
-// expand returns the files that match a pattern, in order of name. A name that is a file's, or matches none, stays.
-func expand(pattern string) []string {
-	if _, err := os.Stat(pattern); err != nil {
-		if matches, _ := filepath.Glob(pattern); len(matches) > 0 {
-			return matches
-		}
+// resolve puts a relative path, or that of a sqlite:// URL, under folder.
+func resolve(path, folder string) string {
+	scheme, rest, isURL := strings.Cut(path, "://")
+	if isURL && scheme == "sqlite" && !filepath.IsAbs(rest) {
+		return filepath.Join(folder, rest)
 	}
-	return []string{pattern}
+	if path == "" || path == "-" || isURL || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, path)
+}
+
+// expand returns the files that match a pattern, in order of name.
+// A pattern that is a file's very name, or matches nothing, stays as it is.
+func expand(pattern string) []string {
+	if _, err := os.Stat(pattern); err == nil {
+		return []string{pattern}
+	}
+	matches, err := filepath.Glob(pattern)
+	if err != nil || len(matches) == 0 {
+		return []string{pattern}
+	}
+	return matches
 }

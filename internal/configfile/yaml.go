@@ -10,39 +10,59 @@ import (
 // flag. YAML's own typing would turn the key null into nothing, and 007 into 7.
 type textYAML struct{}
 
-func (textYAML) Unmarshal(text []byte) (values map[string]any, err error) {
+func (textYAML) Unmarshal(text []byte) (map[string]any, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, err
 	}
-	keepAsText(&document, false)
-	err = document.Decode(&values)
+	keepAsText(&document)
+	keepAssignmentsInOrder(&document)
+
+	var values map[string]any
+	err := document.Decode(&values)
 	return values, err
 }
 
 func (textYAML) Marshal(values map[string]any) ([]byte, error) { return yaml.Marshal(values) }
 
-func keepAsText(node *yaml.Node, inList bool) {
+func keepAsText(node *yaml.Node) {
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!merge" {
 		node.Tag = "!!str"
 	}
-	for i, child := range node.Content {
-		keepAsText(child, node.Kind == yaml.SequenceNode)
-		if node.Kind == yaml.MappingNode && i%2 == 1 && child.Kind == yaml.MappingNode && inList && slices.Contains(assignmentKeys, node.Content[i-1].Value) {
-			keepOrder(child)
+	for _, child := range node.Content {
+		keepAsText(child)
+	}
+}
+
+// assignmentKeys hold a []config.Assignment in a stage or a view.
+var assignmentKeys = []string{"map", "rename", "columns"}
+
+// keepAssignmentsInOrder turns each mapping of assignments into a list, since a Go map would shuffle it.
+func keepAssignmentsInOrder(node *yaml.Node) {
+	for _, child := range node.Content {
+		keepAssignmentsInOrder(child)
+
+		// Stages and views are items of lists. Elsewhere such a key could be the name of a job.
+		if node.Kind != yaml.SequenceNode || child.Kind != yaml.MappingNode {
+			continue
+		}
+		for entry := range slices.Chunk(child.Content, 2) {
+			key, value := entry[0], entry[1]
+			if value.Kind == yaml.MappingNode && slices.Contains(assignmentKeys, key.Value) {
+				*value = assignmentList(value)
+			}
 		}
 	}
 }
 
-// assignmentKeys hold a []Assignment in a stage or a view.
-var assignmentKeys = []string{"map", "rename", "columns"}
-
-// keepOrder turns a mapping into a list of names and values, since a Go map would shuffle it.
-func keepOrder(mapping *yaml.Node) {
-	key := func(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
+// assignmentList writes {a: b, c: d} as [{name: a, value: b}, {name: c, value: d}].
+func assignmentList(mapping *yaml.Node) yaml.Node {
 	list := yaml.Node{Kind: yaml.SequenceNode}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		list.Content = append(list.Content, &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key("name"), pair[0], key("value"), pair[1]}})
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		fields := []*yaml.Node{scalar("name"), entry[0], scalar("value"), entry[1]}
+		list.Content = append(list.Content, &yaml.Node{Kind: yaml.MappingNode, Content: fields})
 	}
-	*mapping = list
+	return list
 }
+
+func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }

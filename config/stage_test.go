@@ -1,0 +1,21 @@
+package config_test
+
+import (
+	"testing"
+
+	"github.com/loader/loader/config"
+)
+
+func TestAStageHasExactlyOneKind(t *testing.T) {
+	const want = "a stage must have exactly one of filter, map, rename, drop, partition-by, join and sort"
+	for _, stage := range []config.Stage{{}, {Drop: []string{}}, {Filter: "a", Sort: []string{"a"}}} {
+		if err := stage.Validate(); err == nil || err.Error() != want {
+			t.Errorf("%+v: got %v", stage, err)
+		}
+	}
+
+	stage := config.Stage{Filter: "a", Drop: []string{}}
+	if err := stage.Validate(); err != nil {
+		t.Errorf("an empty list counted as a kind: %v", err)
+	}
+}
