@@ -10,7 +10,6 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/daemon"
-	"github.com/loader/loader/sink"
 )
 
 func healthy(w http.ResponseWriter, _ *request) error {
@@ -47,12 +46,12 @@ func (s *server) status(w http.ResponseWriter, _ *request) error {
 	}
 	active, _ := s.Queue.Active()
 	return reply(w, http.StatusOK, struct {
-		Database    sink.Dialect        `json:"database"`
+		Database    string              `json:"database"`
 		MaxUpload   config.Size         `json:"max_upload"`
 		Jobs        []job               `json:"jobs"`
 		Watches     []daemon.Watch      `json:"watches"`
 		Streams     []daemon.Stream     `json:"streams"`
 		Submissions []daemon.Submission `json:"submissions"`
 		Ended       int64               `json:"ended"`
-	}{s.DB.Traits().Dialect, s.MaxUpload, jobs, s.Watches(), s.Streams(), active, s.Queue.Ended()})
+	}{s.DB.Dialect().Traits().Name, s.MaxUpload, jobs, s.Watches(), s.Streams(), active, s.Queue.Ended()})
 }

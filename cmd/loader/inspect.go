@@ -45,7 +45,7 @@ func (a *app) inspect(cmd *cobra.Command, args []string) error {
 	}
 	report, err := inspect.Run(cmd.Context(), inspect.Job{
 		Runtime: a.runtime, Spec: a.spec(), Key: a.settings.Key,
-		Reserved: a.db.Traits().Reserved, DecimalColumn: a.db.Traits().NewColumn("", batcher.TypeDecimal),
+		Reserved: a.db.Dialect().Traits().Reserved, DecimalColumn: a.db.Dialect().NewColumn("", batcher.TypeDecimal),
 		Samples: a.samples,
 	})
 	if err != nil {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/loader/loader/internal/load"
@@ -37,7 +39,7 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 		Name: a.settings.Name, Progress: new(load.Progress), Samples: a.samples,
 	}
 	if a.explain {
-		return a.printPlan(load.Explain(job))
+		return a.explainLoad(cmd.Context(), job)
 	}
 	if a.settings.Field != "" && (!a.thenServe || !a.settings.FromTopic()) {
 		return fault.Usage("this job counts distinct values (run it with loader distinct)")
@@ -46,7 +48,7 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 		return a.serve(cmd, nil)
 	}
 	if a.thenServe {
-		if _, err := load.Explain(job); err != nil {
+		if err := load.Check(job); err != nil {
 			return err
 		}
 		return a.serve(cmd, &job)
@@ -66,4 +68,15 @@ func (a *app) load(cmd *cobra.Command, args []string) error {
 	report, err := load.Run(cmd.Context(), job)
 	stop()
 	return a.conclude(report, err)
+}
+
+func (a *app) explainLoad(ctx context.Context, job load.Job) error {
+	explanation, err := load.Explain(ctx, job)
+	if err := a.printPlan(explanation.Stages, err); err != nil {
+		return err
+	}
+	for _, note := range explanation.Notes {
+		a.tell("note", note)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 
 	"github.com/loader/loader/batcher"
@@ -38,8 +37,9 @@ func (j *Journal) Add(c Change) {
 	j.scratch = appendImage(j.scratch[:0], c.Old)
 	split := len(j.scratch)
 	j.scratch = appendImage(j.scratch, c.New)
-	j.rows.Add(0, nil, integer(j.run), integer(c.Position), integer(int64(c.Op)), integer(c.Line),
-		batcher.DataValue(batcher.Bytes, j.scratch[:split]), batcher.DataValue(batcher.Bytes, j.scratch[split:]))
+	before := batcher.DataValue(batcher.Bytes, j.scratch[:split])
+	after := batcher.DataValue(batcher.Bytes, j.scratch[split:])
+	j.rows.Add(0, nil, integer(j.run), integer(c.Position), integer(int64(c.Op)), integer(c.Line), before, after)
 }
 
 // Flush stores the changes added since the last call.
@@ -55,48 +55,20 @@ func (r *Run) EachChange(ctx context.Context, q sink.Querier, visit func(Change)
 	return r.eachChange(ctx, q, "changes", visit)
 }
 
-func (r *Run) eachChange(ctx context.Context, q sink.Querier, query string, visit func(Change) error, args ...batcher.Value) error {
+func (r *Run) eachChange(
+	ctx context.Context, q sink.Querier, query string, visit func(Change) error, args ...batcher.Value,
+) error {
 	var c Change
 	return eachRow(ctx, q, query, append([]batcher.Value{integer(r.Number)}, args...), func(row batcher.Row) error {
-		c.Position, c.Op, c.Line = row.Value(0).Int(), sink.Op(row.Value(1).Int()), row.Value(2).Int()
-		c.Old, c.New = readImage(c.Old[:0], row.Value(3).Data()), readImage(c.New[:0], row.Value(4).Data())
-		if width := len(r.Undo.Columns); c.Op != sink.Insert && len(c.Old) != width || c.Op != sink.Delete && len(c.New) != width {
+		c.Position = row.Value(0).Int()
+		c.Op = sink.Op(row.Value(1).Int())
+		c.Line = row.Value(2).Int()
+		c.Old = readImage(c.Old[:0], row.Value(3).Data())
+		c.New = readImage(c.New[:0], row.Value(4).Data())
+		width := len(r.Undo.Columns)
+		if c.Op != sink.Insert && len(c.Old) != width || c.Op != sink.Delete && len(c.New) != width {
 			return fmt.Errorf("change %d of run %d is damaged", c.Position, r.Number)
 		}
 		return visit(c)
 	})
-}
-
-// appendImage writes each value as its kind, then nothing if it is missing, a
-// varint of its bits, or a varint of its length and its bytes.
-func appendImage(dst []byte, values []batcher.Value) []byte {
-	for _, v := range values {
-		switch dst = append(dst, byte(v.Kind)); {
-		case v.Kind >= batcher.Integer:
-			dst = binary.AppendUvarint(dst, v.Bits)
-		case !v.Missing():
-			dst = append(binary.AppendUvarint(dst, uint64(len(v.Data()))), v.Data()...)
-		}
-	}
-	return dst
-}
-
-// readImage stops short at damage, which the caller sees from the number of values.
-func readImage(values []batcher.Value, image []byte) []batcher.Value {
-	for len(image) > 0 {
-		v := batcher.Value{Kind: batcher.Kind(image[0])}
-		if image = image[1:]; !v.Missing() {
-			n, size := binary.Uvarint(image)
-			if size <= 0 || v.Kind > batcher.Boolean || v.Kind < batcher.Integer && n > uint64(len(image)-size) {
-				return values
-			}
-			if image = image[size:]; v.Kind >= batcher.Integer {
-				v.Bits = n
-			} else {
-				v, image = batcher.DataValue(v.Kind, image[:n]), image[n:]
-			}
-		}
-		values = append(values, v)
-	}
-	return values
 }

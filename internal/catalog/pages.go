@@ -11,65 +11,67 @@ import (
 
 // ChangesAfter returns up to limit of the run's changes after a position, of one kind or of all for 0.
 // Next is the position to go on from, or 0 at the end.
-func (r *Run) ChangesAfter(ctx context.Context, q sink.Querier, op sink.Op, after int64, limit int) (diffs []Diff, next int64, err error) {
+func (r *Run) ChangesAfter(
+	ctx context.Context, q sink.Querier, op sink.Op, after int64, limit int,
+) (diffs []Diff, next int64, err error) {
 	first, last := op, op
 	if op == 0 {
 		first, last = sink.Insert, sink.Delete
 	}
+	// One more than the limit is asked for, to learn whether there is another page.
+	args := []batcher.Value{integer(after), integer(int64(first)), integer(int64(last)), integer(int64(limit + 1))}
+
 	diffs = []Diff{}
+	reached := after
 	err = r.eachChange(ctx, q, "page of changes", func(c Change) error {
 		if len(diffs) == limit {
-			next = after
-		} else {
-			diffs, after = append(diffs, r.Diff(c)), c.Position
+			next = reached
+			return nil
 		}
+		diffs = append(diffs, r.Diff(c))
+		reached = c.Position
 		return nil
-	}, integer(after), integer(int64(first)), integer(int64(last)), integer(int64(limit+1)))
+	}, args...)
 	return diffs, next, err
 }
 
 // RejectsAfter is ChangesAfter for the run's rejects.
-func (r *Run) RejectsAfter(ctx context.Context, q sink.Querier, after int64, limit int) (rejects []pipeline.Reject, next int64, err error) {
+func (r *Run) RejectsAfter(
+	ctx context.Context, q sink.Querier, after int64, limit int,
+) (rejects []pipeline.Reject, next int64, err error) {
+	args := []batcher.Value{integer(r.Number), integer(after), integer(int64(limit + 1))}
 	rejects = []pipeline.Reject{}
-	err = eachRow(ctx, q, "page of rejects", []batcher.Value{integer(r.Number), integer(after), integer(int64(limit + 1))}, func(row batcher.Row) error {
+	err = eachRow(ctx, q, "page of rejects", args, func(row batcher.Row) error {
 		if len(rejects) == limit {
 			next = after + int64(limit)
-		} else {
-			rejects = append(rejects, rejectOf(row))
+			return nil
 		}
+		rejects = append(rejects, rejectOf(row))
 		return nil
 	})
 	return rejects, next, err
 }
 
-// WithChanges returns the table's runs that changed it and have not expired, newest first.
-func WithChanges(ctx context.Context, q sink.Querier, table string) ([]*Run, error) {
-	return queryRuns(ctx, q, "runs with changes", text(table))
-}
-
-// LastCommitted returns the number of the table's latest run that committed, or 0.
-func LastCommitted(ctx context.Context, q sink.Querier, table string) (int64, error) {
-	rows, err := sink.Named(ctx, q, "last committed run", text(table))
-	if len(rows) == 0 {
-		return 0, err
-	}
-	return rows[0].Value(0).Int(), nil
-}
-
 // EachChangeTo visits the run's changes to the rows that have these values in these columns.
-func (r *Run) EachChangeTo(ctx context.Context, q sink.Querier, columns []batcher.Column, values []batcher.Value, visit func(Change) error) error {
-	positions, needle := make([]int, len(columns)), []byte{}
+func (r *Run) EachChangeTo(
+	ctx context.Context, q sink.Querier, columns []batcher.Column, values []batcher.Value, visit func(Change) error,
+) error {
+	positions := make([]int, len(columns))
+	// The database looks for the longest value's bytes, which spares decoding nearly all the images.
+	var needle []byte
 	for i, c := range columns {
 		positions[i] = slices.IndexFunc(r.Undo.Columns, func(then batcher.Column) bool { return then.Name == c.Name })
 		if positions[i] < 0 {
 			return nil
 		}
-		// The database looks for the longest value's bytes, which spares decoding nearly all the images.
-		if part := appendImage(nil, values[i:i+1])[1:]; len(part) > len(needle) && r.Undo.Columns[positions[i]].Type == c.Type && c.Type != batcher.TypeOther {
-			needle = part
+		encoded := appendImage(nil, values[i:i+1])[1:]
+		isStoredAlike := r.Undo.Columns[positions[i]].Type == c.Type && c.Type != batcher.TypeOther
+		if isStoredAlike && len(encoded) > len(needle) {
+			needle = encoded
 		}
 	}
-	matching := func(c Change) error {
+
+	visitMatching := func(c Change) error {
 		image := c.New
 		if c.Op == sink.Delete {
 			image = c.Old
@@ -82,7 +84,7 @@ func (r *Run) EachChangeTo(ctx context.Context, q sink.Querier, columns []batche
 		return visit(c)
 	}
 	if len(needle) == 0 {
-		return r.EachChange(ctx, q, matching)
+		return r.EachChange(ctx, q, visitMatching)
 	}
-	return r.eachChange(ctx, q, "changes that hold", matching, batcher.DataValue(batcher.Bytes, needle))
+	return r.eachChange(ctx, q, "changes that hold", visitMatching, batcher.DataValue(batcher.Bytes, needle))
 }

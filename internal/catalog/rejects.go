@@ -23,7 +23,8 @@ func appendRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []
 	rows := batcher.New(nil)
 	defer rows.Release()
 	for i, r := range rejects {
-		rows.Add(0, nil, integer(run), integer(first+int64(i)), text(r.File), integer(r.Line), text(r.Reason), batcher.TextValue(r.Raw))
+		position := integer(first + int64(i))
+		rows.Add(0, nil, integer(run), position, text(r.File), integer(r.Line), text(r.Reason), batcher.TextValue(r.Raw))
 	}
 	return tx.Append(ctx, "_loader_rejects", rows)
 }

@@ -19,15 +19,20 @@ type Report struct {
 
 // NewReport returns the report of a run that starts now.
 func NewReport(mode string) *Report {
-	return &Report{Run: &Run{Mode: mode, Status: Committed, StartedAt: time.Now().UTC().Truncate(time.Millisecond)}}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	return &Report{Run: &Run{Mode: mode, Status: Committed, StartedAt: now}}
 }
 
 // Stop marks the run as ended by err, with nothing changed, and returns err.
 func (r *Run) Stop(err error) error {
-	r.Status, r.Error, r.Counts, r.Created, r.Undo = Failed, fault.Redact(err.Error()), Counts{Read: r.Read, Rejected: r.Rejected}, false, Undo{}
+	r.Status = Failed
 	if fault.IsRefused(err) {
 		r.Status = Refused
 	}
+	r.Error = fault.Redact(err.Error())
+	r.Counts = Counts{Read: r.Read, Rejected: r.Rejected}
+	r.Created = false
+	r.Undo = Undo{}
 	return err
 }
 
@@ -43,8 +48,9 @@ func (r *Run) Report(ctx context.Context, q sink.Querier, samples int) (*Report,
 		report.Rejects = append(report.Rejects, reject)
 		return nil
 	})
-	if err == nil || errors.Is(err, errEnough) {
-		report.Changes, err = r.diffs(ctx, q, samples)
+	if err != nil && !errors.Is(err, errEnough) {
+		return report, err
 	}
+	report.Changes, err = r.diffs(ctx, q, samples)
 	return report, err
 }

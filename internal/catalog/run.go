@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"iter"
 	"time"
 
 	"github.com/loader/loader/engine"
@@ -36,37 +35,6 @@ const (
 	KeyOfTable KeySource = "table"
 	KeyDefault KeySource = "default"
 )
-
-// Counts says what became of the rows. Read, with any that joins added, is the sum of all the others but Deleted.
-type Counts struct {
-	Read       int64 `json:"read"`
-	Inserted   int64 `json:"inserted"`
-	Updated    int64 `json:"updated"`
-	Unchanged  int64 `json:"unchanged"`
-	Duplicates int64 `json:"duplicates"`
-	Filtered   int64 `json:"filtered"`
-	Rejected   int64 `json:"rejected"`
-	Deleted    int64 `json:"deleted"`
-}
-
-// Changed returns the number of rows written.
-func (c *Counts) Changed() int64 { return c.Inserted + c.Updated + c.Deleted }
-
-// Outcomes lists the counts but Read, by name.
-func (c *Counts) Outcomes() iter.Seq2[string, int64] {
-	return func(yield func(string, int64) bool) {
-		for i, name := range []string{"inserted", "updated", "unchanged", "duplicates", "filtered", "rejected", "deleted"} {
-			if !yield(name, *c.fields()[i+1]) {
-				return
-			}
-		}
-	}
-}
-
-// fields lists the counts in the order of their columns.
-func (c *Counts) fields() []*int64 {
-	return []*int64{&c.Read, &c.Inserted, &c.Updated, &c.Unchanged, &c.Duplicates, &c.Filtered, &c.Rejected, &c.Deleted}
-}
 
 // Run is the record of one run. Its JSON is what commands print.
 type Run struct {
@@ -114,9 +82,18 @@ type Stage struct {
 }
 
 // StagesOf turns a graph's totals into a record.
-func StagesOf(totals []engine.Total) (stages []Stage) {
+func StagesOf(totals []engine.Total) []Stage {
+	var stages []Stage
 	for _, t := range totals {
-		stages = append(stages, Stage{t.Stage, t.Inputs, t.Tasks, t.RowsIn, t.RowsOut, t.Waited.Microseconds(), t.Worked.Microseconds()})
+		stages = append(stages, Stage{
+			Name:     t.Stage,
+			Inputs:   t.Inputs,
+			Tasks:    t.Tasks,
+			RowsIn:   t.RowsIn,
+			RowsOut:  t.RowsOut,
+			WaitedUS: t.Waited.Microseconds(),
+			WorkedUS: t.Worked.Microseconds(),
+		})
 	}
 	return stages
 }
@@ -161,13 +138,6 @@ func (r *Run) IsBatch() bool { return len(r.Files) > 0 && r.Files[0].Messages }
 // KeepsRejects reports whether its rejects can still be listed.
 func (r *Run) KeepsRejects() bool { return !r.Expired || r.IsBatch() }
 
-// Add adds another's counts.
-func (c *Counts) Add(other Counts) {
-	for i, count := range other.fields() {
-		*c.fields()[i] += *count
-	}
-}
-
 // Locate turns a line that counts on through the run's files into a file and a line of its own.
 func (r *Run) Locate(line int64) (file string, own int64) {
 	if r.IsBatch() && line > 0 {
@@ -175,29 +145,9 @@ func (r *Run) Locate(line int64) (file string, own int64) {
 	}
 	for _, f := range r.Files {
 		if line > f.Offset {
-			file, own = f.Name, line-f.Offset
+			file = f.Name
+			own = line - f.Offset
 		}
 	}
 	return file, own
-}
-
-// Undo is what it takes to read a run's changes, or to take back a first load, which has none.
-type Undo struct {
-	// Columns are those of the images.
-	Columns ImageColumns `json:"columns,omitempty"`
-	// System are the loader's own among them.
-	System []string   `json:"stamps,omitempty"`
-	First  *FirstLoad `json:"first,omitempty"`
-	// Spellings are the table's from before the run.
-	Spellings Spellings `json:"spellings"`
-	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
-	Doubtful []string `json:"doubtful,omitempty"`
-}
-
-// FirstLoad sums up the rows that a run put into an empty table.
-type FirstLoad struct {
-	Digest string `json:"digest"`
-	// Loaded and LoadedDigest cover only the columns that the files had, for tables whose triggers write others.
-	Loaded       []string `json:"loaded,omitempty"`
-	LoadedDigest string   `json:"loaded_digest,omitempty"`
 }

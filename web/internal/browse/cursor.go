@@ -15,7 +15,7 @@ type cursor struct {
 	Offset int64   `json:"o,omitempty"`
 }
 
-// value keeps its kind, since SQLite compares by it.
+// value keeps its kind, since a database may compare by it.
 type value struct {
 	Kind batcher.Kind `json:"k"`
 	Bits uint64       `json:"n,omitempty"`

@@ -27,7 +27,7 @@ func (t *Table) Export(ctx context.Context, s Selection, o Order, forJSON bool, 
 		for _, row := range b.Rows {
 			values = row.AppendValues(values[:0], len(t.Columns))
 			for i, v := range values {
-				if t.Columns[i].Type == batcher.TypeBoolean && v.Kind == batcher.Integer && v.Bits <= 1 { // as SQLite stores it
+				if t.Columns[i].Type == batcher.TypeBoolean && v.Kind == batcher.Integer && v.Bits <= 1 { // A database with no booleans stores 0 and 1.
 					values[i].Kind = batcher.Boolean
 				} else if forJSON && isLong(v) {
 					values[i] = batcher.TextValue(v.String())

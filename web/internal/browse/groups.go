@@ -73,9 +73,9 @@ func (t *Table) aggregate(g Grouping) (string, error) {
 	if kind := t.stored.Columns[of].Type; !slices.Contains([]batcher.Type{batcher.TypeInteger, batcher.TypeDecimal, batcher.TypeOther}, kind) {
 		return "", fault.Usage("%s needs numbers, and column %s is of type %s", g.Function, g.Of, kind)
 	}
-	call := g.Function + "(" + t.list([]int{of}) + ")"
-	if t.isPostgres() && g.Function == "avg" { // which would pad it to 16 places
-		call = "trim_scale(" + call + "::numeric)"
+	numbers := t.list([]int{of})
+	if g.Function == "avg" {
+		return t.db.Dialect().Average(numbers), nil
 	}
-	return call, nil
+	return g.Function + "(" + numbers + ")", nil
 }

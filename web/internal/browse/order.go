@@ -57,7 +57,7 @@ func (q query) beyond(terms []int, values []batcher.Value, descending bool) (str
 	if values == nil {
 		return []query{q}
 	}
-	nullsFollow := q.isPostgres() != descending
+	nullsFollow := q.db.Dialect().Traits().NullsLast != descending
 	for i, position := range terms {
 		rest, nulls := q, q
 		nulls.equal(position, batcher.Value{})

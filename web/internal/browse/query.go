@@ -10,7 +10,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/sink"
 )
 
 // Selection picks rows.
@@ -50,26 +49,19 @@ func (t *Table) where(s Selection) (q query, err error) {
 	return q, err
 }
 
-func (t *Table) isPostgres() bool { return t.db.Traits().Dialect == sink.Postgres }
+// name is qualified, since a database may take a bare name that it does not know for a text.
+func (t *Table) name(position int) string {
+	return "t." + t.db.Dialect().Quote(t.stored.Columns[position].Name)
+}
 
-// name is qualified, or SQLite would take a name that it does not know for a text.
-func (t *Table) name(position int) string { return "t." + sink.Quote(t.stored.Columns[position].Name) }
-
-// comparable is name, but as text for a type that PostgreSQL may have no order for.
 func (t *Table) comparable(position int) string {
-	c := t.stored.Columns[position]
-	if t.isPostgres() && slices.Contains([]string{"json", "json[]", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"}, c.Native) {
-		return t.name(position) + "::text"
-	}
-	return t.name(position)
+	return t.db.Dialect().Comparable(t.name(position), t.stored.Columns[position])
 }
 
 func (t *Table) list(positions []int) string {
 	names := make([]string, len(positions))
 	for i, position := range positions {
-		if names[i] = t.name(position); t.isPostgres() && t.stored.Columns[position].Native == "money" {
-			names[i] += "::numeric"
-		}
+		names[i] = t.db.Dialect().Readable(t.name(position), t.stored.Columns[position])
 	}
 	return strings.Join(names, ", ")
 }
@@ -112,13 +104,8 @@ func (q *query) filter(f Filter) error {
 		q.add(name, "IS NOT NULL")
 	case f.Op == "contains":
 		q.add("lower("+text+") LIKE lower("+q.param(batcher.TextValue("%"+pattern))+")", `ESCAPE '\'`)
-	case f.Op == "starts" && q.isPostgres():
-		q.add(text, "LIKE", q.param(batcher.TextValue(pattern)))
-	case f.Op == "starts": // SQLite's LIKE ignores case, and so cannot use the index
-		if q.stored.Columns[position].Type == batcher.TypeText {
-			text = name
-		}
-		q.add(text, ">=", q.param(batcher.TextValue(f.Value)), "AND", text, "<", q.param(batcher.TextValue(f.Value+string(utf8.MaxRune))))
+	case f.Op == "starts":
+		q.add(q.db.Dialect().StartsWith(name, q.stored.Columns[position], f.Value, q.param))
 	case operators[f.Op] != "":
 		return q.compare(position, operators[f.Op], f.Value)
 	default:
@@ -129,28 +116,37 @@ func (q *query) filter(f Filter) error {
 
 // compare reads the text as the column's values are read.
 func (q *query) compare(position int, operator, text string) error {
-	c, v, name := q.stored.Columns[position], batcher.TextValue(text), q.comparable(position)
-	kind, cast := c.Type, ""
-	switch _, scale, isNumber := types.Digits(v.Data()); {
-	case kind == batcher.TypeOther && isNumber && !q.isPostgres(), kind == batcher.TypeInteger && scale > 0:
-		if kind, cast = batcher.TypeDecimal, "::numeric"; scale == 0 {
-			kind = batcher.TypeInteger // in SQLite, a computed column of a view has no type
-		}
-	case kind == batcher.TypeInteger:
-		cast = "::bigint"
-	case kind == batcher.TypeJSON:
-		kind = batcher.TypeText
-	}
-	converter := types.Converter{Column: batcher.Column{Type: kind, AnyZone: c.AnyZone, StoresAsGiven: !q.isPostgres()}, Declared: true}
-	if !q.isPostgres() {
-		converter.Column.Bits, cast = 64, ""
-	}
+	c := q.stored.Columns[position]
+	v := batcher.TextValue(text)
+	dialect := q.db.Dialect()
+	kind := comparedAs(c, v)
+	converter := types.Converter{Column: dialect.NewColumn(c.Name, kind), Declared: true}
+	converter.Column.AnyZone = c.AnyZone
 	converted, err := converter.Convert(v, new([]byte))
 	if err != nil || converted.Missing() {
 		return fault.Usage("column %s is of type %s, and %q is not", c.Name, c.Type, types.Excerpt(v))
 	}
-	q.add(name, operator, q.param(converted)+cast)
+	parameter := q.param(converted)
+	if c.Type == batcher.TypeInteger {
+		parameter = dialect.Number(parameter, kind)
+	}
+	q.add(q.comparable(position), operator, parameter)
 	return nil
+}
+
+// comparedAs returns the type in which a text is compared with a column.
+func comparedAs(c batcher.Column, text batcher.Value) batcher.Type {
+	_, scale, isNumber := types.Digits(text.Data())
+	isUntyped := c.Type == batcher.TypeOther && c.StoresAsGiven // A view's computed column can be such a one.
+	switch {
+	case c.Type == batcher.TypeJSON:
+		return batcher.TypeText
+	case c.Type == batcher.TypeInteger && scale > 0, isUntyped && isNumber && scale != 0:
+		return batcher.TypeDecimal
+	case isUntyped && isNumber:
+		return batcher.TypeInteger
+	}
+	return c.Type
 }
 
 // run selects from the table, with the rest of the statement after the conditions.

@@ -20,10 +20,9 @@ type Answer struct {
 	DurationMS int64       `json:"duration_ms"`
 }
 
-const grantAdvice = `, so the SQL console will not use it. Give the console a role of its own:
-CREATE ROLE loader_reader LOGIN PASSWORD '...';
-GRANT pg_read_all_data TO loader_reader;
-and start the daemon with --query-db postgres://loader_reader@HOST/DATABASE`
+const grantAdvice = `%w, so the SQL console will not use it. Give the console a role of its own:
+%s
+and start the daemon with --query-db %s`
 
 var errEnough = errors.New("enough rows")
 
@@ -49,11 +48,13 @@ func Ask(ctx context.Context, db sink.DB, statement string, maxRows int, timeout
 		}
 		return nil
 	})
-	switch answer.DurationMS = time.Since(start).Milliseconds(); {
+	answer.DurationMS = time.Since(start).Milliseconds()
+	if role, ok := errors.AsType[*sink.PrivilegedError](err); ok {
+		return answer, fault.Refused(grantAdvice, err, role.Grant, role.URL)
+	}
+	switch {
 	case err == nil || errors.Is(err, errEnough):
 		return answer, nil
-	case errors.Is(err, sink.ErrPrivileged):
-		return answer, fault.Refused("%w%s", err, grantAdvice)
 	case errors.Is(err, sink.ErrNoDatabase):
 		return answer, fault.Usage("there is no database yet (load a file first)")
 	case errors.Is(err, sink.ErrUnavailable):

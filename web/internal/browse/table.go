@@ -60,7 +60,7 @@ type Table struct {
 	Key     []string `json:"key"`
 
 	db      sink.Snapshot
-	stored  *sink.Table
+	stored  *sink.Definition
 	stamps  *catalog.SystemColumns // nil unless the loader made it
 	key     []int
 	visible []int
@@ -123,7 +123,7 @@ func (t *Table) recallRun(ctx context.Context) (key []string, err error) {
 		return nil, err
 	}
 	t.describe(memory)
-	if s := memory.Stamps; s != nil && min(t.stored.Index(s.ID), t.stored.Index(s.Line), t.stored.Index(s.Run)) >= 0 {
+	if s := memory.System; s != nil && min(t.stored.Index(s.ID), t.stored.Index(s.Line), t.stored.Index(s.Run)) >= 0 {
 		t.stamps = s
 		return memory.Key, nil
 	}

@@ -1,0 +1,22 @@
+package catalog
+
+// Undo is what it takes to read a run's changes, or to take back a first load, which has none.
+type Undo struct {
+	// Columns are those of the images.
+	Columns ImageColumns `json:"columns,omitempty"`
+	// System are the loader's own among them.
+	System []string   `json:"stamps,omitempty"`
+	First  *FirstLoad `json:"first,omitempty"`
+	// Spellings are the table's from before the run.
+	Spellings Spellings `json:"spellings"`
+	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
+	Doubtful []string `json:"doubtful,omitempty"`
+}
+
+// FirstLoad sums up the rows that a run put into an empty table.
+type FirstLoad struct {
+	Digest string `json:"digest"`
+	// Loaded and LoadedDigest cover only the columns that the files had, for tables whose triggers write others.
+	Loaded       []string `json:"loaded,omitempty"`
+	LoadedDigest string   `json:"loaded_digest,omitempty"`
+}
