@@ -12,8 +12,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/testenv/testdb"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/postgres"
-	"github.com/loader/loader/sink/sqlite"
+	"github.com/loader/loader/sink/connect"
 )
 
 func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
@@ -30,11 +29,9 @@ func conform(t *testing.T, test func(s suite)) {
 	testdb.Each(t, func(t *testing.T, owner testdb.DB) {
 		s := suite{T: t, owner: owner, waiting: make(chan struct{}, 1)}
 		options := sink.Options{BatchBytes: 8 << 10, Waiting: func() { s.waiting <- struct{}{} }}
-		if s.db = sqlite.Open(owner.URL, options); owner.Kind == testdb.Postgres {
-			var err error
-			s.db, err = postgres.Open(owner.URL, options)
-			s.ok(err)
-		}
+		var err error
+		s.db, err = connect.Open(owner.URL, options)
+		s.ok(err)
 		defer s.db.Close()
 		test(s)
 	})
@@ -52,14 +49,16 @@ func (s suite) equal(got []string, want ...string) {
 	}
 }
 
-func (s suite) begin() (sink.Tx, *sink.Table) {
+func (s suite) begin() (opened, *sink.Definition) {
 	s.Helper()
-	tx, err := s.db.Begin(s.Context(), "t")
+	tx, err := s.db.Begin(s.Context(), sink.TxOptions{Lock: []string{"t"}})
 	s.ok(err)
 	s.Cleanup(tx.Close)
-	table, err := tx.Describe(s.Context())
+	t, err := tx.Open(s.Context(), "t")
 	s.ok(err)
-	return tx, table
+	table, err := t.Describe(s.Context())
+	s.ok(err)
+	return opened{t, tx}, table
 }
 
 func rows(list ...[]batcher.Value) *batcher.Batch {
@@ -80,25 +79,26 @@ var (
 	absent  = batcher.Value{}
 )
 
-func (s suite) create(tx sink.Tx, parts int) {
+func (s suite) create(tx opened, parts int) {
 	price := batcher.DataValue(batcher.Number, []byte("-1234.05"))
-	if tx.Traits().Loose {
+	if s.owner.Kind == testdb.SQLite {
 		price = batcher.FloatValue(-1234.05)
 	}
-	table := &sink.Table{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []batcher.Column{
+	table := &sink.Definition{Keys: [][]int{{1}}, Locator: []int{0}, Columns: []batcher.Column{
 		{Name: "id", Type: batcher.TypeInteger}, {Name: "key", Type: batcher.TypeText}, {Name: "price", Type: batcher.TypeDecimal},
 		{Name: "ok", Type: batcher.TypeBoolean}, {Name: "day", Type: batcher.TypeDate}, {Name: "at", Type: batcher.TypeTimestamp}, {Name: "doc", Type: batcher.TypeJSON},
 	}}
-	bulk, err := tx.Create(s.Context(), table, parts)
+	bulk, err := tx.Create(s.Context(), table, sink.CreateOptions{Parts: parts})
 	s.ok(err)
 	b := rows(
 		[]batcher.Value{integer(1), text("a"), price, batcher.BooleanValue(true), text("1999-12-31"), text("1969-07-20T20:17:40.5"), batcher.DataValue(batcher.JSON, []byte("[1]"))},
 		[]batcher.Value{integer(2), text("b")})
 	bulk.Encode(b)
 	s.ok(bulk.Write(s.Context(), b))
-	s.ok(bulk.Finish(s.Context(), func(visit func(*batcher.Batch) error) error {
-		return visit(rows([]batcher.Value{text("a")}, []batcher.Value{text("b")}))
-	}))
+	if w, ok := bulk.(sink.KeyWriter); ok {
+		s.ok(w.WriteKeys(s.Context(), rows([]batcher.Value{text("a")}, []batcher.Value{text("b")})))
+	}
+	s.ok(bulk.Finish(s.Context()))
 }
 
 func TestCreateStoresEveryTypeUnderAUniqueKey(t *testing.T) {
@@ -108,7 +108,7 @@ func TestCreateStoresEveryTypeUnderAUniqueKey(t *testing.T) {
 			s.Fatal("described a table that does not exist")
 		}
 		s.create(tx, 3)
-		s.ok(tx.Commit(s.Context()))
+		s.ok(tx.tx.Commit(s.Context()))
 		s.equal(s.owner.Rows(s.T, "SELECT * FROM t ORDER BY key"), `1 "a" -1234.05 1 "1999-12-31" "1969-07-20 20:17:40.5" "[1]"`, `2 "b" NULL NULL NULL NULL NULL`)
 		if _, err := testdb.Run(s.owner.URL, "INSERT INTO t (id, key) VALUES (3, 'a')"); err == nil {
 			s.Error("the key is not unique")
@@ -120,10 +120,10 @@ func TestCloseTakesBackACreation(t *testing.T) {
 	conform(t, func(s suite) {
 		tx, _ := s.begin()
 		s.create(tx, 1)
-		tx.Close()
+		tx.tx.Close()
 		tx, table := s.begin()
 		s.create(tx, 3)
-		tx.Close()
+		tx.tx.Close()
 		if s.owner.Kind == testdb.Postgres {
 			s.equal(s.owner.Rows(s.T, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE '%staging%'"))
 		}
@@ -149,26 +149,31 @@ func TestDescribeGivesLimitsAndKeys(t *testing.T) {
 }
 
 // change makes a change to ownTable. A row that is to be found must be there.
-func (s suite) change(tx sink.Tx, table *sink.Table, op sink.Op, code string, n batcher.Value) []batcher.Value {
-	values := make([]batcher.Value, len(table.Columns))
-	values[0], values[1] = text(code), n
-	if values = append(values, integer(int64(op))); op == sink.Insert {
-		return values
+func (s suite) change(tx opened, table *sink.Definition, op sink.Op, code string, n batcher.Value) sink.Change {
+	c := sink.Change{Op: op, Values: rows([]batcher.Value{text(code), n}).Rows[0]}
+	if op == sink.Insert {
+		return c
 	}
-	found, err := tx.Find(s.Context(), table, []int{0}, table.Locator, rows([]batcher.Value{text(code)}).Rows, true)
+	found, err := tx.Find(s.Context(), table, rows([]batcher.Value{text(code)}).Rows, sink.FindOptions{By: []int{0}, Columns: table.Locator, Lock: true})
 	s.ok(err)
-	return found.Rows[0].AppendValues(values, len(table.Locator))
+	c.Locator = found.Rows[0]
+	return c
+}
+
+type opened struct {
+	sink.Table
+	tx sink.Tx
 }
 
 func TestWriteRefusesOnlyTheBadChanges(t *testing.T) {
 	conform(t, func(s suite) {
 		s.owner.Exec(s.T, ownTable)
 		tx, table := s.begin()
-		changes := rows(
+		changes := []sink.Change{
 			s.change(tx, table, sink.Delete, "b", absent), s.change(tx, table, sink.Update, "a", integer(-1)), s.change(tx, table, sink.Update, "a", integer(5)),
-			s.change(tx, table, sink.Insert, "c", absent), s.change(tx, table, sink.Insert, "c", integer(3)), s.change(tx, table, sink.Insert, "d", integer(4)))
+			s.change(tx, table, sink.Insert, "c", absent), s.change(tx, table, sink.Insert, "c", integer(3)), s.change(tx, table, sink.Insert, "d", integer(4))}
 		for _, trial := range []bool{true, false} {
-			outcomes, err := tx.Write(s.Context(), table, changes.Rows, sink.WriteOptions{ReadBack: true, Trial: trial})
+			outcomes, err := tx.Write(s.Context(), table, changes, sink.WriteOptions{ReadBack: true, Trial: trial})
 			s.ok(err)
 			var got []string
 			for _, o := range outcomes {
@@ -179,7 +184,7 @@ func TestWriteRefusesOnlyTheBadChanges(t *testing.T) {
 			s.equal(got, "false", "true", "a 5", "c 7", "true", "d 4")
 		}
 		s.equal(s.owner.Rows(s.T, "SELECT code, n FROM t ORDER BY 1"), `"a" 1`, `"b" 2`)
-		s.ok(tx.Commit(s.Context()))
+		s.ok(tx.tx.Commit(s.Context()))
 		s.equal(s.owner.Rows(s.T, "SELECT code, n FROM t ORDER BY 1"), `"a" 5`, `"c" 7`, `"d" 4`)
 	})
 }
@@ -188,7 +193,7 @@ func TestFindNumbersRowsByTheirKeys(t *testing.T) {
 	conform(t, func(s suite) {
 		s.owner.Exec(s.T, ownTable)
 		tx, table := s.begin()
-		found, err := tx.Find(s.Context(), table, []int{0}, []int{1}, rows([]batcher.Value{text("b")}, []batcher.Value{text("'")}, []batcher.Value{text("a")}).Rows, false)
+		found, err := tx.Find(s.Context(), table, rows([]batcher.Value{text("b")}, []batcher.Value{text("'")}, []batcher.Value{text("a")}).Rows, sink.FindOptions{By: []int{0}, Columns: []int{1}})
 		s.ok(err)
 		var got []string
 		for _, row := range found.Rows {
@@ -204,7 +209,7 @@ func TestScanInPartsSeesEachRowOnce(t *testing.T) {
 		s.owner.Exec(s.T, fmt.Sprintf(`CREATE TABLE t (n INTEGER, pad TEXT);
 			WITH RECURSIVE i (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM i WHERE n < %d) INSERT INTO t SELECT n, '%s' FROM i`, count, strings.Repeat("x", 300)))
 		tx, table := s.begin()
-		feeds, err := tx.Scan(s.Context(), table, []int{0}, 3)
+		feeds, err := tx.Scan(s.Context(), table, sink.ScanOptions{Columns: []int{0}, Parts: 3})
 		s.ok(err)
 		seen, total := map[int64]bool{}, 0
 		for _, feed := range feeds {
@@ -226,12 +231,12 @@ func TestAlterAddsAndWidens(t *testing.T) {
 	conform(t, func(s suite) {
 		tx, _ := s.begin()
 		s.create(tx, 1)
-		s.ok(tx.Commit(s.Context()))
+		s.ok(tx.tx.Commit(s.Context()))
 		tx, table := s.begin()
 		for _, name := range []string{"price", "ok", "day", "new"} {
 			s.ok(tx.Alter(s.Context(), table, batcher.Column{Name: name, Type: batcher.TypeText}))
 		}
-		s.ok(tx.Commit(s.Context()))
+		s.ok(tx.tx.Commit(s.Context()))
 		s.equal(s.owner.Rows(s.T, `SELECT price, ok, day, "new" FROM t WHERE id = 1`), `"-1234.05" "true" "1999-12-31" NULL`)
 	})
 }
@@ -245,13 +250,13 @@ func TestRunsOnOneTableTakeTurns(t *testing.T) {
 			<-s.waiting
 			cancel()
 		}()
-		if _, err := s.db.Begin(ctx, "t"); !errors.Is(err, context.Canceled) {
+		if _, err := s.db.Begin(ctx, sink.TxOptions{Lock: []string{"t"}}); !errors.Is(err, context.Canceled) {
 			s.Fatalf("a wait that was cancelled gave %v", err)
 		}
 		committed := make(chan error)
 		go func() {
 			<-s.waiting
-			committed <- first.Commit(s.Context())
+			committed <- first.tx.Commit(s.Context())
 		}()
 		_, table := s.begin()
 		if s.ok(<-committed); table == nil {

@@ -5,58 +5,72 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-// arrays passes many rows to one statement, as an array for each of their
-// columns. The statement calls them k. Unlike a temporary table, this needs no
-// privilege and leaves nothing in the catalog.
+// arrays passes many rows to one statement, as an array for each of their columns. The statement calls those rows k,
+// and the table t. Unlike a temporary table, this needs no privilege and leaves nothing in the catalog.
 type arrays struct {
-	tx     *transaction
-	rows   []batcher.Row
-	params [][]byte
-	names  []string
+	table *table
+	// length is the number of rows.
+	length int
+	// names are those of k's columns, and parameters their encoded arrays.
+	names      []string
+	parameters [][]byte
 }
 
-// add passes what value makes of each row, as the column of k with this name.
-func (a *arrays) add(name string, value func(batcher.Row) batcher.Value) {
-	a.params = append(a.params, textArray(len(a.rows), func(i int) batcher.Value { return value(a.rows[i]) }))
+func newArrays(t *table, length int) *arrays { return &arrays{table: t, length: length} }
+
+// add gives k a column of text, with a value for each row.
+func (a *arrays) add(name string, value func(row int) batcher.Value) {
 	a.names = append(a.names, name)
+	a.parameters = append(a.parameters, textArray(a.length, value))
 }
 
-// column passes one value of each row, and returns it cast to the column's type.
-func (a *arrays) column(value int, c batcher.Column) string {
-	name := fmt.Sprint("c", len(a.params))
-	a.add(name, func(row batcher.Row) batcher.Value { return row.Value(value) })
-	return "k." + name + "::" + a.tx.base(c)
+// addColumn passes one value of each row, and returns an expression for it that has the column's type.
+func (a *arrays) addColumn(rows []batcher.Row, position int, c batcher.Column) string {
+	name := fmt.Sprint("c", len(a.names))
+	a.add(name, func(row int) batcher.Value { return rows[row].Value(position) })
+	return "k." + name + "::" + a.table.baseType(c)
 }
 
-// matching returns a condition that the table's by columns equal the rows' values at these positions.
-func (a *arrays) matching(t *sink.Table, by []int, position func(i int) int) string {
-	return quote.Columns(t, by, " AND ", func(i int, name string, c batcher.Column) string {
-		return "t." + name + " = " + a.column(position(i), c)
-	})
+// addKeys passes keys, and returns a condition that the table's columns at these positions hold one.
+func (a *arrays) addKeys(d *sink.Definition, positions []int, keys []batcher.Row) string {
+	conditions := make([]string, len(positions))
+	for i, position := range positions {
+		c := d.Columns[position]
+		conditions[i] = "t." + quote.Name(c.Name) + " = " + a.addColumn(keys, i, c)
+	}
+	return strings.Join(conditions, " AND ")
 }
 
-// source returns k, in which place counts the rows from 1. Call it after every add.
+// source returns the FROM item for k, whose column place counts the rows from 1. It must come after every add.
 func (a *arrays) source() string {
-	if len(a.params) == 0 {
-		return fmt.Sprintf("generate_series(1, %d::bigint) k (place)", len(a.rows))
+	if len(a.names) == 0 {
+		return fmt.Sprintf("generate_series(1, %d::bigint) k (place)", a.length)
 	}
-	params := make([]string, len(a.params))
-	for i := range params {
-		params[i] = fmt.Sprintf("unnest($%d::text[])", i+1)
+	calls := make([]string, len(a.names))
+	for i := range calls {
+		calls[i] = fmt.Sprintf("unnest($%d::text[])", i+1)
 	}
-	return fmt.Sprintf("ROWS FROM (%s) WITH ORDINALITY k (%s, place)", strings.Join(params, ", "), strings.Join(a.names, ", "))
+	const form = "ROWS FROM (%s) WITH ORDINALITY k (%s, place)"
+	return fmt.Sprintf(form, strings.Join(calls, ", "), strings.Join(a.names, ", "))
 }
 
-// run adds the statement's results to out. The first column must be a place,
+// run adds the statement's results to out, and returns how many rows it affected. Its first column must be a place,
 // which becomes the row's line, less 1. The rest are of these kinds.
-func (a *arrays) run(ctx context.Context, statement string, kinds []batcher.Kind, out *batcher.Batch) (affected int, err error) {
-	binary := []int16{1}
-	result := a.tx.ExecParams(ctx, statement, a.params, nil, binary[:min(len(a.params), 1)], binary)
+func (a *arrays) run(ctx context.Context, statement string, kinds []batcher.Kind, out *batcher.Batch) (int, error) {
+	allBinary := []int16{pgtype.BinaryFormatCode}
+	var parameterFormats []int16
+	if len(a.parameters) > 0 {
+		parameterFormats = allBinary
+	}
+
+	result := a.table.tx.conn.pg.ExecParams(ctx, statement, a.parameters, nil, parameterFormats, allBinary)
 	for result.NextRow() {
 		fields := result.Values()
 		out.Begin(int64(be.Uint64(fields[0]))-1, nil, len(kinds))
@@ -69,37 +83,16 @@ func (a *arrays) run(ctx context.Context, statement string, kinds []batcher.Kind
 	return int(tag.RowsAffected()), explain(ctx, err)
 }
 
-// inParts tries items 0 to n-1 in as few parts as it can, each under a savepoint.
-// A part that is refused is halved until the item to blame is alone, and parts
-// grow again as they succeed: k bad items cost about 2k log(n/k) statements.
-func (tx *transaction) inParts(ctx context.Context, n int, try func(from, to int) error, refuse func(i int, reason string)) error {
-	if err := tx.exec(ctx, "SAVEPOINT part"); err != nil {
-		return err
+// positions runs a statement that selects only places, and returns them counted from 0.
+func (a *arrays) positions(ctx context.Context, statement string) ([]int, error) {
+	found := batcher.New(nil)
+	defer found.Release()
+	if _, err := a.run(ctx, statement, nil, found); err != nil {
+		return nil, err
 	}
-	// The first bad item lies before suspect, if that is ahead.
-	for from, size, suspect := 0, n, 0; from < n; {
-		if from < suspect {
-			size = max((suspect-from)/2, 1)
-		}
-		to := min(from+size, n)
-		err := try(from, to)
-		reason, next := refusal(err), "ROLLBACK TO part"
-		switch {
-		case err == nil && to == n:
-			return tx.exec(ctx, "RELEASE part")
-		case err == nil:
-			from, size, next = to, 2*size, "RELEASE part; SAVEPOINT part"
-		case reason == "":
-			return err
-		case to-from == 1:
-			refuse(from, reason)
-			from, size, suspect = to, 1, 0
-		default:
-			suspect = to
-		}
-		if err := tx.exec(ctx, next); err != nil {
-			return err
-		}
+	var positions []int
+	for _, row := range found.Rows {
+		positions = append(positions, int(row.Line()))
 	}
-	return tx.exec(ctx, "RELEASE part")
+	return positions, nil
 }

@@ -3,13 +3,16 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
 )
 
 // copier fills a table through a binary COPY on each of some connections. Whichever is free takes the next batch.
@@ -18,67 +21,45 @@ type copier struct {
 	// finish runs once all the rows are in.
 	finish func(context.Context) error
 
+	// queue carries encoded batches to the connections, and spare carries their buffers back.
 	queue, spare chan []byte
-	ctx          context.Context
-	copies       *errgroup.Group
-	end          func()
+	closeQueue   func()
+
+	copies *errgroup.Group
+	// ctx ends when a COPY fails, or cancel is called.
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
-// startCopy runs the statement on the connections. The transaction's Close stops it.
-func (tx *transaction) startCopy(ctx context.Context, t *sink.Table, statement string, connections ...*connection) *copier {
-	c := &copier{queue: make(chan []byte, len(connections)), spare: make(chan []byte, 2*len(connections)+1)}
-	for _, column := range t.Columns {
+// startCopy runs a COPY statement on each connection, until Finish or abort.
+func startCopy(
+	ctx context.Context, d *sink.Definition, statement string, connections []*connection,
+	finish func(context.Context) error,
+) *copier {
+	c := &copier{
+		finish: finish,
+		queue:  make(chan []byte, len(connections)),
+		// There is room for every buffer that can be in the queue, being sent or being queued.
+		spare: make(chan []byte, 2*len(connections)+1),
+	}
+	for _, column := range d.Columns {
 		c.types = append(c.types, column.Type)
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	c.closeQueue = sync.OnceFunc(func() { close(c.queue) })
+	ctx, c.cancel = context.WithCancel(ctx)
 	c.copies, c.ctx = errgroup.WithContext(ctx)
-	c.end = sync.OnceFunc(func() { close(c.queue) })
-	tx.abort = func() {
-		cancel()
-		_ = c.copies.Wait()
-	}
+
 	for _, conn := range connections {
 		c.copies.Go(func() error {
-			_, err := conn.CopyFrom(c.ctx, io.MultiReader(bytes.NewReader([]byte(copyHeader)), &queueReader{copier: c}), statement)
+			data := io.MultiReader(strings.NewReader(copyHeader), &queueReader{copier: c})
+			_, err := conn.pg.CopyFrom(c.ctx, data, statement)
 			return explain(c.ctx, err)
 		})
 	}
 	return c
 }
 
-// queueReader reads whole batches from the queue.
-type queueReader struct {
-	*copier
-	batch, unread []byte
-}
-
-func (r *queueReader) Read(p []byte) (int, error) {
-	for len(r.unread) == 0 {
-		select {
-		case r.spare <- r.batch[:0]:
-		default:
-		}
-		var more bool
-		select {
-		case r.batch, more = <-r.queue:
-		case <-r.ctx.Done():
-			return 0, context.Cause(r.ctx)
-		}
-		if r.unread = r.batch; !more {
-			return 0, io.EOF
-		}
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
-}
-
-func (c *copier) Encode(b *batcher.Batch) {
-	values := make([]batcher.Value, len(c.types))
-	for _, row := range b.Rows {
-		b.Encoded = appendRow(b.Encoded, row.AppendValues(values[:0], len(values)), c.types)
-	}
-}
+func (c *copier) Encode(b *batcher.Batch) { b.Encoded = appendRows(b.Encoded, b.Rows, c.types) }
 
 // Write takes the batch's buffer, and gives it a used one in return.
 func (c *copier) Write(_ context.Context, b *batcher.Batch) error {
@@ -95,12 +76,67 @@ func (c *copier) Write(_ context.Context, b *batcher.Batch) error {
 	return nil
 }
 
-func (*copier) WantsKeys() bool { return false }
-
-func (c *copier) Finish(ctx context.Context, _ func(func(*batcher.Batch) error) error) error {
-	c.end()
+func (c *copier) Finish(ctx context.Context) error {
+	c.closeQueue()
 	if err := c.copies.Wait(); err != nil {
 		return err
 	}
 	return c.finish(ctx)
+}
+
+// abort returns once the connections are no longer in use.
+func (c *copier) abort() {
+	c.cancel()
+	_ = c.copies.Wait()
+}
+
+// queueReader gives one connection whole batches from a copier's queue.
+type queueReader struct {
+	copier *copier
+	// batch is the buffer in hand, and unread is the end of it.
+	batch, unread []byte
+}
+
+func (r *queueReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if err := r.nextBatch(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+// nextBatch gives back the buffer in hand, and waits for another.
+func (r *queueReader) nextBatch() error {
+	select {
+	case r.copier.spare <- r.batch[:0]:
+	default:
+	}
+	r.batch = nil
+
+	select {
+	case batch, more := <-r.copier.queue:
+		if !more {
+			return io.EOF
+		}
+		r.batch = batch
+		r.unread = batch
+		return nil
+	case <-r.copier.ctx.Done():
+		return context.Cause(r.copier.ctx)
+	}
+}
+
+func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.Batch) error {
+	if len(rows.Rows) == 0 {
+		return nil
+	}
+	// The loader's own tables hold only integers, texts and bytes, which are encoded without knowing their types.
+	types := make([]batcher.Type, rows.Rows[0].Width())
+	data := appendRows([]byte(copyHeader), rows.Rows, types)
+	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", quote.Name(table))
+	_, err := tx.conn.pg.CopyFrom(ctx, bytes.NewReader(data), statement)
+	return explain(ctx, err)
 }

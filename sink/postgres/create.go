@@ -1,70 +1,88 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-const indexMemory = "maintenance_work_mem = '256MB'"
+const setIndexMemory = "SET LOCAL maintenance_work_mem = '256MB'"
 
-func (tx *transaction) Create(ctx context.Context, t *sink.Table, parts int) (sink.Bulk, error) {
-	found, err := sink.Named(ctx, tx, "schema", batcher.TextValue(tx.schema))
+func (t *table) Create(ctx context.Context, d *sink.Definition, options sink.CreateOptions) (sink.Bulk, error) {
+	t.tx.wrote = true
+	found, err := sink.Named(ctx, t.tx.conn, "schema", batcher.TextValue(t.schema))
 	if err != nil {
 		return nil, err
 	}
-	statements := definition(tx.Quoted(), t, "")
-	switch exists, published := found[0].Value(0).Int() == 1, found[0].Value(1).Int() == 1; {
-	case !exists: // IF NOT EXISTS would need the privilege even where the schema exists
-		statements = "CREATE SCHEMA " + sink.Quote(tx.schema) + "; " + statements
-	case parts > 1 && !published: // a subscriber would get rows for a table that it does not have
-		if bulk, err := tx.stage(ctx, t, parts); bulk != nil || err != nil {
-			return bulk, err
+	schemaExists := isTrue(found[0].Value(0))
+	mayBeReplicated := isTrue(found[0].Value(1))
+
+	// A subscriber would get rows for a staging table that it does not have.
+	if options.Parts > 1 && schemaExists && !mayBeReplicated && t.canStage() {
+		if connections := t.connectExtra(ctx, options.Parts, beginStaging); connections != nil {
+			return t.createStaged(ctx, d, connections)
 		}
 	}
-	if err := tx.exec(ctx, statements); err != nil {
+
+	statements := createStatement(t.Quoted(), d)
+	// IF NOT EXISTS would need the privilege even where the schema exists.
+	if !schemaExists {
+		statements = "CREATE SCHEMA " + quote.Name(t.schema) + "; " + statements
+		t.tx.newSchemas = append(t.tx.newSchemas, t.schema)
+	}
+	if err := t.tx.conn.exec(ctx, statements); err != nil {
 		return nil, err
 	}
+
 	// FREEZE spares the server a later pass that would rewrite every page.
-	c := tx.startCopy(ctx, t, fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary, FREEZE)", tx.Quoted()), tx.connection)
-	c.finish = func(ctx context.Context) error {
-		statements := fmt.Sprintf("SET LOCAL %s; ALTER TABLE %s ADD PRIMARY KEY (%s)", indexMemory, tx.Quoted(), quote.List(t, t.Locator))
-		if len(t.Keys) > 0 {
-			statements += fmt.Sprintf(", ADD UNIQUE (%s)", quote.List(t, t.Keys[0]))
-		}
-		return tx.exec(ctx, statements)
-	}
-	return c, nil
+	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary, FREEZE)", t.Quoted())
+	finish := func(ctx context.Context) error { return t.addKeys(ctx, d) }
+	t.copier = startCopy(ctx, d, statement, []*connection{t.tx.conn}, finish)
+	return t.copier, nil
 }
 
-func definition(name string, t *sink.Table, options string) string {
-	columns := quote.Columns(t, t.All(), ", ", func(i int, name string, c batcher.Column) string {
+func (t *table) addKeys(ctx context.Context, d *sink.Definition) error {
+	statement := fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s)", t.Quoted(), quote.List(d, d.Locator))
+	if len(d.Keys) > 0 {
+		statement += fmt.Sprintf(", ADD UNIQUE (%s)", quote.List(d, d.Keys[0]))
+	}
+	return t.tx.conn.exec(ctx, setIndexMemory+"; "+statement)
+}
+
+var declaredTypes = map[batcher.Type]string{
+	batcher.TypeUnknown:     "text",
+	batcher.TypeText:        "text",
+	batcher.TypeInteger:     "bigint",
+	batcher.TypeDecimal:     "numeric",
+	batcher.TypeBoolean:     "boolean",
+	batcher.TypeDate:        "date",
+	batcher.TypeTimestamp:   "timestamp",
+	batcher.TypeTimestampTZ: "timestamptz",
+	batcher.TypeJSON:        "jsonb",
+}
+
+// createStatement creates a table with no indexes, which are faster to build once it is full.
+func createStatement(quoted string, d *sink.Definition, parameters ...string) string {
+	columns := make([]string, len(d.Columns))
+	for i, c := range d.Columns {
+		declared := declaredTypes[c.Type]
+		inKey := len(d.Keys) > 0 && slices.Contains(d.Keys[0], i)
 		switch {
-		case i == t.Locator[0]:
-			return name + " bigint CONSTRAINT id_not_null NOT NULL"
-		case len(t.Keys) > 0 && slices.Contains(t.Keys[0], i) && c.Type == batcher.TypeText:
-			return name + ` text COLLATE "C"` // keys are compared byte by byte, which also indexes much faster
+		case i == d.Locator[0]:
+			declared = "bigint CONSTRAINT id_not_null NOT NULL"
+		case inKey && c.Type == batcher.TypeText:
+			// Keys are compared byte by byte, which also indexes much faster.
+			declared = `text COLLATE "C"`
 		}
-		return name + " " + declaredTypes[c.Type]
-	})
-	// Spare room lets an update stay on its page and leave the indexes alone.
-	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (fillfactor = 95%s)", name, columns, options)
-}
+		columns[i] = quote.Name(c.Name) + " " + declared
+	}
 
-func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.Batch) error {
-	if len(rows.Rows) == 0 {
-		return nil
-	}
-	types, data := make([]batcher.Type, rows.Rows[0].Width()), []byte(copyHeader)
-	values := make([]batcher.Value, len(types))
-	for _, row := range rows.Rows {
-		data = appendRow(data, row.AppendValues(values[:0], len(values)), types)
-	}
-	_, err := tx.CopyFrom(ctx, bytes.NewReader(data), fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", sink.Quote(table)))
-	return explain(ctx, err)
+	// Spare room lets an update stay on its page and leave the indexes alone.
+	parameters = append([]string{"fillfactor = 95"}, parameters...)
+	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (%s)", quoted, strings.Join(columns, ", "), strings.Join(parameters, ", "))
 }

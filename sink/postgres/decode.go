@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -27,7 +28,8 @@ func decodeText(oid uint32, text []byte) batcher.Value {
 	case pgtype.BoolOID:
 		return batcher.BooleanValue(text[0] == 't')
 	case pgtype.NumericOID, pgtype.Float4OID, pgtype.Float8OID:
-		if last := text[len(text)-1]; last >= '0' && last <= '9' { // not NaN or Infinity
+		// NaN and Infinity stay text.
+		if last := text[len(text)-1]; last >= '0' && last <= '9' {
 			return batcher.DataValue(batcher.Number, text)
 		}
 	case pgtype.ByteaOID:
@@ -40,39 +42,44 @@ func decodeText(oid uint32, text []byte) batcher.Value {
 	return batcher.DataValue(batcher.Text, text)
 }
 
-// selection lists columns of the table, which is called t, so that decodeBinary can read them:
-// integers and booleans as they are, and all else as text, which is the same in both formats.
-func selection(t *sink.Table, want []int) string {
-	return quote.Columns(t, want, ", ", func(_ int, name string, c batcher.Column) string {
-		if c.Type == batcher.TypeInteger || c.Type == batcher.TypeBoolean {
-			return "t." + name
-		}
-		if c.Native == "money" {
-			name += "::numeric"
-		}
-		return "t." + name + "::text"
-	})
-}
+// isTrue reads a boolean that may be NULL.
+func isTrue(v batcher.Value) bool { return v.Int() == 1 }
 
-func kinds(t *sink.Table, want []int) []batcher.Kind {
-	list := make([]batcher.Kind, len(want))
-	for i, position := range want {
-		switch t.Columns[position].Type {
-		case batcher.TypeInteger:
-			list[i] = batcher.Integer
-		case batcher.TypeBoolean:
-			list[i] = batcher.Boolean
-		case batcher.TypeDecimal:
-			list[i] = batcher.Number
-		case batcher.TypeJSON:
-			list[i] = batcher.JSON
-		default:
-			list[i] = batcher.Text
+// selection lists columns of the table, which is called t, so that decodeBinary can read them. Integers and booleans
+// come as they are, and all else as text, which is the same in both formats.
+func selection(d *sink.Definition, positions []int) string {
+	expressions := make([]string, len(positions))
+	for i, position := range positions {
+		c := d.Columns[position]
+		expressions[i] = dialect{}.Readable("t."+quote.Name(c.Name), c)
+		if c.Type != batcher.TypeInteger && c.Type != batcher.TypeBoolean {
+			expressions[i] += "::text"
 		}
 	}
-	return list
+	return strings.Join(expressions, ", ")
 }
 
+// columnKinds returns the kinds of the values in a selection.
+func columnKinds(d *sink.Definition, positions []int) []batcher.Kind {
+	kinds := make([]batcher.Kind, len(positions))
+	for i, position := range positions {
+		switch d.Columns[position].Type {
+		case batcher.TypeInteger:
+			kinds[i] = batcher.Integer
+		case batcher.TypeBoolean:
+			kinds[i] = batcher.Boolean
+		case batcher.TypeDecimal:
+			kinds[i] = batcher.Number
+		case batcher.TypeJSON:
+			kinds[i] = batcher.JSON
+		default:
+			kinds[i] = batcher.Text
+		}
+	}
+	return kinds
+}
+
+// decodeBinary reads a field of a selection in binary format.
 func decodeBinary(kind batcher.Kind, field []byte) batcher.Value {
 	switch {
 	case field == nil:

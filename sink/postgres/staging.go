@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -13,80 +14,109 @@ import (
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-// One backend cannot keep a disk and several cores busy. So a large new table is
-// filled and indexed by helpers, under a staging name, and the run's transaction renames it.
+// One backend cannot keep a disk and several cores busy. So a large new table is filled and indexed by several
+// connections, which commit it under a staging name. The transaction then renames it.
 
-// stagingBegin need not wait for the disk: the run's own commit comes later in the log, and does.
-const stagingBegin = "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL " + indexMemory
+// beginStaging need not wait for the disk: the transaction's own commit comes later in the log, and does.
+const beginStaging = "BEGIN; SET LOCAL synchronous_commit = off; " + setIndexMemory
 
-// stage returns nil if the table has to be filled in the transaction itself.
-func (tx *transaction) stage(ctx context.Context, t *sink.Table, parts int) (sink.Bulk, error) {
-	helpers := tx.openHelpers(ctx, parts, stagingBegin)
-	if len(helpers) < 2 {
-		return nil, nil
-	}
-	// The name holds the number of the table's lock, which shows whether the run is alive.
-	number := lockNumber(tx.Quoted())
+// canStage reports whether other connections can see the table's schema, and other runs will leave its staging table
+// alone.
+func (t *table) canStage() bool { return t.locked && !slices.Contains(t.tx.newSchemas, t.schema) }
+
+// createStaged needs at least two connections, one for each index.
+func (t *table) createStaged(ctx context.Context, d *sink.Definition, connections []*connection) (sink.Bulk, error) {
+	// The name holds the number of the table's lock, which shows other runs whether this one is alive.
+	number := lockNumber(t.Quoted())
 	name := fmt.Sprintf("_loader_staging_%d_%d_%s", number>>32, uint32(number), strings.ToLower(rand.Text()[:8]))
-	tx.staging = sink.Quote(tx.schema) + "." + name
+	t.staging = quote.Name(t.schema) + "." + name
+
 	// A vacuum that started meanwhile would hold up the indexes.
-	err := helpers[0].exec(ctx, definition(tx.staging, t, ", autovacuum_enabled = false")+"; COMMIT; "+stagingBegin)
-	if err != nil {
+	create := createStatement(t.staging, d, "autovacuum_enabled = false")
+	if err := connections[0].exec(ctx, create+"; COMMIT; "+beginStaging); err != nil {
 		return nil, err
 	}
-	c := tx.startCopy(ctx, t, fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", tx.staging), helpers...)
-	c.finish = func(ctx context.Context) error {
-		for _, helper := range helpers {
-			if err := helper.exec(ctx, "COMMIT; "+stagingBegin); err != nil {
-				return err
-			}
-		}
-		return tx.adopt(ctx, t, name, helpers)
-	}
-	return c, nil
+
+	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", t.staging)
+	finish := func(ctx context.Context) error { return t.adoptStaging(ctx, d, name, connections) }
+	t.copier = startCopy(ctx, d, statement, connections, finish)
+	return t.copier, nil
 }
 
-// adopt builds the staging table's indexes side by side, and makes it the run's table.
-func (tx *transaction) adopt(ctx context.Context, t *sink.Table, name string, helpers []*connection) error {
-	statements := fmt.Sprintf("ALTER TABLE %s RENAME TO %s; ALTER TABLE %s RESET (autovacuum_enabled)", tx.staging, sink.Quote(tx.table), tx.Quoted())
-	building, buildCtx := errgroup.WithContext(ctx)
-	for i, key := range append([][]int{t.Locator}, t.Keys...) {
-		index := fmt.Sprint(name, "_", i)
-		building.Go(func() error {
-			return helpers[i].exec(buildCtx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s); COMMIT", index, tx.staging, quote.List(t, key)))
-		})
-		suffix, kind := "_pkey", "PRIMARY KEY"
-		if i > 0 {
-			suffix, kind = "_key", "UNIQUE"
-		}
-		free, err := sink.Named(ctx, tx, "free name", batcher.TextValue(tx.schema), batcher.TextValue(tx.table), batcher.TextValue(suffix))
-		if err != nil {
-			_ = building.Wait()
+// adoptStaging commits the staging table's rows, builds its indexes side by side, and gives it the table's name.
+func (t *table) adoptStaging(ctx context.Context, d *sink.Definition, name string, connections []*connection) error {
+	// The transaction's next table may need as many connections again.
+	defer closeAll(connections)
+	for _, c := range connections {
+		if err := c.exec(ctx, "COMMIT; "+beginStaging); err != nil {
 			return err
 		}
-		statements += fmt.Sprintf(", ADD CONSTRAINT %s %s USING INDEX %s", sink.Quote(free[0].Value(0).String()), kind, index)
+	}
+
+	var indexes []string
+	building, buildCtx := errgroup.WithContext(ctx)
+	for i, key := range append([][]int{d.Locator}, d.Keys...) {
+		index := fmt.Sprint(name, "_", i)
+		indexes = append(indexes, index)
+		statement := fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s); COMMIT", index, t.staging, quote.List(d, key))
+		building.Go(func() error { return connections[i].exec(buildCtx, statement) })
+	}
+
+	constraints, err := t.constraintClauses(ctx, indexes)
+	if err != nil {
+		_ = building.Wait()
+		return err
 	}
 	if err := building.Wait(); err != nil {
 		return err
 	}
-	return tx.exec(ctx, statements)
+	rename := fmt.Sprintf("ALTER TABLE %s RENAME TO %s", t.staging, quote.Name(t.plain))
+	alter := fmt.Sprintf("ALTER TABLE %s RESET (autovacuum_enabled), %s", t.Quoted(), constraints)
+	return t.tx.conn.exec(ctx, rename+"; "+alter)
 }
 
-// clearStaging drops the staging tables of runs that were killed.
-func (tx *transaction) clearStaging(ctx context.Context) error {
-	stale, err := sink.Named(ctx, tx, "stale staging")
-	for _, table := range stale {
-		tx.db.drop(ctx, table.Value(0).String())
+// constraintClauses makes the first index the primary key and any other a unique key, under names that are free.
+func (t *table) constraintClauses(ctx context.Context, indexes []string) (string, error) {
+	var clauses []string
+	for i, index := range indexes {
+		suffix := "_pkey"
+		kind := "PRIMARY KEY"
+		if i > 0 {
+			suffix = "_key"
+			kind = "UNIQUE"
+		}
+		parts := []batcher.Value{batcher.TextValue(t.schema), batcher.TextValue(t.plain), batcher.TextValue(suffix)}
+		free, err := sink.Named(ctx, t.tx.conn, "free name", parts...)
+		if err != nil {
+			return "", err
+		}
+		name := quote.Name(free[0].Value(0).String())
+		clauses = append(clauses, fmt.Sprintf("ADD CONSTRAINT %s %s USING INDEX %s", name, kind, index))
 	}
-	return err
+	return strings.Join(clauses, ", "), nil
 }
 
-// drop commits at once, so as to hold up no other run. If it fails, the next run tries again.
-func (d *database) drop(ctx context.Context, staging string) {
-	ctx, cancel := context.WithTimeout(ctx, 2*helperTimeout)
+// dropStaleStaging drops the staging tables of runs that were killed.
+// It must come before the transaction makes any, since it would take those for stale too.
+func (tx *transaction) dropStaleStaging(ctx context.Context) error {
+	stale, err := sink.Named(ctx, tx.conn, "stale staging")
+	if err != nil {
+		return err
+	}
+	for _, row := range stale {
+		tx.db.dropStaging(ctx, row.Value(0).String())
+	}
+	return nil
+}
+
+// dropStaging commits at once, so as to hold up no other run. If it fails, the next run tries again.
+func (db *database) dropStaging(ctx context.Context, quoted string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*extraConnectTimeout)
 	defer cancel()
-	if c, err := d.connect(ctx, "BEGIN"); err == nil {
-		_ = c.exec(ctx, "DROP TABLE IF EXISTS "+staging+"; COMMIT")
-		c.close()
+	c, err := db.connect(ctx, "BEGIN")
+	if err != nil {
+		return
 	}
+	defer c.close()
+	_ = c.exec(ctx, "DROP TABLE IF EXISTS "+quoted+"; COMMIT")
 }

@@ -4,158 +4,216 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/migrate"
+	"github.com/loader/loader/sink/internal/records"
 )
 
 type transaction struct {
-	*connection
-	db                           *database
-	schema, table, recordsSchema string
-	reading                      bool   // it is only a snapshot
-	triggers                     bool   // the table has some
-	staging                      string // a table of ours that goes unless the transaction commits
-	helpers                      []*connection
-	bases                        map[string]string // by Column.Native, the type without its length or precision
-	abort                        func()            // stops a COPY that is under way
+	db   *database
+	conn *connection
+	// tables holds the open tables by their quoted names, and byTypedName by the names that they were asked for under.
+	tables      map[string]*table
+	byTypedName map[string]*table
+
+	// readOnly is set if the transaction only serves a snapshot.
+	readOnly bool
+	// wrote is set once it has changed a user's table in a way that other connections cannot see yet.
+	wrote bool
+	// immediate is set once no constraint is deferred.
+	immediate bool
+	// newSchemas are those that it has created.
+	newSchemas []string
 }
 
-// begin has the server notice within half a minute that our machine has died. By default it would keep our locks for hours.
-const begin = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 3"
+// beginWriting has the server notice within half a minute that this machine has died.
+// By default it would keep the locks for hours.
+const beginWriting = "BEGIN ISOLATION LEVEL READ COMMITTED; " +
+	"SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 3"
 
-func (d *database) Begin(ctx context.Context, table string) (sink.Tx, error) {
-	c, err := d.connect(ctx, begin)
+func (db *database) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx, error) {
+	conn, err := db.connect(ctx, beginWriting)
 	if err != nil {
 		return nil, err
 	}
-	tx := &transaction{connection: c, db: d, bases: map[string]string{}}
-	if err := tx.prepare(ctx, table); err != nil {
+	tx := &transaction{db: db, conn: conn, tables: map[string]*table{}, byTypedName: map[string]*table{}}
+	if err := tx.prepare(ctx, options); err != nil {
 		tx.Close()
 		return nil, err
 	}
 	return tx, nil
 }
 
-func (tx *transaction) prepare(ctx context.Context, table string) error {
+func (tx *transaction) prepare(ctx context.Context, options sink.TxOptions) error {
 	if err := tx.migrate(ctx); err != nil {
 		return err
 	}
-	if _, err := sink.Named(ctx, tx, "be durable"); err != nil || table == "" {
+	if _, err := sink.Named(ctx, tx.conn, "be durable"); err != nil {
 		return err
 	}
-	if err := tx.resolve(ctx, table); err != nil {
+	if len(options.Lock) == 0 {
+		return nil
+	}
+
+	if err := tx.lockTables(ctx, options.Lock); err != nil {
 		return err
 	}
-	if err := tx.lock(ctx, tx.Quoted(), tx.db.options.Waiting); err != nil {
+	if err := tx.dropStaleStaging(ctx); err != nil {
 		return err
 	}
-	if err := tx.clearStaging(ctx); err != nil {
-		return err
-	}
-	// Deferred constraints would fail the whole run at its end, and not the row that broke them.
-	return tx.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+	return tx.makeConstraintsImmediate(ctx)
 }
 
 // migrate commits on its own, so that runs on other tables need not wait for this one.
 func (tx *transaction) migrate(ctx context.Context) error {
-	if pending, err := migrate.Pending(ctx, tx); !pending {
+	pending, err := records.NeedMigration(ctx, tx.conn)
+	if err != nil || !pending {
 		return err
 	}
-	if err := tx.lock(ctx, "migrations", nil); err != nil {
+	if err := tx.lock(ctx, "migrations", func() {}); err != nil {
 		return err
 	}
 	// Taking a table lock makes the session notice tables that were created while it waited.
-	if err := tx.exec(ctx, "SELECT FROM pg_class LIMIT 0"); err != nil {
+	if err := tx.conn.exec(ctx, "SELECT FROM pg_class LIMIT 0"); err != nil {
 		return err
 	}
-	if err := migrate.Apply(ctx, tx); err != nil {
+	if err := records.Migrate(ctx, tx.conn); err != nil {
 		return err
 	}
-	return tx.exec(ctx, "COMMIT; "+begin+"; "+settings)
+	return tx.conn.exec(ctx, "COMMIT; "+beginWriting+"; "+settings)
+}
+
+// lockTables locks in the order of the tables' full names, which does not depend on how they were typed.
+func (tx *transaction) lockTables(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if _, err := tx.open(ctx, name); err != nil {
+			return err
+		}
+	}
+
+	waiting := sync.OnceFunc(func() {
+		if tx.db.options.Waiting != nil {
+			tx.db.options.Waiting()
+		}
+	})
+	for _, quoted := range slices.Sorted(maps.Keys(tx.tables)) {
+		if err := tx.lock(ctx, quoted, waiting); err != nil {
+			return err
+		}
+		tx.tables[quoted].locked = true
+	}
+	return nil
 }
 
 // lockNumber must stay the same, for other releases to honour the lock.
 func lockNumber(name string) uint64 { return xxh3.HashString("loader:" + name) }
 
-// lock takes an advisory lock.
+// lock takes an advisory lock. It calls waiting first if someone else holds that.
 func (tx *transaction) lock(ctx context.Context, name string, waiting func()) error {
 	number := batcher.IntegerValue(int64(lockNumber(name)))
-	taken, err := sink.Named(ctx, tx, "try lock", number)
-	if err != nil || taken[0].Value(0).Int() == 1 {
+	taken, err := sink.Named(ctx, tx.conn, "try lock", number)
+	if err != nil {
 		return err
 	}
-	if waiting != nil {
-		waiting()
+	if isTrue(taken[0].Value(0)) {
+		return nil
 	}
-	_, err = sink.Named(ctx, tx, "lock", number)
+
+	waiting()
+	_, err = sink.Named(ctx, tx.conn, "lock", number)
 	return err
 }
 
-func (tx *transaction) resolve(ctx context.Context, name string) error {
-	quoted := func(name string) batcher.Value {
-		schema, table, qualified := strings.Cut(name, ".")
-		if !qualified {
-			return batcher.TextValue(sink.Quote(name))
-		}
-		return batcher.TextValue(sink.Quote(schema) + "." + sink.Quote(table))
+// makeConstraintsImmediate has a constraint refuse the row that breaks it. A deferred one would fail the whole run.
+func (tx *transaction) makeConstraintsImmediate(ctx context.Context) error {
+	if tx.immediate {
+		return nil
 	}
-	folded := strings.ToLower(name)
-	schema, table := batcher.Value{Kind: batcher.Null}, folded
-	if before, after, qualified := strings.Cut(folded, "."); qualified {
-		schema, table = batcher.TextValue(before), after
-	}
-	rows, err := sink.Named(ctx, tx, "resolve", quoted(name), quoted(folded), schema, batcher.TextValue(table))
-	if err == nil {
-		tx.schema, tx.table, tx.recordsSchema = rows[0].Value(0).String(), rows[0].Value(1).String(), rows[0].Value(2).String()
+	tx.immediate = true
+	return tx.conn.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+}
+
+func (*transaction) Dialect() sink.Dialect { return dialect{} }
+
+func (tx *transaction) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
+	tag, err := tx.conn.query(ctx, statement, args, visit)
+	if !tag.Select() && !records.IsOwnWrite(statement) {
+		tx.wrote = true
 	}
 	return err
 }
 
-// Name leaves out the schema of the loader's own tables, which is the same whatever the search path.
-func (tx *transaction) Name() string {
-	if tx.schema == tx.recordsSchema {
-		return tx.table
+func (tx *transaction) Open(ctx context.Context, name string) (sink.Table, error) {
+	t, err := tx.open(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	return tx.schema + "." + tx.table
+	if err := tx.makeConstraintsImmediate(ctx); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
-func (tx *transaction) Quoted() string { return sink.Quote(tx.schema) + "." + sink.Quote(tx.table) }
+// open asks the server about each spelling of a name only once.
+func (tx *transaction) open(ctx context.Context, typed string) (*table, error) {
+	if t, ok := tx.byTypedName[typed]; ok {
+		return t, nil
+	}
+	t, err := tx.resolve(ctx, typed)
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := tx.tables[t.Quoted()]; ok {
+		t = known
+	}
+	tx.tables[t.Quoted()] = t
+	tx.byTypedName[typed] = t
+	return t, nil
+}
 
-// Check has nothing to do, since constraints were made immediate.
-func (*transaction) Check(context.Context) error { return nil }
+// Check relies on the server, which checks whatever was deferred when constraints become immediate.
+func (tx *transaction) Check(ctx context.Context) error { return tx.makeConstraintsImmediate(ctx) }
 
 func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	// Cancelling the commit itself would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
-	results, err := tx.Exec(ctx, "COMMIT").ReadAll()
-	switch {
-	case err != nil && tx.IsClosed():
+	results, err := tx.conn.pg.Exec(ctx, "COMMIT").ReadAll()
+	if err != nil && tx.conn.pg.IsClosed() {
 		return fmt.Errorf("%w: %w", sink.ErrCommitUnknown, sink.Unavailable(err))
-	case err == nil && results[0].CommandTag.String() != "COMMIT":
-		return errors.New("the server rolled the transaction back")
-	case err == nil:
-		tx.staging = ""
 	}
-	return explain(ctx, err)
+	if err != nil {
+		return explain(ctx, err)
+	}
+	if results[0].CommandTag.String() != "COMMIT" {
+		return errors.New("the server rolled the transaction back")
+	}
+
+	for _, t := range tx.tables {
+		t.staging = ""
+	}
+	return nil
 }
 
 func (tx *transaction) Close() {
-	if tx.abort != nil {
-		tx.abort()
+	for _, t := range tx.tables {
+		t.stop()
 	}
-	for _, helper := range tx.helpers {
-		helper.close()
-	}
-	tx.close()
-	if tx.staging != "" {
-		tx.db.drop(context.Background(), tx.staging)
-		tx.staging = ""
+	tx.conn.close()
+
+	// A staging table can be dropped only once no connection holds a lock on it.
+	for _, t := range tx.tables {
+		if t.staging != "" {
+			tx.db.dropStaging(context.Background(), t.staging)
+			t.staging = ""
+		}
 	}
 }

@@ -7,166 +7,250 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-// Write sends one statement for each kind of change. If one is refused, halving
-// narrows down to single changes in their order, so a change is refused only
-// where it would have been had they all been applied one by one.
-func (tx *transaction) Write(ctx context.Context, t *sink.Table, changes []batcher.Row, options sink.WriteOptions) (_ []sink.Outcome, err error) {
+// Write sends one statement for each kind of change. If one is refused, halving narrows down to single changes in
+// their order, so a change is refused only where it would have been had they all been applied one by one.
+func (t *table) Write(
+	ctx context.Context, d *sink.Definition, changes []sink.Change, options sink.WriteOptions,
+) ([]sink.Outcome, error) {
+	w := &writer{
+		table:      t,
+		definition: d,
+		changes:    changes,
+		outcomes:   make([]sink.Outcome, len(changes)),
+		readBack:   options.ReadBack,
+	}
+
+	var before, after []string
 	if options.Trial {
-		if err := tx.exec(ctx, "SAVEPOINT trial"); err != nil {
-			return nil, err
-		}
-		defer func() {
-			if err == nil {
-				err = tx.exec(ctx, "ROLLBACK TO trial; RELEASE trial")
-			}
-		}()
+		before = append(before, "SAVEPOINT trial")
+	} else {
+		t.tx.wrote = true
 	}
-	// The planner would scan a table of up to some hundred thousand rows for each chunk. A trigger's queries are left their freedom.
-	if !tx.triggers && slices.ContainsFunc(changes, func(change batcher.Row) bool { return t.OpOf(change) != sink.Insert }) {
-		if err := tx.exec(ctx, "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"); err != nil {
-			return nil, err
-		}
-		defer func() {
-			if err == nil {
-				err = tx.exec(ctx, "SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL enable_mergejoin = DEFAULT")
-			}
-		}()
+	// To join each call's changes to a table of up to some hundred thousand rows, the planner would scan it.
+	// A trigger's own queries may need those plans.
+	locatesRows := slices.ContainsFunc(changes, func(c sink.Change) bool { return c.Op != sink.Insert })
+	if locatesRows && !t.hasTriggers {
+		before = append(before, "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off")
+		after = append(after, "SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL enable_mergejoin = DEFAULT")
 	}
-	outcomes := make([]sink.Outcome, len(changes))
-	err = tx.inParts(ctx, len(changes), func(from, to int) error {
+	if options.Trial {
+		after = append(after, "ROLLBACK TO trial; RELEASE trial")
+	}
+
+	if err := t.tx.conn.execAll(ctx, before); err != nil {
+		return nil, err
+	}
+	if err := w.write(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.tx.conn.execAll(ctx, after); err != nil {
+		return nil, err
+	}
+	return w.outcomes, nil
+}
+
+// writer does the work of one Write.
+type writer struct {
+	table      *table
+	definition *sink.Definition
+	changes    []sink.Change
+	outcomes   []sink.Outcome
+	readBack   bool
+}
+
+func (w *writer) write(ctx context.Context) error {
+	try := func(from, to int) error {
+		// Deletes come first, since they may free a unique value for the others.
 		for _, op := range []sink.Op{sink.Delete, sink.Update, sink.Insert} {
-			w := writer{arrays: arrays{tx: tx}, table: t, readBack: options.ReadBack && op != sink.Delete}
-			for i := from; i < to; i++ {
-				if t.OpOf(changes[i]) == op {
-					w.rows, w.outcomes = append(w.rows, changes[i]), append(w.outcomes, &outcomes[i])
-				}
-			}
-			if err := w.apply(ctx, op); err != nil {
+			if err := w.apply(ctx, w.group(op, from, to)); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, func(i int, reason string) { outcomes[i] = sink.Outcome{Refusal: reason} })
-	if err == nil && options.ReadBack && tx.triggers {
-		err = tx.readAgain(ctx, t, outcomes)
 	}
-	return outcomes, err
-}
-
-// readAgain picks up what AFTER triggers did, which RETURNING does not show.
-func (tx *transaction) readAgain(ctx context.Context, t *sink.Table, outcomes []sink.Outcome) error {
-	locators := batcher.New(nil)
-	defer locators.Release()
-	for i, outcome := range outcomes {
-		if outcome.Stored != nil {
-			locators.AddSome(int64(i), outcome.Stored, t.Locator)
-		}
-	}
-	found, err := tx.Find(ctx, t, t.Locator, t.All(), locators.Rows, false)
-	for _, row := range found.Rows {
-		outcomes[locators.Rows[row.Line()].Line()].Stored = row
-	}
-	return err
-}
-
-// writer applies changes of one kind in one statement.
-type writer struct {
-	arrays
-	table    *sink.Table
-	outcomes []*sink.Outcome
-	readBack bool
-}
-
-var errIgnored = serverError{&pgconn.PgError{Code: "P0001", Message: "a trigger, rule or policy ignored the change"}}
-
-func (w *writer) apply(ctx context.Context, op sink.Op) error {
-	if len(w.rows) == 0 {
-		return nil
-	}
-	t, name := w.table, w.tx.Quoted()
-	var statement string
-	place := "k.place"
-	located := func() string { return w.matching(t, t.Locator, t.LocatorAt) }
-	switch op {
-	case sink.Delete:
-		condition := located()
-		statement = fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", name, w.source(), condition)
-	case sink.Update:
-		set, values := w.assignments(op)
-		list := quote.Columns(t, set, ", ", func(i int, name string, _ batcher.Column) string { return name + " = " + values[i] })
-		condition := located()
-		statement = fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, list, w.source(), condition)
-	case sink.Insert:
-		set, values := w.assignments(op)
-		list := ""
-		if len(set) > 0 {
-			list = "(" + quote.List(t, set) + ") OVERRIDING SYSTEM VALUE"
-		}
-		statement = fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, strings.Join(values, ", "), w.source())
-		place = "0::bigint" // RETURNING cannot see k here, but gives rows in the order of their insertion
-	}
-	if w.readBack {
-		statement += " RETURNING " + place + ", " + selection(t, t.All())
-	}
-	stored := batcher.New(nil)
-	affected, err := w.run(ctx, statement, kinds(t, t.All()), stored)
-	switch {
-	case err != nil:
+	refuse := func(i int, reason string) { w.outcomes[i] = sink.Outcome{Refusal: reason} }
+	if err := w.table.tx.conn.bisect(ctx, len(w.changes), try, refuse); err != nil {
 		return err
-	case affected < len(w.rows):
-		return errIgnored
-	case affected > len(w.rows):
-		return errors.New("one change reached several rows, which an inheriting table may cause")
 	}
-	for i, row := range stored.Rows {
-		if op == sink.Update {
-			i = int(row.Line())
-		}
-		w.outcomes[i].Stored = row
+
+	if w.readBack && w.table.hasTriggers {
+		return w.readAgain(ctx)
 	}
 	return nil
 }
 
-// assignments returns the columns that any of the changes sets, and an expression for each.
-func (w *writer) assignments(op sink.Op) (set []int, values []string) {
-	var partial []int
-	for i, c := range w.table.Columns {
-		absent := 0
-		for _, row := range w.rows {
-			if row.Value(i).Kind == batcher.Absent {
-				absent++
-			}
-		}
-		if absent == len(w.rows) || c.Hidden || c.Generated {
+// changeGroup is the changes that one statement applies.
+type changeGroup struct {
+	op sink.Op
+	// positions says where each is among all the changes.
+	positions        []int
+	values, locators []batcher.Row
+}
+
+// group collects the changes of one kind in a range.
+func (w *writer) group(op sink.Op, from, to int) changeGroup {
+	g := changeGroup{op: op}
+	for i := from; i < to; i++ {
+		change := &w.changes[i]
+		if change.Op != op {
 			continue
 		}
-		value, otherwise := w.column(i, c), c.Default
-		if op == sink.Update {
-			otherwise = "t." + sink.Quote(c.Name)
+		g.positions = append(g.positions, i)
+		if op != sink.Delete {
+			g.values = append(g.values, change.Values)
 		}
-		if absent > 0 && otherwise != "" {
-			partial = append(partial, i)
-			value = fmt.Sprintf("CASE WHEN substr(k.absent, %d, 1) = '1' THEN (%s)::%s ELSE %s END", len(partial), otherwise, w.tx.base(c), value)
+		if op != sink.Insert {
+			g.locators = append(g.locators, change.Locator)
 		}
-		set, values = append(set, i), append(values, value)
 	}
-	if len(partial) > 0 {
-		flags := make([]byte, len(partial))
-		w.add("absent", func(row batcher.Row) batcher.Value {
-			for n, i := range partial {
-				if flags[n] = '0'; row.Value(i).Kind == batcher.Absent {
-					flags[n] = '1'
-				}
+	return g
+}
+
+// errIgnored has the code of an error that a trigger raises, so that it counts as a refusal.
+var errIgnored = &serverError{code: codeRaised, message: "a trigger, rule or policy ignored the change"}
+
+func (w *writer) apply(ctx context.Context, g changeGroup) error {
+	count := len(g.positions)
+	if count == 0 {
+		return nil
+	}
+	input := newArrays(w.table, count)
+	statement := w.statement(g, input)
+	stored := batcher.New(nil)
+	affected, err := input.run(ctx, statement, columnKinds(w.definition, w.definition.All()), stored)
+	switch {
+	case err != nil:
+		return err
+	case affected < count:
+		return errIgnored
+	case affected > count:
+		return errors.New("one change reached several rows, which an inheriting table may cause")
+	}
+
+	for i, row := range stored.Rows {
+		if g.op == sink.Update {
+			i = int(row.Line())
+		}
+		w.outcomes[g.positions[i]].Stored = row
+	}
+	return nil
+}
+
+// statement returns the SQL that applies a group, and adds the group's values to input.
+func (w *writer) statement(g changeGroup, input *arrays) string {
+	d := w.definition
+	name := w.table.Quoted()
+	if g.op == sink.Delete {
+		located := input.addKeys(d, d.Locator, g.locators)
+		return fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", name, input.source(), located)
+	}
+
+	columns, values := w.assignments(g, input)
+	if g.op == sink.Update {
+		set := make([]string, len(columns))
+		for i, column := range columns {
+			set[i] = column + " = " + values[i]
+		}
+		located := input.addKeys(d, d.Locator, g.locators)
+		update := fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, strings.Join(set, ", "), input.source(), located)
+		return update + w.returning("k.place")
+	}
+
+	list := ""
+	if len(columns) > 0 {
+		list = "(" + strings.Join(columns, ", ") + ") OVERRIDING SYSTEM VALUE"
+	}
+	insert := fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, strings.Join(values, ", "), input.source())
+	// An insert's RETURNING cannot see k, but gives rows in the order of their insertion.
+	return insert + w.returning("0::bigint")
+}
+
+func (w *writer) returning(place string) string {
+	if !w.readBack {
+		return ""
+	}
+	return " RETURNING " + place + ", " + selection(w.definition, w.definition.All())
+}
+
+// assignments returns the quoted names of the columns that any change in a group sets, and an expression for each.
+func (w *writer) assignments(g changeGroup, input *arrays) (columns, values []string) {
+	// An array cannot tell Absent from NULL, so columns that only some changes set get a flag each in k.absent.
+	var flagged []int
+	for position, c := range w.definition.Columns {
+		absent := countAbsent(g.values, position)
+		if absent == len(g.values) || c.Hidden || c.Generated {
+			continue
+		}
+
+		value := input.addColumn(g.values, position, c)
+		fallback := c.Default
+		if g.op == sink.Update {
+			fallback = "t." + quote.Name(c.Name)
+		}
+		if absent > 0 && fallback != "" {
+			flagged = append(flagged, position)
+			const form = "CASE WHEN substr(k.absent, %d, 1) = '1' THEN (%s)::%s ELSE %s END"
+			value = fmt.Sprintf(form, len(flagged), fallback, w.table.baseType(c), value)
+		}
+		columns = append(columns, quote.Name(c.Name))
+		values = append(values, value)
+	}
+
+	if len(flagged) > 0 {
+		input.add("absent", absentFlags(g.values, flagged))
+	}
+	return columns, values
+}
+
+func countAbsent(rows []batcher.Row, position int) int {
+	count := 0
+	for _, row := range rows {
+		if row.Value(position).Kind == batcher.Absent {
+			count++
+		}
+	}
+	return count
+}
+
+// absentFlags gives a row a text with a 1 for each of these positions at which it is Absent, and a 0 for each other.
+// Each text is valid until the next.
+func absentFlags(rows []batcher.Row, positions []int) func(row int) batcher.Value {
+	flags := make([]byte, len(positions))
+	return func(row int) batcher.Value {
+		for i, position := range positions {
+			flags[i] = '0'
+			if rows[row].Value(position).Kind == batcher.Absent {
+				flags[i] = '1'
 			}
-			return batcher.DataValue(batcher.Text, flags)
-		})
+		}
+		return batcher.DataValue(batcher.Text, flags)
 	}
-	return set, values
+}
+
+// readAgain picks up what AFTER triggers did, which RETURNING does not show.
+func (w *writer) readAgain(ctx context.Context) error {
+	d := w.definition
+	// A locator's line is the position of its change.
+	locators := batcher.New(nil)
+	defer locators.Release()
+	for i, outcome := range w.outcomes {
+		if outcome.Stored != nil {
+			locators.AddSome(int64(i), outcome.Stored, d.Locator)
+		}
+	}
+
+	found, err := w.table.Find(ctx, d, locators.Rows, sink.FindOptions{By: d.Locator, Columns: d.All()})
+	if err != nil {
+		return err
+	}
+	for _, row := range found.Rows {
+		locator := locators.Rows[row.Line()]
+		w.outcomes[locator.Line()].Stored = row
+	}
+	return nil
 }

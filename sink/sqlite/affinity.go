@@ -1,23 +1,18 @@
 package sqlite
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // affinity is what SQLite turns a column's values into.
 type affinity int
 
 const (
-	blobAffinity affinity = iota // nothing
+	// blobAffinity leaves values as they are.
+	blobAffinity affinity = iota
 	textAffinity
 	realAffinity
-	numericAffinity // an integer if the value is whole, else a float if it looks like a number
+	// numericAffinity makes whatever looks like a number an integer if it is whole, or else a float.
+	numericAffinity
 )
-
-func mentions(declared string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToUpper(declared), part) })
-}
 
 // affinityOf follows https://www.sqlite.org/datatype3.html, in which INTEGER stores values as NUMERIC does.
 func affinityOf(declared string) affinity {
@@ -33,4 +28,15 @@ func affinityOf(declared string) affinity {
 	default:
 		return numericAffinity
 	}
+}
+
+// mentions reports whether a declared type, in any case, contains one of these upper-case parts.
+func mentions(declared string, parts ...string) bool {
+	upper := strings.ToUpper(declared)
+	for _, part := range parts {
+		if strings.Contains(upper, part) {
+			return true
+		}
+	}
+	return false
 }

@@ -10,67 +10,74 @@ import (
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-func (tx *transaction) Create(ctx context.Context, t *sink.Table, _ int) (sink.Bulk, error) {
-	columns := quote.Columns(t, t.All(), ", ", func(i int, _ string, c batcher.Column) string {
-		if i == t.Locator[0] {
-			return definition(c) + " PRIMARY KEY"
-		}
-		return definition(c)
-	})
-	if err := tx.exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s)", tx.Quoted(), columns)); err != nil {
+var declaredTypes = map[batcher.Type]string{
+	batcher.TypeUnknown:     "TEXT",
+	batcher.TypeText:        "TEXT",
+	batcher.TypeInteger:     "INTEGER",
+	batcher.TypeDecimal:     "REAL",
+	batcher.TypeBoolean:     "BOOLEAN",
+	batcher.TypeDate:        "DATE",
+	batcher.TypeTimestamp:   "TIMESTAMP",
+	batcher.TypeTimestampTZ: "TIMESTAMPTZ",
+	batcher.TypeJSON:        "JSON TEXT", // JSON alone would turn the document 1.50 into a float.
+}
+
+func columnDefinition(c batcher.Column) string {
+	return quote.Name(c.Name) + " " + declaredTypes[c.Type]
+}
+
+func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOptions) (sink.Bulk, error) {
+	t.tx.wrote = true
+	columns := make([]string, len(d.Columns))
+	for i, c := range d.Columns {
+		columns[i] = columnDefinition(c)
+	}
+	columns[d.Locator[0]] += " PRIMARY KEY"
+	statement := fmt.Sprintf("CREATE TABLE %s (%s)", t.Quoted(), strings.Join(columns, ", "))
+	if err := t.tx.conn.exec(ctx, statement); err != nil {
 		return nil, err
 	}
-	if tx.draft == nil {
-		return &inserter{tx, t}, nil
+
+	// Others may be reading any file but a draft, so only SQLite can write to it.
+	if t.tx.draft == nil || t.tx.db.options.PlainSQL {
+		return &inserter{table: t, definition: d}, nil
 	}
-	return tx.newPageWriter(ctx, t)
+	return newPageWriter(ctx, t, d)
 }
 
 // createIndex makes the key's index, under a name that is free, and returns that name.
-func (tx *transaction) createIndex(ctx context.Context, t *sink.Table) (string, error) {
-	for name := tx.name + "_key"; ; name += "_" {
-		taken, err := sink.Named(ctx, tx, "definition", batcher.TextValue(name))
+func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, error) {
+	name := t.name + "_key"
+	for {
+		taken, err := sink.Named(ctx, t.tx.conn, "definition", batcher.TextValue(name))
 		if err != nil {
 			return "", err
 		}
 		if len(taken) == 0 {
-			return name, tx.exec(ctx, fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", sink.Quote(name), tx.Quoted(), quote.List(t, t.Keys[0])))
+			break
 		}
+		name += "_"
 	}
+	statement := fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), t.Quoted(), quote.List(d, d.Keys[0]))
+	return name, t.tx.conn.exec(ctx, statement)
 }
 
-func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.Batch) error {
-	if len(rows.Rows) == 0 {
-		return nil
-	}
-	values := sequence(rows.Rows[0].Width())
-	stmt, err := tx.cached(fmt.Sprintf("INSERT INTO %s VALUES (?%s)", sink.Quote(table), strings.Repeat(", ?", len(values)-1)))
-	for i := 0; i < len(rows.Rows) && err == nil; i++ {
-		err = stmt.Run(rows.Rows[i], values)
-	}
-	if err != nil {
-		return err
-	}
-	return context.Cause(ctx)
-}
-
-// inserter fills a new table in a database that others may be reading.
+// inserter fills a new table through SQL.
 type inserter struct {
-	tx    *transaction
-	table *sink.Table
+	table      *table
+	definition *sink.Definition
 }
 
 func (*inserter) Encode(*batcher.Batch) {}
 
-func (*inserter) WantsKeys() bool { return false }
-
 func (w *inserter) Write(ctx context.Context, b *batcher.Batch) error {
-	return w.tx.Append(ctx, w.tx.name, b)
+	return w.table.tx.insert(ctx, w.table.name, b.Rows, len(w.definition.Columns))
 }
 
-func (w *inserter) Finish(ctx context.Context, _ func(func(*batcher.Batch) error) error) (err error) {
-	if len(w.table.Keys) > 0 {
-		_, err = w.tx.createIndex(ctx, w.table)
+func (w *inserter) Finish(ctx context.Context) error {
+	if len(w.definition.Keys) == 0 {
+		return nil
 	}
+	_, err := w.table.createIndex(ctx, w.definition)
 	return err
 }

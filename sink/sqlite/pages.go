@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -10,57 +11,83 @@ import (
 )
 
 // pageWriter fills a new table in a draft by writing its pages, which is several times faster than SQL.
+// It is a [sink.KeyWriter].
 type pageWriter struct {
-	tx                   *transaction
-	table                *sink.Table
-	tableRoot, indexRoot uint32
-	file                 *btree.File
-	rows                 *btree.Table
+	tx         *transaction
+	definition *sink.Definition
+	file       *btree.File
+
+	// rows is nil once its tree is complete.
+	rows     *btree.Table
+	rowsRoot uint32
+	rowCount int
+
+	// index is nil if the table has no key.
+	index     *btree.Index
+	indexRoot uint32
+	keyCount  int
 }
 
-func (tx *transaction) newPageWriter(ctx context.Context, t *sink.Table) (_ *pageWriter, err error) {
-	w := &pageWriter{tx: tx, table: t}
-	if w.tableRoot, err = tx.rootPage(ctx, tx.name); err != nil {
+func newPageWriter(ctx context.Context, t *table, d *sink.Definition) (sink.Bulk, error) {
+	tx := t.tx
+	rowsRoot, err := tx.rootPage(ctx, t.name)
+	if err != nil {
 		return nil, err
 	}
-	if w.WantsKeys() {
-		index, err := tx.createIndex(ctx, t)
+	w := &pageWriter{tx: tx, definition: d, rowsRoot: rowsRoot}
+	hasKey := len(d.Keys) > 0
+	if hasKey {
+		index, err := t.createIndex(ctx, d)
 		if err != nil {
 			return nil, err
 		}
-		if w.indexRoot, err = tx.rootPage(ctx, index); err != nil {
+		w.indexRoot, err = tx.rootPage(ctx, index)
+		if err != nil {
 			return nil, err
 		}
 	}
-	// SQLite lets go of the file until Finish. The draft is still unpublished, so this commits nothing.
-	if err := tx.exec(ctx, "COMMIT"); err != nil {
+
+	// SQLite lets go of the file until Finish. The draft is still unpublished, so this commits nothing for good.
+	if err := tx.conn.exec(ctx, "COMMIT"); err != nil {
 		return nil, err
 	}
-	if w.file, err = btree.Open(tx.draft.file); err != nil {
+	w.file, err = btree.Open(tx.draft.file)
+	if err != nil {
 		return nil, tx.draft.explain(err)
 	}
 	w.rows = w.file.NewTable()
+	if hasKey {
+		w.index = w.file.NewIndex()
+	}
 	return w, nil
 }
 
+// rootPage returns where the tree of a table or an index starts.
 func (tx *transaction) rootPage(ctx context.Context, name string) (uint32, error) {
-	found, err := sink.Named(ctx, tx, "definition", batcher.TextValue(name))
+	found, err := sink.Named(ctx, tx.conn, "definition", batcher.TextValue(name))
 	if err != nil {
 		return 0, err
 	}
 	return uint32(found[0].Value(1).Int()), nil
 }
 
-func (w *pageWriter) WantsKeys() bool { return len(w.table.Keys) > 0 }
+// An encoded row is its rowid, the length of its record, and the record.
+const (
+	rowIDSize     = 8
+	rowHeaderSize = rowIDSize + 4
+)
 
-// Encode writes each row as its rowid, the length of its record, and the record.
 func (w *pageWriter) Encode(b *batcher.Batch) {
-	id, out := w.table.Locator[0], b.Encoded
-	values := make([]batcher.Value, 0, len(w.table.Columns))
+	id := w.definition.Locator[0]
+	width := len(w.definition.Columns)
+	values := make([]batcher.Value, 0, width)
+	out := b.Encoded
 	for _, row := range b.Rows {
-		values = row.AppendValues(values[:0], len(w.table.Columns))
-		out = append(binary.LittleEndian.AppendUint64(out, values[id].Bits), 0, 0, 0, 0)
-		values[id] = batcher.Value{Kind: batcher.Null} // a rowid is not repeated in its record
+		values = row.AppendValues(values[:0], width)
+		out = binary.LittleEndian.AppendUint64(out, values[id].Bits)
+		out = append(out, 0, 0, 0, 0)
+		values[id] = batcher.Value{Kind: batcher.Null} // A rowid is not repeated in its record.
+
 		start := len(out)
 		out = btree.AppendRecord(out, values)
 		binary.LittleEndian.PutUint32(out[start-4:], uint32(len(out)-start))
@@ -70,39 +97,56 @@ func (w *pageWriter) Encode(b *batcher.Batch) {
 
 func (w *pageWriter) Write(_ context.Context, b *batcher.Batch) error {
 	for rest := b.Encoded; len(rest) > 0; {
-		end := 12 + binary.LittleEndian.Uint32(rest[8:])
-		w.rows.Add(int64(binary.LittleEndian.Uint64(rest)), rest[12:end])
+		rowID := int64(binary.LittleEndian.Uint64(rest))
+		end := rowHeaderSize + binary.LittleEndian.Uint32(rest[rowIDSize:])
+		w.rows.Add(rowID, rest[rowHeaderSize:end])
+		w.rowCount++
 		rest = rest[end:]
 	}
-	return w.err()
+	return w.fileError()
 }
 
-func (w *pageWriter) Finish(ctx context.Context, keys func(func(*batcher.Batch) error) error) error {
-	w.rows.Finish(w.tableRoot)
-	if w.WantsKeys() {
-		index := w.file.NewIndex()
-		var values []batcher.Value
-		var record []byte
-		err := keys(func(b *batcher.Batch) error {
-			for _, row := range b.Rows {
-				values = append(row.AppendValues(values[:0], row.Width()), batcher.IntegerValue(row.Line()))
-				record = btree.AppendRecord(record[:0], values)
-				index.Add(record)
-			}
-			return w.err()
-		})
-		if err != nil {
-			return err
+func (w *pageWriter) WriteKeys(_ context.Context, keys *batcher.Batch) error {
+	if w.index == nil {
+		return nil
+	}
+	w.finishRows()
+
+	var values []batcher.Value
+	var record []byte
+	for _, key := range keys.Rows {
+		values = key.AppendValues(values[:0], key.Width())
+		values = append(values, batcher.IntegerValue(key.Line()))
+		record = btree.AppendRecord(record[:0], values)
+		w.index.Add(record)
+	}
+	w.keyCount += len(keys.Rows)
+	return w.fileError()
+}
+
+func (w *pageWriter) Finish(ctx context.Context) error {
+	w.finishRows()
+	if w.index != nil {
+		// SQLite would not notice, and would silently miss rows.
+		if w.keyCount != w.rowCount {
+			return fmt.Errorf("the index was given %d keys for %d rows", w.keyCount, w.rowCount)
 		}
-		index.Finish(w.indexRoot)
+		w.index.Finish(w.indexRoot)
 	}
-	if w.file.Finish() != nil {
-		return w.err()
+	if err := w.file.Finish(); err != nil {
+		return w.tx.draft.explain(err)
 	}
-	return w.tx.exec(ctx, "BEGIN IMMEDIATE")
+	return w.tx.conn.exec(ctx, "BEGIN IMMEDIATE")
 }
 
-func (w *pageWriter) err() error {
+func (w *pageWriter) finishRows() {
+	if w.rows != nil {
+		w.rows.Finish(w.rowsRoot)
+		w.rows = nil
+	}
+}
+
+func (w *pageWriter) fileError() error {
 	if err := w.file.Err(); err != nil {
 		return w.tx.draft.explain(err)
 	}

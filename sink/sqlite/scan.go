@@ -11,97 +11,146 @@ import (
 	"github.com/loader/loader/sink/sqlite/internal/btree"
 )
 
+func (t *table) Exceeds(ctx context.Context, n int64) (bool, error) {
+	// Each row takes at least 6 bytes, so a small file needs no counting.
+	const mostRows = "SELECT page_count * page_size / 6 FROM pragma_page_count, pragma_page_size"
+	statement := fmt.Sprintf("SELECT 1 FROM %s WHERE (%s) > $1 LIMIT 1 OFFSET $1", t.Quoted(), mostRows)
+	rows, err := sink.Rows(ctx, t.tx.conn, statement, batcher.IntegerValue(n))
+	return len(rows) > 0, err
+}
+
+// Scan reads the table's pages itself where it can, which takes a fraction of the time of a SELECT.
+func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
+	feeds, err := t.pageFeeds(ctx, d, options)
+	if err != nil || feeds != nil {
+		return feeds, err
+	}
+	conn := t.tx.conn
+	statement := fmt.Sprintf("SELECT %s FROM %s", quote.List(d, options.Columns), t.Quoted())
+	return []sink.Feed{conn.feed(statement, nil, conn.batchBytes)}, nil
+}
+
 // minPageScanRows is where SQL starts to take longer than opening connections does.
 const minPageScanRows = 5000
 
-// Scan reads the table's pages itself where it can, which takes a fraction of the time of a SELECT.
-func (tx *transaction) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
-	selected := []sink.Feed{tx.feed(fmt.Sprintf("SELECT %s FROM %s", quote.List(t, want), tx.Quoted()), nil, tx.batchBytes)}
-	if parts == sink.OwnWrites || tx.withoutRowID || !tx.UTF8 {
-		return selected, nil
+// pageFeeds returns nil if the table has to be read through SQL, or is faster to read that way.
+func (t *table) pageFeeds(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
+	tx := t.tx
+	if options.Parts == 0 || tx.wrote || tx.db.options.PlainSQL {
+		return nil, nil
 	}
-	fields := storedFields(t, want)
+	// Package btree reads only rowid tables, with text in UTF-8.
+	if t.withoutRowID || !tx.conn.native.UTF8 {
+		return nil, nil
+	}
+	fields := storedFields(d, options.Columns)
 	if fields == nil {
-		return selected, nil
+		return nil, nil
 	}
-	if large, err := tx.Exceeds(ctx, minPageScanRows); err != nil || !large {
-		return selected, err
+	large, err := t.Exceeds(ctx, minPageScanRows)
+	if err != nil || !large {
+		return nil, err
 	}
-	leaves, pages, err := tx.committedLeaves(ctx)
+
+	leaves, pageCount, err := t.committedLeaves(ctx)
 	if err != nil || leaves == nil {
-		return selected, err
+		return nil, err
 	}
 	var feeds []sink.Feed
-	for part := range slices.Chunk(leaves, (len(leaves)+parts-1)/parts) {
-		feeds = append(feeds, tx.db.pageFeed(part, pages, fields))
+	leavesPerPart := (len(leaves) + options.Parts - 1) / options.Parts
+	for part := range slices.Chunk(leaves, leavesPerPart) {
+		feeds = append(feeds, tx.db.pageFeed(part, pageCount, fields))
 	}
 	return feeds, nil
 }
 
-// storedFields returns where records hold the wanted columns, or nil if only SQLite can work their values out.
-func storedFields(t *sink.Table, want []int) (fields []btree.Field) {
-	if slices.ContainsFunc(t.Columns, func(c batcher.Column) bool { return c.Generated }) {
+// storedFields returns where records hold some columns, or nil if only SQLite can work their values out.
+func storedFields(d *sink.Definition, positions []int) []btree.Field {
+	if slices.ContainsFunc(d.Columns, func(c batcher.Column) bool { return c.Generated }) {
 		return nil
 	}
-	for _, position := range want {
-		switch c := t.Columns[position]; {
-		case position == t.Locator[0]:
-			position = -1
-		case c.Default != "": // a record from before the column was added takes its default
+	var fields []btree.Field
+	for _, position := range positions {
+		if position == d.Locator[0] {
+			const rowID = -1
+			fields = append(fields, btree.Field{Column: rowID})
+			continue
+		}
+		c := d.Columns[position]
+		if c.Default != "" {
+			// A record from before the column was added takes its default.
 			return nil
 		}
-		fields = append(fields, btree.Field{Column: position, Real: position >= 0 && affinityOf(t.Columns[position].Native) == realAffinity})
+		fields = append(fields, btree.Field{Column: position, Real: affinityOf(c.Native) == realAffinity})
 	}
 	return fields
 }
 
-// committedLeaves lists the table's leaf pages, if a checkpoint can bring every
-// commit into the main file. That file then stays as it is until this
-// transaction ends, since it holds the write lock and writes only to the WAL.
-func (tx *transaction) committedLeaves(ctx context.Context) (leaves []uint32, pages uint32, err error) {
-	root, err := tx.rootPage(ctx, tx.name)
+// committedLeaves lists the table's leaf pages and counts the file's pages, if a checkpoint can bring every commit into
+// the main file. That file then stays as it is until this transaction ends, since it holds the write lock and writes
+// only to the WAL.
+func (t *table) committedLeaves(ctx context.Context) (leaves []uint32, pageCount uint32, err error) {
+	root, err := t.tx.rootPage(ctx, t.name)
 	if err != nil {
 		return nil, 0, err
 	}
-	c, err := tx.db.connect(tx.db.path, "mode=rw", readTimeout)
+	c, err := t.tx.db.connect(t.tx.db.path, "mode=rw", readTimeout)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer c.close()
+
 	size, err := sink.Rows(ctx, c, "PRAGMA page_count")
 	if err != nil {
 		return nil, 0, err
 	}
-	checkpoint, err := sink.Rows(ctx, c, "PRAGMA wal_checkpoint(PASSIVE)")
+	pageCount = uint32(size[0].Value(0).Int())
+	complete, err := checkpoint(ctx, c)
+	if err != nil || !complete {
+		return nil, 0, err
+	}
+
+	reader, err := btree.NewReader(c.native, pageCount)
 	if err != nil {
 		return nil, 0, err
 	}
-	if busy, frames, copied := checkpoint[0].Value(0).Int(), checkpoint[0].Value(1).Int(), checkpoint[0].Value(2).Int(); busy != 0 || frames < 0 || copied != frames {
-		return nil, 0, nil // a reader still needs the old pages
-	}
-	pages = uint32(size[0].Value(0).Int())
-	reader, err := btree.NewReader(c, pages)
-	if err == nil {
-		leaves, err = reader.Leaves(root)
-	}
-	return leaves, pages, err
+	leaves, err = reader.Leaves(root)
+	return leaves, pageCount, err
 }
 
-func (d *database) pageFeed(leaves []uint32, pages uint32, fields []btree.Field) sink.Feed {
+// checkpoint reports whether it brought the whole WAL into the main file. It cannot while a reader needs the old pages.
+func checkpoint(ctx context.Context, c *connection) (bool, error) {
+	result, err := sink.Rows(ctx, c, "PRAGMA wal_checkpoint(PASSIVE)")
+	if err != nil {
+		return false, err
+	}
+	busy := isTrue(result[0].Value(0))
+	frames := result[0].Value(1).Int()
+	copied := result[0].Value(2).Int()
+	return !busy && frames >= 0 && copied == frames, nil
+}
+
+// pageFeed returns a feed of the rows on some leaf pages, which it reads on a connection of its own.
+func (db *database) pageFeed(leaves []uint32, pageCount uint32, fields []btree.Field) sink.Feed {
 	return func(_ context.Context, emit func(*batcher.Batch) error) error {
-		c, err := d.connectReader()
+		c, err := db.connectReader()
 		if err != nil {
 			return err
 		}
 		defer c.close()
-		reader, err := btree.NewReader(c, pages)
+		reader, err := btree.NewReader(c.native, pageCount)
 		if err != nil {
 			return err
 		}
-		decoder, b := btree.Decoder{Fields: fields}, batcher.New(nil)
-		err = reader.Rows(leaves, func(rowid int64, record []byte) error {
-			if err := decoder.Add(b, rowid, record); err != nil || b.Size() < c.batchBytes {
+
+		decoder := btree.Decoder{Fields: fields}
+		b := batcher.New(nil)
+		err = reader.Rows(leaves, func(rowID int64, record []byte) error {
+			if err := decoder.Add(b, rowID, record); err != nil {
 				return err
+			}
+			if b.Size() < c.batchBytes {
+				return nil
 			}
 			full := b
 			b = batcher.New(nil)

@@ -5,42 +5,38 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/migrate"
+	"github.com/loader/loader/sink/internal/quote"
+	"github.com/loader/loader/sink/internal/records"
 	"github.com/loader/loader/sink/sqlite/internal/btree"
 	"github.com/loader/loader/sink/sqlite/internal/native"
 )
 
 type transaction struct {
-	*connection
-	db           *database
-	name         string
-	withoutRowID bool
-	// resolvesConflicts is set if the table has ON CONFLICT clauses.
-	resolvesConflicts bool
-	draft             *draft // set if the database file is new
-	statements        map[string]*native.Stmt
+	db *database
+	// conn is nil once it is closed.
+	conn *connection
+	// draft is set if the database file is new.
+	draft *draft
+	// tables holds the open tables by their folded names.
+	tables map[string]*table
+	// statements are those of insert.
+	statements *statementCache
+	// wrote is set once the transaction has changed a user's table in a way that the database file does not show yet.
+	wrote bool
 }
 
 // pollInterval is how long a wait for another writer goes without looking for cancellation.
 const pollInterval = 50 * time.Millisecond
 
-func (d *database) Begin(ctx context.Context, table string) (sink.Tx, error) {
-	tx := &transaction{db: d, name: strings.TrimPrefix(table, "main."), statements: map[string]*native.Stmt{}}
-	waiting := sync.OnceFunc(func() {
-		if d.options.Waiting != nil {
-			d.options.Waiting()
-		}
-	})
-	for {
-		err := tx.lock(ctx)
-		if err == nil {
-			err = tx.prepare(ctx)
-		}
+// Begin locks the whole database, and so every table that the options name.
+func (db *database) Begin(ctx context.Context, _ sink.TxOptions) (sink.Tx, error) {
+	for attempt := 0; ; attempt++ {
+		tx := &transaction{db: db, tables: map[string]*table{}}
+		err := tx.start(ctx)
 		if err == nil {
 			return tx, nil
 		}
@@ -48,7 +44,10 @@ func (d *database) Begin(ctx context.Context, table string) (sink.Tx, error) {
 		if !native.IsBusy(err) && !errors.Is(err, errDraftTaken) {
 			return nil, err
 		}
-		waiting()
+
+		if attempt == 0 && db.options.Waiting != nil {
+			db.options.Waiting()
+		}
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
@@ -57,80 +56,128 @@ func (d *database) Begin(ctx context.Context, table string) (sink.Tx, error) {
 	}
 }
 
-// lock takes the write lock: on the database, or on its draft if there is no database yet.
-func (tx *transaction) lock(ctx context.Context) (err error) {
-	if tx.draft, err = openDraft(tx.db.path); err != nil {
+// start takes the write lock if it is free, and brings the loader's own tables up to date.
+func (tx *transaction) start(ctx context.Context) error {
+	if err := tx.connect(); err != nil {
 		return err
 	}
-	settings := []string{fmt.Sprintf("PRAGMA cache_size = %d", -tx.db.options.Memory/2/1024), "PRAGMA fullfsync = 1"}
-	if dir := tx.db.options.TempDir; dir != "" {
-		settings = append(settings, "PRAGMA temp_store_directory = '"+strings.ReplaceAll(dir, "'", "''")+"'")
+	tx.statements = newStatementCache(tx.conn)
+	if err := tx.conn.exec(ctx, tx.settings()...); err != nil {
+		return err
 	}
-	if tx.draft != nil {
-		// A draft is thrown away unless all goes well, and is synced before it is published.
-		tx.connection, err = tx.db.connect(tx.draft.path, "mode=rw&nolock=1", 0)
-		settings = append(settings, fmt.Sprint("PRAGMA page_size = ", btree.PageSize), "PRAGMA journal_mode = MEMORY", "PRAGMA synchronous = OFF")
-	} else {
-		tx.connection, err = tx.db.connect(tx.db.path, "mode=rwc", pollInterval)
-		settings = append(settings, "PRAGMA journal_mode = WAL", "PRAGMA threads = 2")
+	if err := tx.conn.exec(ctx, "BEGIN IMMEDIATE", "PRAGMA busy_timeout = 1000"); err != nil {
+		return err
 	}
+	if err := records.Migrate(ctx, tx.conn); err != nil {
+		return err
+	}
+
+	encoding, err := sink.Rows(ctx, tx.conn, "PRAGMA encoding")
 	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, append(settings, "BEGIN IMMEDIATE", "PRAGMA busy_timeout = 1000")...)
+	tx.conn.native.UTF8 = encoding[0].Value(0).String() == "UTF-8"
+	return nil
 }
 
-func (tx *transaction) prepare(ctx context.Context) error {
-	if err := migrate.Apply(ctx, tx); err != nil {
-		return err
-	}
-	encoding, err := sink.Rows(ctx, tx, "PRAGMA encoding")
+// connect opens the database, or its draft if there is no database yet.
+func (tx *transaction) connect() error {
+	var err error
+	tx.draft, err = openDraft(tx.db.path)
 	if err != nil {
 		return err
 	}
-	tx.UTF8 = encoding[0].Value(0).String() == "UTF-8"
-	found, err := sink.Named(ctx, tx, "table", batcher.TextValue(tx.name))
-	if len(found) > 0 {
-		tx.name = found[0].Value(0).String()
+	if tx.draft != nil {
+		tx.conn, err = tx.db.connect(tx.draft.path, "mode=rw&nolock=1", 0)
+		return err
+	}
+	tx.conn, err = tx.db.connect(tx.db.path, "mode=rwc", pollInterval)
+	return err
+}
+
+func (tx *transaction) settings() []string {
+	cacheKiB := tx.db.options.Memory / 2 / 1024
+	settings := []string{fmt.Sprintf("PRAGMA cache_size = %d", -cacheKiB), "PRAGMA fullfsync = 1"}
+	if dir := tx.db.options.TempDir; dir != "" {
+		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(dir))
+	}
+	if tx.draft == nil {
+		return append(settings, "PRAGMA journal_mode = WAL", "PRAGMA threads = 2")
+	}
+	// A draft is thrown away unless all goes well, and is synced before it is published.
+	pageSize := fmt.Sprint("PRAGMA page_size = ", btree.PageSize)
+	return append(settings, pageSize, "PRAGMA journal_mode = MEMORY", "PRAGMA synchronous = OFF")
+}
+
+func (*transaction) Dialect() sink.Dialect { return dialect{} }
+
+func (tx *transaction) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
+	before := tx.conn.writes
+	err := tx.conn.Query(ctx, statement, args, visit)
+	if tx.conn.writes > before && !records.IsOwnWrite(statement) {
+		tx.wrote = true
 	}
 	return err
 }
 
-func (tx *transaction) Name() string { return tx.name }
-
-func (tx *transaction) Quoted() string { return sink.Quote(tx.name) }
-
-// maxStatements bounds the cache, since each set of changed columns has its own statement.
-const maxStatements = 256
-
-// statement returns a cached statement, valid until the next call.
-func (tx *transaction) statement(key string, text func() string) (*native.Stmt, error) {
-	if stmt, ok := tx.statements[key]; ok {
-		return stmt, nil
+func (tx *transaction) Open(ctx context.Context, name string) (sink.Table, error) {
+	name = strings.TrimPrefix(name, "main.")
+	if t, ok := tx.tables[foldName(name)]; ok {
+		return t, nil
 	}
-	if len(tx.statements) == maxStatements {
-		tx.forgetStatements()
+
+	t := &table{tx: tx, name: name, statements: newStatementCache(tx.conn)}
+	found, err := t.ask(ctx, "table")
+	if err != nil {
+		return nil, err
 	}
-	stmt, err := tx.Compile(text())
-	if err == nil {
-		tx.statements[key] = stmt
+	if len(found) > 0 {
+		t.name = found[0].Value(0).String()
 	}
-	return stmt, err
+	tx.tables[foldName(name)] = t
+	return t, nil
 }
 
-func (tx *transaction) cached(text string) (*native.Stmt, error) {
-	return tx.statement(text, func() string { return text })
+// foldName gives the names of one table one spelling. SQLite ignores the case of ASCII letters only.
+func foldName(name string) string {
+	folded := []byte(name)
+	for i, c := range folded {
+		if 'A' <= c && c <= 'Z' {
+			folded[i] = c - 'A' + 'a'
+		}
+	}
+	return string(folded)
 }
 
-func (tx *transaction) forgetStatements() {
-	for _, stmt := range tx.statements {
-		stmt.Close()
+func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.Batch) error {
+	if len(rows.Rows) == 0 {
+		return nil
 	}
-	clear(tx.statements)
+	return tx.insert(ctx, table, rows.Rows, rows.Rows[0].Width())
+}
+
+// insert adds rows to a table that has this many columns.
+func (tx *transaction) insert(ctx context.Context, table string, rows []batcher.Row, width int) error {
+	stmt, err := tx.statements.get(fmt.Sprintf("INSERT INTO %s VALUES (%s)", quote.Name(table), placeholders(width)))
+	if err != nil {
+		return err
+	}
+
+	positions := firstPositions(width)
+	for _, row := range rows {
+		if err := stmt.Run(row, positions); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (tx *transaction) DropView(ctx context.Context, name string) error {
+	return tx.conn.exec(ctx, "DROP VIEW "+quote.Name(name))
 }
 
 func (tx *transaction) Check(context.Context) error {
-	if tx.HasDeferredViolations() {
+	if tx.conn.native.HasDeferredViolations() {
 		return errors.New("a deferred FOREIGN KEY constraint failed")
 	}
 	return nil
@@ -140,21 +187,16 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	ctx = context.WithoutCancel(ctx)
-	tx.forgetStatements()
-	if err := tx.exec(ctx, "COMMIT"); err != nil || tx.draft == nil {
+	tx.clearStatements()
+	// Cancelling the commit itself would leave its outcome unknown.
+	if err := tx.conn.exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
 		return err
+	}
+	if tx.draft == nil {
+		return nil
 	}
 	tx.disconnect()
 	return tx.draft.publish()
-}
-
-func (tx *transaction) disconnect() {
-	if tx.connection != nil {
-		tx.forgetStatements()
-		tx.close()
-		tx.connection = nil
-	}
 }
 
 func (tx *transaction) Close() {
@@ -162,5 +204,21 @@ func (tx *transaction) Close() {
 	if tx.draft != nil {
 		tx.draft.discard()
 		tx.draft = nil
+	}
+}
+
+func (tx *transaction) disconnect() {
+	if tx.conn == nil {
+		return
+	}
+	tx.clearStatements()
+	tx.conn.close()
+	tx.conn = nil
+}
+
+func (tx *transaction) clearStatements() {
+	tx.statements.clear()
+	for _, t := range tx.tables {
+		t.statements.clear()
 	}
 }

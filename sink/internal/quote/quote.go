@@ -1,28 +1,35 @@
-// Package quote writes lists of columns into SQL.
+// Package quote writes names and lists of columns into standard SQL.
 package quote
 
 import (
 	"strings"
 
-	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 )
 
-// Columns joins what format makes of each column, given its place in the list and its quoted name.
-func Columns(t *sink.Table, positions []int, separator string, format func(i int, name string, c batcher.Column) string) string {
-	parts := make([]string, len(positions))
-	for i, p := range positions {
-		parts[i] = format(i, sink.Quote(t.Columns[p].Name), t.Columns[p])
+// Name quotes the name of a table, a column or anything else.
+func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Text quotes a text.
+func Text(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Names returns the quoted names of the columns at these positions.
+func Names(d *sink.Definition, positions []int) []string {
+	names := d.Names(positions)
+	for i, name := range names {
+		names[i] = Name(name)
 	}
-	return strings.Join(parts, separator)
+	return names
 }
 
 // List joins the columns' quoted names with commas.
-func List(t *sink.Table, positions []int) string {
-	return Columns(t, positions, ", ", func(_ int, name string, _ batcher.Column) string { return name })
-}
+func List(d *sink.Definition, positions []int) string { return strings.Join(Names(d, positions), ", ") }
 
-// Distinct returns a condition that two aliases of the table stand for different rows.
-func Distinct(t *sink.Table, a, b string) string {
-	return "(" + Columns(t, t.Locator, " OR ", func(_ int, name string, _ batcher.Column) string { return a + "." + name + " <> " + b + "." + name }) + ")"
+// Distinct returns a condition that two aliases of a table stand for different rows.
+func Distinct(d *sink.Definition, a, b string) string {
+	var differences []string
+	for _, name := range Names(d, d.Locator) {
+		differences = append(differences, a+"."+name+" <> "+b+"."+name)
+	}
+	return "(" + strings.Join(differences, " OR ") + ")"
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Conn is a connection, for one goroutine at a time.
+// Conn is the driver's connection, with faster ways to run statements. It is for one goroutine at a time.
 type Conn struct {
 	*sqlite3.SQLiteConn
 	db *C.sqlite3
@@ -50,11 +50,20 @@ type Error struct {
 
 func (e *Error) Error() string { return e.message }
 
-// Is finds sink.ErrUnavailable in errors of locks, memory, the disk and the file.
+// outageCodes are those of locks, memory, the disk and the file.
+var outageCodes = []sqlite3.ErrNo{
+	sqlite3.ErrBusy, sqlite3.ErrNomem, sqlite3.ErrReadonly, sqlite3.ErrIoErr,
+	sqlite3.ErrCorrupt, sqlite3.ErrFull, sqlite3.ErrCantOpen, sqlite3.ErrNotADB,
+}
+
+// Is finds sink.ErrUnavailable in errors for which the data is not to blame.
 func (e *Error) Is(target error) bool {
-	return target == sink.ErrUnavailable && slices.Contains([]sqlite3.ErrNo{
-		sqlite3.ErrBusy, sqlite3.ErrNomem, sqlite3.ErrReadonly, sqlite3.ErrIoErr, sqlite3.ErrCorrupt, sqlite3.ErrFull, sqlite3.ErrCantOpen, sqlite3.ErrNotADB,
-	}, sqlite3.ErrNo(e.code))
+	return target == sink.ErrUnavailable && slices.Contains(outageCodes, sqlite3.ErrNo(e.code))
+}
+
+// newError keeps the primary code, which is the low byte of an extended one.
+func newError(status C.int, message *C.char) *Error {
+	return &Error{code: status & 0xff, message: C.GoString(message)}
 }
 
 // IsBusy reports whether another connection holds a lock that was needed.
@@ -76,7 +85,7 @@ func (c *Conn) check(status C.int) error {
 	if status == C.SQLITE_OK || status == C.SQLITE_DONE {
 		return nil
 	}
-	return &Error{status & 0xff, C.GoString(C.sqlite3_errmsg(c.db))}
+	return newError(status, C.sqlite3_errmsg(c.db))
 }
 
 // Watch interrupts running statements when ctx ends, until stop is called.
@@ -88,7 +97,7 @@ func (c *Conn) Watch(ctx context.Context) (stop func()) {
 	})
 	return func() {
 		if !cancel() {
-			<-done // the connection must outlive the interrupt
+			<-done // The connection must outlive the interrupt.
 		}
 	}
 }
@@ -96,8 +105,9 @@ func (c *Conn) Watch(ctx context.Context) (stop func()) {
 // ReadAt reads up to 64 KiB of the main file. Opening that file a second time would
 // be a trap: closing any descriptor drops all of the process's locks on it.
 func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
-	if status := C.loader_read(c.db, unsafe.Pointer(&buf[0]), C.int(len(buf)), C.longlong(offset)); status != C.SQLITE_OK {
-		return 0, &Error{status & 0xff, C.GoString(C.sqlite3_errstr(status))}
+	status := C.loader_read(c.db, unsafe.Pointer(&buf[0]), C.int(len(buf)), C.longlong(offset))
+	if status != C.SQLITE_OK {
+		return 0, newError(status, C.sqlite3_errstr(status))
 	}
 	return len(buf), nil
 }
@@ -117,8 +127,9 @@ func (c *Conn) HasDeferredViolations() bool {
 
 // Stmt is a prepared statement, which must be closed before its connection.
 type Stmt struct {
-	conn    *Conn
-	stmt    *C.sqlite3_stmt
+	conn *Conn
+	stmt *C.sqlite3_stmt
+	// pending is 1 if the statement has stepped to a row that has not been fetched.
 	pending C.int
 }
 
@@ -126,21 +137,21 @@ type Stmt struct {
 func (c *Conn) Compile(statement string) (*Stmt, error) {
 	text := C.CString(statement)
 	defer C.free(unsafe.Pointer(text))
-	s := &Stmt{conn: c}
+
 	var stmt, second *C.sqlite3_stmt
 	var tail *C.char
 	if err := c.check(C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail)); err != nil {
 		return nil, err
 	}
-	if s.stmt = stmt; stmt == nil {
+	if stmt == nil {
 		return nil, errors.New("there is no statement")
 	}
 	if status := C.sqlite3_prepare_v2(c.db, tail, -1, &second, nil); status != C.SQLITE_OK || second != nil {
 		C.sqlite3_finalize(second)
-		s.Close()
+		C.sqlite3_finalize(stmt)
 		return nil, errors.New("there is more than one statement")
 	}
-	return s, nil
+	return &Stmt{conn: c, stmt: stmt}, nil
 }
 
 // Close frees the statement.
@@ -158,18 +169,28 @@ func (s *Stmt) Columns() []string {
 	return names
 }
 
-func first(values []int32) *C.int32_t { return (*C.int32_t)(unsafe.SliceData(values)) }
+// rowData and firstValue hand Go's memory to C, for the length of one call.
+func rowData(row batcher.Row) *C.uint8_t   { return (*C.uint8_t)(&row[0]) }
+func firstValue(values []int32) *C.int32_t { return (*C.int32_t)(unsafe.SliceData(values)) }
 
 // Run runs the statement once, with the listed values of row as its parameters.
 func (s *Stmt) Run(row batcher.Row, values []int32) error {
-	return s.conn.check(C.loader_run(s.stmt, (*C.uint8_t)(&row[0]), first(values), C.int(len(values))))
+	return s.conn.check(C.loader_run(s.stmt, rowData(row), firstValue(values), C.int(len(values))))
+}
+
+// RunPair is Run with the listed values of a, and then those of b. It saves copying them into one row.
+func (s *Stmt) RunPair(a batcher.Row, aValues []int32, b batcher.Row, bValues []int32) error {
+	status := C.loader_run_pair(s.stmt,
+		rowData(a), firstValue(aValues), C.int(len(aValues)),
+		rowData(b), firstValue(bValues), C.int(len(bValues)))
+	return s.conn.check(status)
 }
 
 // Bind starts the statement afresh, with copies of the listed values of row as its parameters.
 func (s *Stmt) Bind(row batcher.Row, values []int32) error {
 	C.sqlite3_reset(s.stmt)
 	s.pending = 0
-	return s.conn.check(C.loader_bind(s.stmt, (*C.uint8_t)(&row[0]), first(values), C.int(len(values)), 1))
+	return s.conn.check(C.loader_bind(s.stmt, rowData(row), firstValue(values), C.int(len(values))))
 }
 
 // Fetch adds about room bytes of result rows to out, and at least one row unless there are no more.
@@ -184,10 +205,13 @@ func (s *Stmt) Fetch(out *batcher.Batch, line int64, room int) (more bool, err e
 			result = C.loader_fetch(s.stmt, s.pending, utf8, C.int64_t(line), (*C.uint8_t)(&spare[0]), C.int(room))
 			return int(result.used)
 		})
-		if s.pending = 0; result.status != C.SQLITE_ROW {
+		if result.status != C.SQLITE_ROW {
+			s.pending = 0
 			return false, s.conn.check(result.status)
 		}
-		if s.pending = 1; result.used > 0 {
+
+		s.pending = 1
+		if result.used > 0 {
 			return true, nil
 		}
 		room = int(result.needed)

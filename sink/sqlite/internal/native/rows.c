@@ -11,8 +11,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "rows are read and wri
 
 #define TRANSIENT ((void (*)(void *))(intptr_t)-1)
 
-// loader_bind binds the listed values of a row to parameters 1 to count.
-int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count, int copy) {
+// bind binds the listed values of a row to count parameters, of which the first has this number.
+static int bind(sqlite3_stmt *stmt, int first, const uint8_t *row, const int32_t *values, int count, int copy) {
 	uint32_t width = row[6] << 8 | row[7];
 	const uint8_t *data = row + HEADER + SLOT * width;
 	int status = SQLITE_OK;
@@ -25,36 +25,53 @@ int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, i
 		switch (slot >> 2 * SPAN_BITS) {
 		case ABSENT:
 		case NULL_:
-			status = sqlite3_bind_null(stmt, i + 1);
+			status = sqlite3_bind_null(stmt, first + i);
 			break;
 		case INTEGER:
 		case BOOLEAN:
 			memcpy(&integer, value, 8);
-			status = sqlite3_bind_int64(stmt, i + 1, integer);
+			status = sqlite3_bind_int64(stmt, first + i, integer);
 			break;
 		case FLOAT:
 			memcpy(&real, value, 8);
-			status = sqlite3_bind_double(stmt, i + 1, real);
+			status = sqlite3_bind_double(stmt, first + i, real);
 			break;
 		case BYTES:
-			status = sqlite3_bind_blob(stmt, i + 1, value, slot & SPAN_MASK, copy ? TRANSIENT : 0);
+			status = sqlite3_bind_blob(stmt, first + i, value, slot & SPAN_MASK, copy ? TRANSIENT : 0);
 			break;
 		default:
-			status = sqlite3_bind_text(stmt, i + 1, (const char *)value, slot & SPAN_MASK, copy ? TRANSIENT : 0);
+			status = sqlite3_bind_text(stmt, first + i, (const char *)value, slot & SPAN_MASK, copy ? TRANSIENT : 0);
 		}
 	}
 	return status;
 }
 
-// loader_run binds without copying, so it unbinds before it returns: C may not keep Go's memory.
-int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count) {
-	int status = loader_bind(stmt, row, values, count, 0);
+// loader_bind binds copies of the listed values of a row.
+int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count) {
+	return bind(stmt, 1, row, values, count, 1);
+}
+
+// run_and_unbind runs a statement if its binding succeeded. Its values were not copied, and C may not keep Go's memory.
+static int run_and_unbind(sqlite3_stmt *stmt, int status) {
 	if (status == SQLITE_OK) {
 		sqlite3_step(stmt);
 		status = sqlite3_reset(stmt);
 	}
 	sqlite3_clear_bindings(stmt);
 	return status;
+}
+
+// loader_run runs a statement with the listed values of a row.
+int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count) {
+	return run_and_unbind(stmt, bind(stmt, 1, row, values, count, 0));
+}
+
+// loader_run_pair runs a statement with the listed values of one row, and then those of another.
+int loader_run_pair(sqlite3_stmt *stmt, const uint8_t *a, const int32_t *a_values, int a_count,
+		const uint8_t *b, const int32_t *b_values, int b_count) {
+	int status = bind(stmt, 1, a, a_values, a_count, 0);
+	if (status == SQLITE_OK) status = bind(stmt, 1 + a_count, b, b_values, b_count, 0);
+	return run_and_unbind(stmt, status);
 }
 
 // pack writes the current row behind its length if there is room, and returns the room that it needs.

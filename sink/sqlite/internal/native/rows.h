@@ -53,6 +53,8 @@ typedef struct {
 } fetched;
 
 int loader_read(sqlite3 *db, void *buf, int size, long long offset);
-int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count, int copy);
+int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
 int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
+int loader_run_pair(sqlite3_stmt *stmt, const uint8_t *a, const int32_t *a_values, int a_count,
+	const uint8_t *b, const int32_t *b_values, int b_count);
 fetched loader_fetch(sqlite3_stmt *stmt, int pending, int utf8, int64_t line, uint8_t *buf, int room);

@@ -1,0 +1,57 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/loader/loader/sink"
+)
+
+// Confined uses a connection of its own, so nothing that the statement sets or locks outlives it.
+func (db *database) Confined(ctx context.Context, statement string, visit visitor) error {
+	begin := "BEGIN READ ONLY"
+	if deadline, ok := ctx.Deadline(); ok {
+		// The server stops the statement by itself if the request to cancel it is lost.
+		timeout := time.Until(deadline) + time.Second
+		begin += fmt.Sprint("; SET LOCAL statement_timeout = ", timeout.Milliseconds())
+	}
+	c, err := db.connect(ctx, begin)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := refusePrivileged(ctx, c); err != nil {
+		return err
+	}
+
+	c.pg.Frontend().SetMaxBodyLen(sink.MaxConfinedRow)
+	err = c.Query(ctx, statement, nil, visit)
+	if hasCode(err, codeReadOnly) {
+		// Here that is no sign of a standby, so the error must not pass for an outage.
+		return errors.New(err.Error())
+	}
+	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
+		return errors.New("a row of the result is too long")
+	}
+	return err
+}
+
+// refusePrivileged fails for a role that a read-only transaction does not confine.
+func refusePrivileged(ctx context.Context, c *connection) error {
+	rows, err := sink.Named(ctx, c, "is privileged")
+	if err != nil {
+		return err
+	}
+	if !isTrue(rows[0].Value(1)) {
+		return nil
+	}
+	return &sink.PrivilegedError{
+		Role:  rows[0].Value(0).String(),
+		Grant: "CREATE ROLE loader_reader LOGIN PASSWORD '...';\nGRANT pg_read_all_data TO loader_reader;",
+		URL:   "postgres://loader_reader@HOST/DATABASE",
+	}
+}

@@ -1,0 +1,73 @@
+package postgres
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
+)
+
+// product is what messages call the database.
+const product = "PostgreSQL"
+
+type dialect struct{}
+
+func (dialect) Traits() sink.Traits {
+	return sink.Traits{
+		Name:      "postgres",
+		MaxKey:    2600, // An index entry holds 2,704 bytes with its headers.
+		Reserved:  []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
+		NullsLast: true,
+	}
+}
+
+func (dialect) Quote(name string) string { return quote.Name(name) }
+
+// Literal uses the form that means the same whatever standard_conforming_strings is set to.
+func (dialect) Literal(text string) string {
+	return "E" + quote.Text(strings.ReplaceAll(text, `\`, `\\`))
+}
+
+func (dialect) NewColumn(name string, t batcher.Type) batcher.Column {
+	return batcher.Column{Name: name, Type: t, Database: product, RefusesNUL: true}
+}
+
+// Readable reads money as a number, without the currency sign and the separators of the server's locale.
+func (dialect) Readable(name string, c batcher.Column) string {
+	if c.Native == "money" {
+		return name + "::numeric"
+	}
+	return name
+}
+
+var unorderedTypes = []string{"json", "json[]", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle"}
+
+func (dialect) Comparable(name string, c batcher.Column) string {
+	if slices.Contains(unorderedTypes, c.Native) {
+		return name + "::text"
+	}
+	return name
+}
+
+// Number casts the parameter, which would otherwise take the type of what it is compared with, and might not fit that.
+func (dialect) Number(parameter string, t batcher.Type) string {
+	if t == batcher.TypeInteger {
+		return parameter + "::bigint"
+	}
+	return parameter + "::numeric"
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+
+func (dialect) StartsWith(name string, _ batcher.Column, prefix string, bind func(batcher.Value) string) string {
+	pattern := likeEscaper.Replace(prefix) + "%"
+	return "CAST(" + name + " AS TEXT) LIKE " + bind(batcher.TextValue(pattern))
+}
+
+// Average trims the mean, which the server pads to 16 places.
+func (dialect) Average(numbers string) string { return "trim_scale(avg(" + numbers + ")::numeric)" }
+
+// Significant keeps every digit, since decimals are added exactly.
+func (dialect) Significant(aggregate string) string { return aggregate }

@@ -1,0 +1,156 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+)
+
+// size returns the planner's estimates.
+func (t *table) size(ctx context.Context) (pages, rows int64, err error) {
+	found, err := t.ask(ctx, "size")
+	if err != nil {
+		return 0, 0, err
+	}
+	return found[0].Value(0).Int(), found[0].Value(1).Int(), nil
+}
+
+func (t *table) Exceeds(ctx context.Context, n int64) (bool, error) {
+	if n > 0 {
+		_, rows, err := t.size(ctx)
+		return rows > n, err
+	}
+	found, err := sink.Rows(ctx, t.tx.conn, "SELECT 1 FROM "+t.Quoted()+" LIMIT 1")
+	return len(found) > 0, err
+}
+
+// minPartPages is about what a backend reads in the time that it takes to start one.
+const minPartPages = 500
+
+// Scan splits the table by page, among connections that share one snapshot.
+func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
+	statement := fmt.Sprintf("SELECT %s FROM %s t", selection(d, options.Columns), t.Quoted())
+	kinds := columnKinds(d, options.Columns)
+	whole := []sink.Feed{t.tx.conn.copyOut(statement, kinds)}
+	if options.Parts < 2 || t.tx.wrote {
+		return whole, nil
+	}
+
+	pages, _, err := t.size(ctx)
+	if err != nil {
+		return nil, err
+	}
+	readers, err := t.connectReaders(ctx, min(options.Parts, int(pages/minPartPages)))
+	if err != nil {
+		return nil, err
+	}
+	if readers == nil {
+		return whole, nil
+	}
+
+	feeds := make([]sink.Feed, len(readers))
+	for i, reader := range readers {
+		feed := reader.copyOut(statement+" WHERE "+pageRange(pages, i, len(readers)), kinds)
+		feeds[i] = func(ctx context.Context, emit func(*batcher.Batch) error) error {
+			defer reader.close() // Its lock would block a schema change.
+			return feed(ctx, emit)
+		}
+	}
+	return feeds, nil
+}
+
+// pageRange returns a condition that a row is in one of some equal parts. The last has no end, as the table may grow.
+func pageRange(pages int64, part, parts int) string {
+	start := func(part int) int64 { return pages * int64(part) / int64(parts) }
+	condition := fmt.Sprintf("t.ctid >= '(%d,0)'", start(part))
+	if part < parts-1 {
+		condition += fmt.Sprintf(" AND t.ctid < '(%d,0)'", start(part+1))
+	}
+	return condition
+}
+
+// connectReaders opens between 2 and n connections that share a snapshot, or none. They never wait for the table's
+// lock, because whoever is ahead of them in its queue may be waiting for this transaction.
+func (t *table) connectReaders(ctx context.Context, n int) ([]*connection, error) {
+	if n < 2 {
+		return nil, nil
+	}
+	exported, err := sink.Rows(ctx, t.tx.conn, "SELECT pg_export_snapshot()")
+	if err != nil {
+		return nil, err
+	}
+	begin := fmt.Sprintf("%s; SET TRANSACTION SNAPSHOT '%s'; ", beginSnapshot, exported[0].Value(0)) +
+		fmt.Sprintf("LOCK %s IN ACCESS SHARE MODE NOWAIT; SET LOCAL enable_seqscan = off", t.Quoted())
+	return t.connectExtra(ctx, n, begin), nil
+}
+
+// copyOut returns a feed of a query's rows, whose values are of these kinds.
+func (c *connection) copyOut(query string, kinds []batcher.Kind) sink.Feed {
+	return func(ctx context.Context, emit func(*batcher.Batch) error) error {
+		decoder := &copyDecoder{kinds: kinds, batchBytes: c.batchBytes, batch: batcher.New(nil), emit: emit}
+		_, err := c.pg.CopyTo(ctx, decoder, "COPY ("+query+") TO STDOUT (FORMAT binary)")
+		if decoder.err != nil {
+			return decoder.err
+		}
+		if err != nil {
+			return explain(ctx, err)
+		}
+		return emit(decoder.batch)
+	}
+}
+
+// copyDecoder turns binary COPY into batches. The protocol promises one row a message, and CopyTo writes each message
+// on its own.
+type copyDecoder struct {
+	kinds      []batcher.Kind
+	batchBytes int
+	batch      *batcher.Batch
+	emit       func(*batcher.Batch) error
+	// err is why Write failed, which must not be mistaken for a lost connection.
+	err error
+}
+
+func (d *copyDecoder) Write(message []byte) (int, error) {
+	row := bytes.TrimPrefix(message, []byte(copyHeader))
+	if len(row) <= len(copyTrailer) {
+		return len(message), nil
+	}
+	if !d.add(row) {
+		d.err = errors.New("the server sent a malformed row")
+	} else if d.batch.Size() >= d.batchBytes {
+		d.err = d.emit(d.batch)
+		d.batch = batcher.New(nil)
+	}
+	return len(message), d.err
+}
+
+// add copies a row once, as its source text, and makes its texts spans of that. It reports whether the row is sound.
+func (d *copyDecoder) add(row []byte) bool {
+	d.batch.Begin(0, row, len(d.kinds))
+	at := 2 // The row starts with its number of fields.
+	for i, kind := range d.kinds {
+		if at+4 > len(row) {
+			return false
+		}
+		length := int(int32(be.Uint32(row[at:])))
+		at += 4
+		switch {
+		case length < 0:
+			d.batch.Span(i, batcher.Null, 0, 0)
+			continue
+		case at+length > len(row):
+			return false
+		case kind < batcher.Integer:
+			d.batch.Span(i, kind, at, at+length)
+		default:
+			d.batch.Set(i, decodeBinary(kind, row[at:at+length]))
+		}
+		at += length
+	}
+	d.batch.End()
+	return at == len(row)
+}

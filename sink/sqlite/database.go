@@ -1,0 +1,44 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+)
+
+// Driver opens the database in a file, which the first commit creates if need be.
+var Driver = sink.Driver{
+	Schemes: []string{"sqlite"},
+	Form:    "sqlite://PATH",
+	IsFile:  true,
+	Open:    open,
+}
+
+// database keeps no connection open between calls.
+type database struct {
+	path    string
+	options sink.Options
+}
+
+func open(path string, options sink.Options) (sink.DB, error) {
+	options.Memory = cmp.Or(options.Memory, 32<<20)
+	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
+	return &database{path: path, options: options}, nil
+}
+
+func (*database) Dialect() sink.Dialect { return dialect{} }
+
+func (db *database) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
+	c, err := db.connectReader()
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	return c.Query(ctx, statement, args, visit)
+}
+
+func (db *database) WritesKeys() bool { return !db.options.PlainSQL && needsDraft(db.path) }
+
+func (*database) Close() {}

@@ -1,0 +1,55 @@
+package sqlite
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
+)
+
+// product is what messages call the database.
+const product = "SQLite"
+
+type dialect struct{}
+
+func (dialect) Traits() sink.Traits { return sink.Traits{Name: "sqlite", OneWriter: true} }
+
+func (dialect) Quote(name string) string { return quote.Name(name) }
+
+func (dialect) Literal(text string) string { return quote.Text(text) }
+
+func (dialect) NewColumn(name string, t batcher.Type) batcher.Column {
+	c := batcher.Column{Name: name, Type: t, Database: product, StoresAsGiven: true}
+	if t == batcher.TypeDecimal {
+		c.Bits = 64
+	}
+	return c
+}
+
+func (dialect) Readable(name string, _ batcher.Column) string { return name }
+
+// Comparable has nothing to add, since any two values have an order.
+func (dialect) Comparable(name string, _ batcher.Column) string { return name }
+
+// Number has nothing to add, since a parameter keeps the type of its value.
+func (dialect) Number(parameter string, _ batcher.Type) string { return parameter }
+
+// StartsWith tests for a range, since LIKE ignores case and so cannot use an index.
+func (dialect) StartsWith(name string, c batcher.Column, prefix string, bind func(batcher.Value) string) string {
+	text := name
+	if c.Type != batcher.TypeText {
+		text = "CAST(" + name + " AS TEXT)"
+	}
+	low := bind(batcher.TextValue(prefix))
+	high := bind(batcher.TextValue(prefix + string(utf8.MaxRune)))
+	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", text, low, high)
+}
+
+func (dialect) Average(numbers string) string { return "avg(" + numbers + ")" }
+
+// Significant keeps 15 digits. Adding them to zero times the aggregate makes them a number again, and keeps a NULL.
+func (dialect) Significant(aggregate string) string {
+	return fmt.Sprintf("%s * 0 + printf('%%.15g', %[1]s)", aggregate)
+}

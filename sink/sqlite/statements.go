@@ -1,0 +1,76 @@
+package sqlite
+
+import (
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink/sqlite/internal/native"
+)
+
+// maxStatements bounds a cache, since each set of changed columns has its own statement.
+const maxStatements = 256
+
+// statementCache holds prepared statements. One that it returns is valid until the next is compiled.
+// It must be cleared before its connection is closed.
+type statementCache struct {
+	conn  *native.Conn
+	byKey map[string]*native.Stmt
+}
+
+func newStatementCache(c *connection) *statementCache {
+	return &statementCache{conn: c.native, byKey: map[string]*native.Stmt{}}
+}
+
+// get returns the statement that has this text.
+func (c *statementCache) get(text string) (*native.Stmt, error) {
+	if stmt, ok := c.byKey[text]; ok {
+		return stmt, nil
+	}
+	return c.compile(text, text)
+}
+
+// compile adds a statement under a key that is not in the cache.
+func (c *statementCache) compile(key, text string) (*native.Stmt, error) {
+	if len(c.byKey) == maxStatements {
+		c.clear()
+	}
+	stmt, err := c.conn.Compile(text)
+	if err != nil {
+		return nil, err
+	}
+	c.byKey[key] = stmt
+	return stmt, nil
+}
+
+func (c *statementCache) clear() {
+	for _, stmt := range c.byKey {
+		stmt.Close()
+	}
+	clear(c.byKey)
+}
+
+// bind starts a statement afresh with these parameters.
+func bind(stmt *native.Stmt, args []batcher.Value) error {
+	b := batcher.New(nil)
+	defer b.Release()
+	b.Add(0, nil, args...)
+	return stmt.Bind(b.Rows[0], firstPositions(len(args)))
+}
+
+// firstPositions lists the positions of a row's first n values.
+func firstPositions(n int) []int32 {
+	positions := make([]int32, n)
+	for i := range positions {
+		positions[i] = int32(i)
+	}
+	return positions
+}
+
+// fetchAll adds the rest of a statement's rows to out, all with this line.
+func fetchAll(stmt *native.Stmt, out *batcher.Batch, line int64) error {
+	const room = 4096
+	for {
+		more, err := stmt.Fetch(out, line, room)
+		if err != nil || !more {
+			return err
+		}
+	}
+}

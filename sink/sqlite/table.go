@@ -1,0 +1,37 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
+)
+
+// table is a table in a transaction, or the table or view of a snapshot.
+type table struct {
+	tx *transaction
+	// name is spelt as the schema has it, if the table exists.
+	name string
+	// statements find and change its rows.
+	statements *statementCache
+
+	// Describe sets withoutRowID, and hasConflictClauses if a constraint says ON CONFLICT.
+	withoutRowID       bool
+	hasConflictClauses bool
+}
+
+func (t *table) Name() string { return t.name }
+
+func (t *table) Quoted() string { return quote.Name(t.name) }
+
+func (*table) Dialect() sink.Dialect { return dialect{} }
+
+func (t *table) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
+	return t.tx.Query(ctx, statement, args, visit)
+}
+
+// ask runs a query of package sql whose one parameter is the table's name.
+func (t *table) ask(ctx context.Context, query string) ([]batcher.Row, error) {
+	return sink.Named(ctx, t.tx.conn, query, batcher.TextValue(t.name))
+}
