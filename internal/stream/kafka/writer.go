@@ -19,7 +19,7 @@ import (
 
 // writer publishes each row as a message. Once Write has returned, every replica in sync has them.
 type writer struct {
-	*Topic
+	topic  *Topic
 	ctx    context.Context
 	client *kgo.Client
 	json   render.Writer
@@ -31,53 +31,96 @@ type writer struct {
 // Writer returns a writer of JSON objects or, with lines, of each row's only value. It lasts
 // until ctx ends. A message's key is the text of the key's columns, with a tab between them.
 func (t *Topic) Writer(ctx context.Context, key []string, lines bool) (render.Writer, error) {
-	client, err := t.client(kgo.DefaultProduceTopic(t.Name), kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(250*time.Millisecond),
-		kgo.RecordDeliveryTimeout(3*patience), kgo.AllowIdempotentProduceCancellation())
+	json, err := render.New(io.Discard, render.JSONL)
+	if err != nil {
+		return nil, err
+	}
+	client, err := t.newClient(
+		kgo.DefaultProduceTopic(t.Name),
+		kgo.AllowAutoTopicCreation(),
+		kgo.MetadataMinAge(250*time.Millisecond),
+		kgo.RecordDeliveryTimeout(3*requestTimeout),
+		kgo.AllowIdempotentProduceCancellation(),
+	)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, client.Close)
-	json, err := render.New(io.Discard, render.JSONL)
-	return &writer{Topic: t, ctx: ctx, client: client, json: json, key: key, lines: lines}, err
+	return &writer{topic: t, ctx: ctx, client: client, json: json, key: key, lines: lines}, nil
 }
 
 func (w *writer) Encode(b *batcher.Batch) { w.json.Encode(b) }
 
 func (w *writer) Write(b *batcher.Batch) error {
-	parts := make([]keyPart, len(w.key))
-	for i, name := range w.key {
-		if parts[i] = locate(b.Schema, name); parts[i].place == nil && len(b.Rows) > 0 && (!b.Schema.Open || w.sent == 0) {
-			return fault.Usage("--key: %w", columns.NoColumn(name, b.Schema.Names))
+	parts, err := w.locateKey(b)
+	if err != nil {
+		return err
+	}
+	records := w.toRecords(b, parts)
+
+	if w.sent == 0 {
+		if isPathMissing(parts, records) {
+			return fault.Usage("--key: none of the first records has %q", w.key[0])
+		}
+		// This shows at once that a broker is not there, and not only when delivery times out.
+		if err := w.client.Ping(w.ctx); err != nil {
+			return w.topic.describeError(w.ctx, err)
 		}
 	}
+	return w.publish(records)
+}
+
+func (w *writer) locateKey(b *batcher.Batch) ([]keyPart, error) {
+	parts := make([]keyPart, len(w.key))
+	for i, name := range w.key {
+		parts[i] = locateKeyPart(b.Schema, name)
+		if parts[i].place != nil || len(b.Rows) == 0 {
+			continue
+		}
+		// Where each record names its own columns, as in JSON, a later batch may lack one.
+		if !b.Schema.Open || w.sent == 0 {
+			return nil, fault.Usage("--key: %w", columns.NoColumn(name, b.Schema.Names))
+		}
+	}
+	return parts, nil
+}
+
+func (w *writer) toRecords(b *batcher.Batch, key []keyPart) []*kgo.Record {
 	if len(b.Encoded) == 0 {
 		w.Encode(b)
 	}
-	records, rest := make([]*kgo.Record, len(b.Rows)), bytes.Clone(b.Encoded) // the client may hold a record after an error
+	// The client may hold a record after an error, when the batch has been released.
+	rest := bytes.Clone(b.Encoded)
+
+	records := make([]*kgo.Record, len(b.Rows))
 	for i, row := range b.Rows {
-		records[i] = &kgo.Record{Key: keyOf(row, parts)}
-		if records[i].Value, rest, _ = bytes.Cut(rest, []byte("\n")); w.lines && len(b.Schema.Names) == 1 {
-			records[i].Value = row.Value(0).AppendText([]byte{})
+		var value []byte
+		value, rest, _ = bytes.Cut(rest, []byte("\n"))
+		if w.lines && len(b.Schema.Names) == 1 {
+			value = row.Value(0).AppendText([]byte{}) // A nil value would be a tombstone, not an empty line.
 		}
+		records[i] = &kgo.Record{Key: keyOf(row, key), Value: value}
 	}
-	if w.sent == 0 && len(w.key) > 0 && len(records) > 0 && !slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Key != nil }) && len(parts[0].path) > 0 {
-		return fault.Usage("--key: none of the first records has %q", w.key[0])
+	return records
+}
+
+// isPathMissing reports whether the key is a path into JSON that none of the records has, which is likely a typo.
+func isPathMissing(key []keyPart, records []*kgo.Record) bool {
+	if len(key) == 0 || len(key[0].path) == 0 || len(records) == 0 {
+		return false
 	}
-	if w.sent == 0 { // a broker that is not there shows at once, and not after the time for delivery
-		if err := w.client.Ping(w.ctx); err != nil {
-			return w.explain(w.ctx, err)
-		}
-	}
-	var failure error
-	for _, result := range w.client.ProduceSync(w.ctx, records...) {
+	return !slices.ContainsFunc(records, func(r *kgo.Record) bool { return r.Key != nil })
+}
+
+func (w *writer) publish(records []*kgo.Record) error {
+	results := w.client.ProduceSync(w.ctx, records...)
+	for _, result := range results {
 		if result.Err == nil {
 			w.sent++
-		} else if failure == nil {
-			failure = result.Err
 		}
 	}
-	if failure != nil {
-		return fmt.Errorf("%w (%d messages were published)", w.explain(w.ctx, failure), w.sent)
+	if err := results.FirstErr(); err != nil {
+		return fmt.Errorf("%w (%d messages were published)", w.topic.describeError(w.ctx, err), w.sent)
 	}
 	return nil
 }
