@@ -106,6 +106,7 @@ func tuningFlags(cmd *cobra.Command) {
 	f.Int("batch-size", 0, "put at most `N` rows in a batch (default 8192)")
 	f.Int("max-batches", 0, "keep at most `N` batches in flight (default: 4 a worker)")
 	f.Int("fan-in", 0, "merge at most `N` spilled runs at once (default 256)")
+	f.Bool("plain-sql", false, "use only SQL, and never read or write the pages of a SQLite file directly")
 	f.String("metrics-log", "", "write a line of JSON to this `FILE` for each task")
 }
 

@@ -22,14 +22,24 @@ type countedTx struct {
 	counter *scanCounter
 }
 
-func (c *scanCounter) Begin(ctx context.Context, table string) (sink.Tx, error) {
-	tx, err := c.DB.Begin(ctx, table)
-	return countedTx{tx, c}, err
+type countedTable struct {
+	sink.Table
+	counter *scanCounter
 }
 
-func (tx countedTx) Scan(ctx context.Context, t *sink.Table, want []int, parts int) ([]sink.Feed, error) {
-	tx.counter.scans++
-	return tx.Tx.Scan(ctx, t, want, parts)
+func (c *scanCounter) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx, error) {
+	tx, err := c.DB.Begin(ctx, options)
+	return countedTx{Tx: tx, counter: c}, err
+}
+
+func (tx countedTx) Open(ctx context.Context, name string) (sink.Table, error) {
+	table, err := tx.Tx.Open(ctx, name)
+	return countedTable{Table: table, counter: tx.counter}, err
+}
+
+func (t countedTable) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
+	t.counter.scans++
+	return t.Table.Scan(ctx, d, options)
 }
 
 func TestASmallFileProbesAndALargeOneScans(t *testing.T) {
@@ -51,7 +61,8 @@ func TestRefusedRowsAreFoundInFewStatements(t *testing.T) {
 	db := testdb.New(t, testdb.Postgres)
 	db.Exec(t, `CREATE TABLE t (sku text PRIMARY KEY, version int, CHECK (sku NOT IN ('k17', 'k2500', 'k9999')));
 		CREATE SEQUENCE statements;
-		CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('statements'); RETURN NULL; END$$;
+		CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql
+			AS $$BEGIN PERFORM nextval('statements'); RETURN NULL; END$$;
 		CREATE TRIGGER tally BEFORE INSERT ON t EXECUTE FUNCTION tally()`)
 	job := withText(newJob(t, db, config.Tuning{}), version(10_000, 1))
 	job.Samples = 5
