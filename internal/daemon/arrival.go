@@ -20,62 +20,63 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// newWork returns the job's run on one file, and what lists its stages.
-func (w *watcher) newWork(name string, source reader.Source, hooks catalog.Hooks) (_ Work, explain func() ([]string, error)) {
-	settings, sources := w.settings, map[string]reader.Source{name: source}
-	if settings.Files = []string{name}; settings.Field == "" {
-		job := w.NewLoad(w.job, settings)
-		job.Sources, job.Hooks = sources, hooks
-		return Loading(job), func() ([]string, error) { return load.Explain(job) }
-	}
-	job := w.newCount(w.job, settings)
-	job.Sources, job.Hooks = sources, hooks
-	work := Work{About: About{Job: w.job, Table: job.Table, File: name}, do: func(ctx context.Context) (*catalog.Report, error) { return distinct.Store(ctx, job) }}
-	return work, func() ([]string, error) { return distinct.Explain(job) }
-}
-
-// check finds what is wrong with the job before any file comes.
-func (w *watcher) check() error {
-	_, explain := w.newWork("file.csv", reader.FromReader("file.csv", strings.NewReader("")), catalog.Hooks{})
-	_, err := explain()
-	return err
-}
-
 var (
 	errRewritten = fmt.Errorf("%w: the file is still being written", catalog.ErrAbandoned)
-	errFiled     = fmt.Errorf("%w: another daemon has dealt with the file", catalog.ErrAbandoned)
+	errArchived  = fmt.Errorf("%w: another daemon has dealt with the file", catalog.ErrAbandoned)
 )
 
-// take loads a file and files it away. After an error it is still first in line.
-func (w *watcher) take(ctx context.Context, a watch.Arrival) error {
-	report, ending := w.load(a)
-	if errors.Is(ending, errFiled) {
+// transientErrors are no fault of the file's, so it is tried again after them.
+var transientErrors = []error{
+	sink.ErrUnavailable,
+	bucket.ErrUnavailable,
+	catalog.ErrAbandoned,
+	ErrStopping,
+	fs.ErrNotExist, // The missing file is one that the job joins.
+	syscall.ENOSPC,
+	syscall.EDQUOT,
+	syscall.EMFILE,
+	syscall.EIO,
+}
+
+func isTransient(err error) bool {
+	return slices.ContainsFunc(transientErrors, func(cause error) bool { return errors.Is(err, cause) })
+}
+
+// loadAndArchive loads a file, and moves it to the done or the failed folder with the run's report.
+// If it returns an error, the file is still first in line.
+func (w *watcher) loadAndArchive(ctx context.Context, a watch.Arrival) error {
+	report, runErr := w.loadOnce(a)
+	if errors.Is(runErr, errArchived) {
 		return nil
 	}
-	if report == nil || mayPass(ending) {
-		return ending
+	if report == nil || isTransient(runErr) {
+		return runErr
 	}
-	if ending == nil && w.settings.To != "" {
+
+	succeeded := runErr == nil
+	if succeeded && w.settings.To != "" {
 		if err := w.publish(ctx); err != nil {
 			return err
 		}
 	}
+
 	text, err := json.MarshalIndent(report, "", "  ")
 	if err != nil {
 		return err
 	}
-	path, err := a.File(ctx, append(text, '\n'), ending == nil)
-	if err == nil {
-		w.log.Info("moved a file", "to", path)
+	path, err := a.File.Archive(ctx, append(text, '\n'), succeeded)
+	if err != nil {
+		return err
 	}
-	return err
+	w.log.Info("moved a file", "to", path)
+	return nil
 }
 
-// publish puts out the windows that files have changed.
+// publish sends the windows that files have changed to the job's topic.
 func (w *watcher) publish(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	job := w.newCount(w.job, w.settings)
+	job := w.daemon.newCount(w.name, w.settings)
 	out, err := distinct.NewOutput(ctx, job.Runtime, io.Discard, job.To)
 	if err != nil {
 		return err
@@ -83,54 +84,83 @@ func (w *watcher) publish(ctx context.Context) error {
 	return distinct.Send(ctx, job, out.EmitLast)
 }
 
-// load records the arrival in the run's own transaction, and looks for it first under the table's lock.
-func (w *watcher) load(a watch.Arrival) (*catalog.Report, error) {
-	source, intact, err := a.Source()
+// loadOnce runs the job on an arrival, or returns the run that has done so before. The arrival is looked for under
+// the table's lock and recorded in the run's own transaction, so neither a crash nor another daemon can load it twice.
+func (w *watcher) loadOnce(a watch.Arrival) (*catalog.Report, error) {
+	source, intact, err := a.File.Source()
 	if err != nil {
 		return nil, err
 	}
+
 	var earlier *catalog.Run
-	hooks := catalog.Hooks{Retried: mayPass}
-	hooks.Before = func(ctx context.Context, tx sink.Tx, _ *catalog.Run) error {
-		waits, err := a.Waits(ctx, tx)
-		if err == nil && !waits {
-			return errFiled
+	checkIsNew := func(ctx context.Context, table sink.Table, _ *catalog.Run) error {
+		waiting, err := a.File.IsWaiting(ctx, table)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			earlier, err = catalog.LoadedBy(ctx, tx, a.ID)
+		if !waiting {
+			return errArchived
 		}
+		earlier, err = catalog.LoadedBy(ctx, table, a.ID)
 		if earlier != nil {
 			return catalog.ErrAbandoned
 		}
 		return err
 	}
-	hooks.After = func(ctx context.Context, tx sink.Tx, run *catalog.Run) error {
+	record := func(ctx context.Context, table sink.Table, run *catalog.Run) error {
 		if !intact() {
 			return errRewritten
 		}
-		return run.NoteArrival(ctx, tx, a.ID)
+		return run.RecordArrival(ctx, table, a.ID)
 	}
-	work, _ := w.newWork(a.Name, source, hooks)
+
+	work := w.newWork(a.Name, source, catalog.Hooks{Before: checkIsNew, After: record, Retried: isTransient})
 	work.Unbounded = true
-	ticket, err := w.Queue.Submit(work)
+	ticket, err := w.daemon.Queue.Submit(work)
 	if err != nil {
 		return nil, err
 	}
+
 	report, err := ticket.Wait()
-	switch {
-	case earlier != nil:
+	if earlier != nil {
 		return &catalog.Report{Run: earlier}, nil
-	case err != nil && !intact():
+	}
+	if err != nil && !intact() {
 		return report, errRewritten
 	}
 	return report, err
 }
 
-// passing are the errors that are no fault of the file's. A file that does not exist is one that the job joins.
-var passing = []error{
-	sink.ErrUnavailable, bucket.ErrUnavailable, catalog.ErrAbandoned, ErrStopping, fs.ErrNotExist, syscall.ENOSPC, syscall.EDQUOT, syscall.EMFILE, syscall.EIO,
+// newWork returns the job's run on one file.
+func (w *watcher) newWork(file string, source reader.Source, hooks catalog.Hooks) Work {
+	if countsDistinct(w.settings) {
+		return counting(w.newCount(file, source, hooks))
+	}
+	return Loading(w.newLoad(file, source, hooks))
 }
 
-func mayPass(err error) bool {
-	return slices.ContainsFunc(passing, func(cause error) bool { return errors.Is(err, cause) })
+// check finds what is wrong with the job before any file comes.
+func (w *watcher) check() error {
+	const file = "file.csv"
+	empty := reader.FromReader(file, strings.NewReader(""))
+	if countsDistinct(w.settings) {
+		return distinct.Check(w.newCount(file, empty, catalog.Hooks{}))
+	}
+	return load.Check(w.newLoad(file, empty, catalog.Hooks{}))
+}
+
+func (w *watcher) newLoad(file string, source reader.Source, hooks catalog.Hooks) load.Job {
+	job := w.daemon.NewLoad(w.name, w.settings)
+	job.Files = []string{file}
+	job.Sources = map[string]reader.Source{file: source}
+	job.Hooks = hooks
+	return job
+}
+
+func (w *watcher) newCount(file string, source reader.Source, hooks catalog.Hooks) distinct.Job {
+	job := w.daemon.newCount(w.name, w.settings)
+	job.Files = []string{file}
+	job.Sources = map[string]reader.Source{file: source}
+	job.Hooks = hooks
+	return job
 }

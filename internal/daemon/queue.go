@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -12,85 +11,36 @@ import (
 	"time"
 
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/load"
 )
 
-// Work is a run that can be submitted.
-type Work struct {
-	About
-	// Release, if set, is called with the report once the work has ended, whether or not it started.
-	Release func(*catalog.Report)
-	// Unbounded work is never turned down for a full queue. Its submitter has at most one waiting.
-	Unbounded bool
-
-	progress *load.Progress
-	do       func(ctx context.Context) (*catalog.Report, error)
-}
-
-// About says what some work is.
-type About struct {
-	Job    string `json:"job,omitempty"`
-	Table  string `json:"table,omitempty"`
-	File   string `json:"file,omitempty"`
-	Undoes int64  `json:"undoes,omitempty"`
-	DryRun bool   `json:"dry_run"`
-}
-
-// State is how far a submission has got.
-type State string
-
-// The states.
-const (
-	Queued  State = "queued"
-	Running State = "running"
-	Done    State = "done"
-)
-
-// Submission is some work as it stands. Its ID is not a run number: that comes with the report.
-type Submission struct {
-	ID    string `json:"id"`
-	State State  `json:"state"`
-	About
-	SubmittedAt time.Time       `json:"submitted_at"`
-	Progress    *load.Phase     `json:"progress,omitempty"`
-	Report      *catalog.Report `json:"report,omitempty"`
-}
-
-// Ticket follows a submission.
-type Ticket struct {
-	queue *Queue
-	work  Work
-	done  chan struct{}
-
-	// The queue's lock guards these.
-	Submission
-	cancel context.CancelCauseFunc
-	err    error
-}
-
-// Queue does one run at a time, in order: SQLite has one writer, and one run can use every core and all of --memory.
+// Queue does one run at a time, in order. One run can use every core and all of --memory, and some databases have
+// only one writer.
 type Queue struct {
 	limit    int
 	finished func(About, *catalog.Report, error)
 
-	mu      sync.Mutex
-	changed *sync.Cond
-	active  []*Ticket // the first may be running
-	ended   []*Ticket
-	count   int64 // of all that have ended
-	closed  bool
+	mu         sync.Mutex
+	changed    *sync.Cond
+	active     []*Ticket // Only the first can be running.
+	ended      []*Ticket // These are the latest keepEnded.
+	totalEnded int64
+	closed     bool
 }
 
-// keepEnded is how many submissions can still be polled after they have ended.
-const keepEnded = 100
+const (
+	// keepEnded is how many submissions can still be polled after they have ended.
+	keepEnded = 100
+	// largeRun is how many bytes a run must read for its memory to be worth returning to the system.
+	largeRun = 1 << 20
+)
 
 // The reasons for turning a request down.
 var (
 	ErrFull         = errors.New("the queue is full (try again shortly, or raise --max-queue)")
 	ErrNoSubmission = errors.New("there is no such submission: it may be old, or from before a restart (see the runs)")
-	errCancelled    = errors.New("the run was cancelled")
 )
 
+// newQueue returns a queue in which limit submissions can wait. It calls finished after each that has run.
 func newQueue(limit int, finished func(About, *catalog.Report, error)) *Queue {
 	q := &Queue{limit: limit, finished: finished}
 	q.changed = sync.NewCond(&q.mu)
@@ -103,21 +53,22 @@ func newID() string { return strings.ToLower(rand.Text()) }
 func (q *Queue) Room() error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.room(false)
+	return q.admitLocked(Work{})
 }
 
-func (q *Queue) room(unbounded bool) error {
-	switch {
-	case q.closed:
+func (q *Queue) admitLocked(w Work) error {
+	if q.closed {
 		return ErrStopping
-	case !unbounded && q.depth() >= q.limit:
+	}
+	if !w.Unbounded && q.depthLocked() >= q.limit {
 		return ErrFull
 	}
 	return nil
 }
 
-func (q *Queue) depth() int {
-	if len(q.active) > 0 && q.active[0].State == Running {
+// depthLocked returns how many submissions have yet to start.
+func (q *Queue) depthLocked() int {
+	if len(q.active) > 0 && q.active[0].submission.State == Running {
 		return len(q.active) - 1
 	}
 	return len(q.active)
@@ -127,17 +78,23 @@ func (q *Queue) depth() int {
 func (q *Queue) Submit(w Work) (*Ticket, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if err := q.room(w.Unbounded); err != nil {
+	if err := q.admitLocked(w); err != nil {
 		return nil, err
 	}
-	t := &Ticket{queue: q, work: w, done: make(chan struct{})}
-	t.Submission = Submission{ID: newID(), State: Queued, About: w.About, SubmittedAt: time.Now().UTC().Truncate(time.Millisecond)}
+
+	submission := Submission{
+		ID:          newID(),
+		State:       Queued,
+		About:       w.About,
+		SubmittedAt: time.Now().UTC().Truncate(time.Millisecond),
+	}
+	t := &Ticket{queue: q, done: make(chan struct{}), work: w, submission: submission}
 	q.active = append(q.active, t)
 	q.changed.Signal()
 	return t, nil
 }
 
-// work returns when the queue has been closed.
+// work runs the submissions until the queue is closed.
 func (q *Queue) work(ctx context.Context) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -146,75 +103,81 @@ func (q *Queue) work(ctx context.Context) {
 			q.changed.Wait()
 			continue
 		}
-		t := q.active[0]
-		running, cancel := context.WithCancelCause(ctx)
-		t.State, t.cancel = Running, cancel
-		q.mu.Unlock()
-		report, err := t.run(running)
-		cancel(nil)
-		q.finished(t.About, report, err)
-		q.mu.Lock()
-		if q.end(t, report, err); len(q.active) == 0 && report.ReadBytes > 1<<20 {
-			go debug.FreeOSMemory() // the next run may be a day away
+		report := q.runLocked(ctx, q.active[0])
+		if len(q.active) == 0 && report.ReadBytes > largeRun {
+			go debug.FreeOSMemory() // The next run may be a day away.
 		}
 	}
 }
 
-func (t *Ticket) run(ctx context.Context) (*catalog.Report, error) {
-	return guarded(func() (*catalog.Report, error) { return t.work.do(ctx) })
+// runLocked takes a ticket from Queued to Done. It lets go of the lock while the work runs.
+func (q *Queue) runLocked(ctx context.Context, t *Ticket) *catalog.Report {
+	ctx, cancel := context.WithCancelCause(ctx)
+	t.submission.State = Running
+	t.cancel = cancel
+	work := t.work
+
+	q.mu.Unlock()
+	report, err := catchPanic(func() (*catalog.Report, error) { return work.run(ctx) })
+	cancel(nil)
+	q.finished(work.About, report, err)
+	q.mu.Lock()
+
+	q.endLocked(t, report, err)
+	return report
 }
 
-// guarded keeps one bad run from ending the daemon.
-func guarded(run func() (*catalog.Report, error)) (report *catalog.Report, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			report = catalog.NewReport("")
-			err = report.Stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
-		}
-	}()
-	return run()
-}
-
-func (q *Queue) end(t *Ticket, report *catalog.Report, err error) {
+func (q *Queue) endLocked(t *Ticket, report *catalog.Report, err error) {
 	if t.work.Release != nil {
 		t.work.Release(report)
 	}
-	t.State, t.Report, t.err, t.work = Done, report, err, Work{}
+	t.submission.State = Done
+	t.submission.Report = report
+	t.err = err
+	t.work = Work{} // An ended ticket is kept, and must not keep its job's memory.
+
 	q.active = slices.DeleteFunc(q.active, func(other *Ticket) bool { return other == t })
-	if q.ended = append(q.ended, t); len(q.ended) > keepEnded {
+	q.ended = append(q.ended, t)
+	if len(q.ended) > keepEnded {
 		q.ended = slices.Delete(q.ended, 0, 1)
 	}
-	q.count++
+	q.totalEnded++
 	close(t.done)
 }
 
-// drop ends work that has not started.
-func (q *Queue) drop(t *Ticket, cause error) {
+// dropLocked ends work that has not started.
+func (q *Queue) dropLocked(t *Ticket, cause error) {
 	report := catalog.NewReport("")
-	report.Table = t.Table
-	q.end(t, report, report.Stop(cause))
+	report.Table = t.submission.Table
+	err := report.Stop(cause)
+	q.endLocked(t, report, err)
 }
 
+// close drops the work that has not started, and turns down any more.
 func (q *Queue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
 	for _, t := range slices.Clone(q.active) {
-		if t.State == Queued {
-			q.drop(t, ErrStopping)
+		if t.submission.State == Queued {
+			q.dropLocked(t, ErrStopping)
 		}
 	}
 	q.changed.Signal()
 }
 
-func (q *Queue) isClosed() bool { return errors.Is(q.Room(), ErrStopping) }
+func (q *Queue) isClosed() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.closed
+}
 
 // Find returns the ticket of a submission.
 func (q *Queue) Find(id string) (*Ticket, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, t := range slices.Concat(q.active, q.ended) {
-		if t.ID == id {
+		if t.submission.ID == id {
 			return t, nil
 		}
 	}
@@ -227,50 +190,14 @@ func (q *Queue) Active() (submissions []Submission, depth int) {
 	defer q.mu.Unlock()
 	submissions = []Submission{}
 	for _, t := range q.active {
-		submissions = append(submissions, t.now())
+		submissions = append(submissions, t.nowLocked())
 	}
-	return submissions, q.depth()
+	return submissions, q.depthLocked()
 }
 
 // Ended returns how many submissions have ended, which tells a page when to look again.
 func (q *Queue) Ended() int64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.count
+	return q.totalEnded
 }
-
-// Now returns the submission as it stands.
-func (t *Ticket) Now() Submission {
-	t.queue.mu.Lock()
-	defer t.queue.mu.Unlock()
-	return t.now()
-}
-
-func (t *Ticket) now() Submission {
-	s := t.Submission
-	if t.State == Running && t.work.progress != nil {
-		s.Progress = new(t.work.progress.Now())
-	}
-	return s
-}
-
-// Cancel takes the work off the queue, or asks it to roll back. A run that is already committing still commits.
-func (t *Ticket) Cancel() {
-	t.queue.mu.Lock()
-	defer t.queue.mu.Unlock()
-	switch t.State {
-	case Queued:
-		t.queue.drop(t, errCancelled)
-	case Running:
-		t.cancel(errCancelled)
-	}
-}
-
-// Wait returns how the work ended.
-func (t *Ticket) Wait() (*catalog.Report, error) {
-	<-t.done
-	return t.Report, t.err
-}
-
-// Progress returns that of a load, which is nil for other work.
-func (w Work) Progress() *load.Progress { return w.progress }

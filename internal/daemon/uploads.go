@@ -17,9 +17,10 @@ type Uploads struct {
 	dir   string
 	limit int
 
-	mu    sync.Mutex
-	byID  map[string]*Upload
-	count int // with those on their way in, and those that only a run still holds
+	mu   sync.Mutex
+	byID map[string]*Upload
+	// count also includes the uploads that are on their way in, and those that only a run still holds.
+	count int
 }
 
 // Upload is a file that was sent.
@@ -28,9 +29,10 @@ type Upload struct {
 	Name string `json:"name"`
 	Size int64  `json:"size"`
 
-	file    *os.File
-	expiry  *time.Timer
-	holders int
+	file   *os.File
+	expiry *time.Timer
+	// references is one until the upload is deleted, plus one for each run that holds it.
+	references int
 }
 
 // uploadLife is how long an upload waits to be used.
@@ -42,34 +44,55 @@ var (
 	ErrTooManyUploads = errors.New("too many uploads are waiting (load or delete some, or raise --max-queue)")
 )
 
-func newUploads(dir string, limit int) *Uploads {
-	return &Uploads{dir: dir, limit: 2 * limit, byID: map[string]*Upload{}}
+func newUploads(dir string, maxQueue int) *Uploads {
+	return &Uploads{dir: dir, limit: 2 * maxQueue, byID: map[string]*Upload{}}
 }
 
 // Add streams a file to disk.
-func (u *Uploads) Add(name string, body io.Reader) (_ *Upload, err error) {
-	u.mu.Lock()
-	if u.count >= u.limit {
-		u.mu.Unlock()
-		return nil, ErrTooManyUploads
+func (u *Uploads) Add(name string, body io.Reader) (*Upload, error) {
+	if err := u.reserve(); err != nil {
+		return nil, err
 	}
-	u.count++
-	u.mu.Unlock()
-	upload := &Upload{ID: newID(), Name: name, holders: 1}
-	if upload.file, err = os.CreateTemp(u.dir, "loader-upload-"); err == nil {
-		if err = os.Remove(upload.file.Name()); err == nil {
-			upload.Size, err = io.Copy(upload.file, body)
-		}
-	}
+	file, size, err := spool(u.dir, body)
+
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if err != nil {
-		u.release(upload)
+		u.count--
 		return nil, fmt.Errorf("taking in the upload: %w", err)
 	}
-	u.byID[upload.ID] = upload
+	upload := &Upload{ID: newID(), Name: name, Size: size, file: file, references: 1}
 	upload.expiry = time.AfterFunc(uploadLife, func() { _ = u.Delete(upload.ID) })
+	u.byID[upload.ID] = upload
 	return upload, nil
+}
+
+func (u *Uploads) reserve() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.count >= u.limit {
+		return ErrTooManyUploads
+	}
+	u.count++
+	return nil
+}
+
+// spool copies body to a temporary file that has no name, and returns the file and its size.
+func spool(dir string, body io.Reader) (*os.File, int64, error) {
+	file, err := os.CreateTemp(dir, "loader-upload-")
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		_ = file.Close()
+		return nil, 0, err
+	}
+	size, err := io.Copy(file, body)
+	if err != nil {
+		_ = file.Close()
+		return nil, 0, err
+	}
+	return file, size, nil
 }
 
 // Hold keeps an upload for a run, even if it is deleted meanwhile, until release is called.
@@ -78,21 +101,23 @@ func (u *Uploads) Hold(id string) (name string, source reader.Source, release fu
 	defer u.mu.Unlock()
 	upload := u.byID[id]
 	if upload == nil {
-		return "", source, nil, ErrNoUpload
+		return "", nil, nil, ErrNoUpload
 	}
-	upload.holders++
+	upload.references++
 	upload.expiry.Reset(uploadLife)
-	source = reader.FromFunc(upload.Name, upload.Size, func(context.Context) (io.ReadCloser, error) {
+
+	open := func(context.Context) (io.ReadCloser, error) {
 		return io.NopCloser(io.NewSectionReader(upload.file, 0, upload.Size)), nil
-	})
-	return upload.Name, source, func() {
+	}
+	release = func() {
 		u.mu.Lock()
 		defer u.mu.Unlock()
-		u.release(upload)
-	}, nil
+		u.releaseLocked(upload)
+	}
+	return upload.Name, reader.FromFunc(upload.Name, upload.Size, open), release, nil
 }
 
-// Delete forgets an upload.
+// Delete forgets an upload. Its file goes once no run holds it.
 func (u *Uploads) Delete(id string) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -100,18 +125,19 @@ func (u *Uploads) Delete(id string) error {
 	if upload == nil {
 		return ErrNoUpload
 	}
-	u.forget(upload)
+	u.deleteLocked(upload)
 	return nil
 }
 
-func (u *Uploads) forget(upload *Upload) {
+func (u *Uploads) deleteLocked(upload *Upload) {
 	delete(u.byID, upload.ID)
 	upload.expiry.Stop()
-	u.release(upload)
+	u.releaseLocked(upload)
 }
 
-func (u *Uploads) release(upload *Upload) {
-	if upload.holders--; upload.holders == 0 {
+func (u *Uploads) releaseLocked(upload *Upload) {
+	upload.references--
+	if upload.references == 0 {
 		u.count--
 		_ = upload.file.Close()
 	}
@@ -121,6 +147,6 @@ func (u *Uploads) close() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, upload := range u.byID {
-		u.forget(upload)
+		u.deleteLocked(upload)
 	}
 }

@@ -20,224 +20,267 @@ import (
 	"github.com/loader/loader/internal/schema/columns"
 )
 
-// Folder is the Inbox of a watched folder.
+// Folder is the Location of a watched folder.
 //
 // A file that is complete is claimed: moved to .loading/JOB/ID/NAME. That frees its name
 // for the next, and gives the arrival an identity and a place in line that outlast a crash.
 type Folder struct {
-	dir, pattern, marker string
-	claimed              string
-	done, failed         string
-	settle               time.Duration
+	dir, pattern, marker           string
+	claimedDir, doneDir, failedDir string
+	// stableFor is how long a file must stay unchanged to count as complete.
+	stableFor time.Duration
 
-	locks  []*os.File // on the pattern, and on the files that it has claimed
-	seen   map[string]sighting
-	latest time.Time // in an ID
+	// locks are held on the pattern, and on claimedDir.
+	locks []*os.File
+	// seen has the candidates of the last listing, by name.
+	seen map[string]candidate
+	// latest is the highest time in any ID.
+	latest time.Time
 }
 
-// state is what changes while a file is being written.
-type state struct {
-	size              int64
-	modified, changed time.Time
-}
+const (
+	loadingDir = ".loading"
+	lockName   = ".lock"
+)
 
-func stateOf(info fs.FileInfo) state { return state{info.Size(), info.ModTime(), changeTime(info)} }
-
-// sighting is a file as it has been since some time.
-type sighting struct {
-	state
-	name  string
-	since time.Time
-}
-
-// NewFolder checks that the folder exists.
+// NewFolder checks that the folder exists, and locks the pattern against other daemons and jobs.
 func NewFolder(job string, w config.Watching) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
+	pattern := filepath.Base(w.Watch)
+	owner := fmt.Sprintf("%s-%08x", columns.Normalise(job), uint32(xxh3.HashString(job+"/"+pattern)))
 	f := &Folder{
-		dir: dir, pattern: filepath.Base(w.Watch), marker: w.Marker, settle: w.Settle.Or(DefaultSettle),
-		claimed: filepath.Join(dir, ".loading", fmt.Sprintf("%s-%08x", columns.Normalise(job), uint32(xxh3.HashString(job+"/"+filepath.Base(w.Watch))))),
-		done:    cmp.Or(w.DoneDir, filepath.Join(dir, "done")), failed: cmp.Or(w.FailedDir, filepath.Join(dir, "failed")),
+		dir:        dir,
+		pattern:    pattern,
+		marker:     w.Marker,
+		claimedDir: filepath.Join(dir, loadingDir, owner),
+		doneDir:    cmp.Or(w.DoneDir, filepath.Join(dir, "done")),
+		failedDir:  cmp.Or(w.FailedDir, filepath.Join(dir, "failed")),
+		stableFor:  w.Settle.Or(DefaultSettle),
 	}
-	watched, err := os.Stat(dir)
+
+	if err := f.makeFolders(w.Watch); err != nil {
+		return nil, err
+	}
+	if err := f.lock(); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("another daemon or job is watching %s: %w", w.Watch, err)
+	}
+	if err := f.adoptOrphans(); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// makeFolders checks the watched path, and makes the folders to which files are moved.
+func (f *Folder) makeFolders(watch string) error {
+	watched, err := os.Stat(f.dir)
 	if err != nil || !watched.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder (only the file's name may be a pattern)", dir)
+		return fmt.Errorf("%s is not a folder (only the file's name may be a pattern)", f.dir)
 	}
-	if info, err := os.Stat(w.Watch); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder (add a pattern, as in %s)", w.Watch, filepath.Join(w.Watch, "*.csv"))
+	if info, err := os.Stat(watch); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder (add a pattern, as in %s)", watch, filepath.Join(watch, "*.csv"))
 	}
-	for _, folder := range []string{f.claimed, f.done, f.failed} {
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return nil, err
+
+	for _, dir := range []string{f.claimedDir, f.doneDir, f.failedDir} {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
 		}
-		if info, err := os.Stat(folder); err == nil && os.SameFile(info, watched) {
-			return nil, fmt.Errorf("files that are moved to %s would be loaded again (choose another folder)", folder)
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, watched) {
+			return fmt.Errorf("files that are moved to %s would be loaded again (choose another folder)", dir)
 		}
 	}
-	for _, path := range []string{filepath.Join(dir, ".loading", fmt.Sprintf("%016x.lock", xxh3.HashString(f.pattern))), filepath.Join(f.claimed, ".lock")} {
+	return nil
+}
+
+func (f *Folder) lock() error {
+	patternLock := filepath.Join(f.dir, loadingDir, fmt.Sprintf("%016x.lock", xxh3.HashString(f.pattern)))
+	for _, path := range []string{patternLock, filepath.Join(f.claimedDir, lockName)} {
 		lock, err := lockFile(path)
 		if err != nil {
-			f.Close()
-			return nil, fmt.Errorf("another daemon or job is watching %s: %w", w.Watch, err)
+			return err
 		}
 		f.locks = append(f.locks, lock)
 	}
-	return f, f.adopt()
+	return nil
 }
 
+// lockFile takes a lock that lasts until the file is closed. It fails at once if the lock is held.
 func lockFile(path string) (*os.File, error) {
-	lock, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
-	if err == nil {
-		if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-			_ = lock.Close()
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// adoptOrphans takes over the matching files that a job had claimed before its name or pattern changed.
+// They keep their IDs.
+func (f *Folder) adoptOrphans() error {
+	parent := filepath.Dir(f.claimedDir)
+	entries, err := os.ReadDir(parent)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := f.adoptFrom(filepath.Join(parent, entry.Name())); err != nil {
+			return err
 		}
 	}
-	return lock, err
+	return nil
 }
 
-// adopt takes over the matching files that a job had claimed before its name or pattern changed. They keep their IDs.
-func (f *Folder) adopt() error {
-	others, err := os.ReadDir(filepath.Dir(f.claimed))
-	for _, entry := range others {
-		other := &Folder{claimed: filepath.Join(filepath.Dir(f.claimed), entry.Name())}
-		lock, taken := lockFile(filepath.Join(other.claimed, ".lock"))
-		if taken != nil {
+func (f *Folder) adoptFrom(claimedDir string) error {
+	lock, err := lockFile(filepath.Join(claimedDir, lockName))
+	if err != nil {
+		return nil // The folder still has a watcher, or is no folder.
+	}
+	defer func() { _ = lock.Close() }()
+
+	previous := &Folder{claimedDir: claimedDir}
+	orphans, _ := previous.listClaimed() // Another job's unreadable folder must not keep this one from starting.
+	for _, a := range orphans {
+		if !f.matches(a.Name) {
 			continue
 		}
-		left, _ := other.waiting()
-		for _, a := range left {
-			if err == nil && f.matches(a.Name) {
-				err = os.Rename(filepath.Join(other.claimed, a.ID), filepath.Join(f.claimed, a.ID))
-			}
+		if err := os.Rename(filepath.Join(claimedDir, a.ID), filepath.Join(f.claimedDir, a.ID)); err != nil {
+			return err
 		}
-		_ = lock.Close()
 	}
-	return err
+	return nil
 }
 
-// Close implements Inbox.
+// Close implements Location.
 func (f *Folder) Close() {
 	for _, lock := range f.locks {
 		_ = lock.Close()
 	}
 }
 
-// Interval implements Inbox.
+// Interval implements Location.
 func (f *Folder) Interval() time.Duration {
-	return min(max(f.settle/4, 10*time.Millisecond), time.Second)
+	return min(max(f.stableFor/4, 10*time.Millisecond), time.Second)
 }
 
 func (f *Folder) matches(name string) bool {
-	return matches(f.pattern, name) && (f.marker == "" || !strings.HasSuffix(name, f.marker))
+	isMarker := f.marker != "" && strings.HasSuffix(name, f.marker)
+	return !isMarker && matches(f.pattern, name)
 }
 
-// look lists the files that match, in order of arrival. A link could lead anywhere, so it is none.
-func (f *Folder) look() ([]sighting, error) {
-	entries, err := os.ReadDir(f.dir)
-	var sightings []sighting
-	seen := map[string]sighting{}
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() || !f.matches(entry.Name()) {
-			continue
-		}
-		info, err := entry.Info()
-		if err != nil { // it has gone
-			continue
-		}
-		s := sighting{stateOf(info), entry.Name(), time.Now()}
-		if f.marker != "" {
-			marker, err := os.Stat(filepath.Join(f.dir, s.name+f.marker))
-			if err != nil || changeTime(marker).Before(s.modified) && changeTime(marker).Before(s.changed) { // an old marker was for another file
-				continue
-			}
-			if !changeTime(marker).Before(s.changed) { // it says that the file is complete
-				s.since = time.Time{}
-			}
-			s.changed = changeTime(marker)
-		}
-		if before := f.seen[s.name]; before.state == s.state {
-			s = before
-		}
-		sightings, seen[s.name] = append(sightings, s), s
-	}
-	f.seen = seen
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Or(a.changed.Compare(b.changed), a.modified.Compare(b.modified)) })
-	return sightings, err
-}
-
-// Claim implements Inbox.
-func (f *Folder) Claim(context.Context) (waiting []Arrival, err error) {
-	if waiting, err = f.waiting(); err != nil {
+// Claim implements Location.
+func (f *Folder) Claim(context.Context) ([]Arrival, error) {
+	waiting, err := f.listClaimed()
+	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if len(waiting) > 0 {
-			waiting[0].Next = true
-		}
-	}()
-	sightings, err := f.look()
-	for i, s := range sightings {
-		if time.Since(s.since) < f.settle { // those after it came later, and wait their turn
-			break
-		}
-		if beingWritten(filepath.Join(f.dir, s.name)) {
-			if i < len(sightings)-1 {
-				err = fmt.Errorf("%s is still open for writing, and the files that came after it wait for it", s.name)
-			}
-			break
-		}
-		arrival, failure := f.take(s.name)
-		if failure == nil {
-			waiting = append(waiting, arrival)
-		} else if !errors.Is(failure, fs.ErrNotExist) {
-			return waiting, failure
-		}
+	added, err := f.claimComplete()
+	waiting = append(waiting, added...)
+	if len(waiting) > 0 {
+		waiting[0].IsNext = true
 	}
 	return waiting, err
 }
 
-func (f *Folder) take(name string) (Arrival, error) {
-	if now := time.Now().UTC(); now.Sub(f.latest) >= time.Microsecond {
-		f.latest = now
-	} else { // IDs must rise, whatever the clock does
-		f.latest = f.latest.Add(time.Microsecond)
+// claimComplete claims files in order of arrival, and stops at the first that is not complete, since those that came
+// later must wait for it. With an error, it also returns those that it claimed before.
+func (f *Folder) claimComplete() ([]Arrival, error) {
+	candidates, err := f.listCandidates()
+	if err != nil {
+		return nil, err
 	}
-	c := claimedFile{f, f.latest.Format(idTime) + "-" + strings.ToLower(rand.Text()[:8]), ownName(name)}
-	if err := os.MkdirAll(filepath.Dir(c.path()), 0o777); err != nil {
+
+	var claimed []Arrival
+	for i, c := range candidates {
+		if time.Since(c.stableSince) < f.stableFor {
+			break
+		}
+		if beingWritten(filepath.Join(f.dir, c.name)) {
+			if i == len(candidates)-1 {
+				break
+			}
+			return claimed, fmt.Errorf("%s is still open for writing, and the files that came after it wait for it", c.name)
+		}
+
+		arrival, err := f.claimFile(c.name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return claimed, err
+		}
+		claimed = append(claimed, arrival)
+	}
+	return claimed, nil
+}
+
+func (f *Folder) claimFile(name string) (Arrival, error) {
+	c := claimedFile{folder: f, id: f.nextID(), name: originalName(name)}
+	dir := filepath.Dir(c.path())
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Arrival{}, err
 	}
 	if err := os.Rename(filepath.Join(f.dir, name), c.path()); err != nil {
 		return Arrival{}, err
 	}
 	if f.marker != "" {
-		_ = os.Remove(filepath.Join(f.dir, name+f.marker)) // one that stays is too old for the next file
+		_ = os.Remove(filepath.Join(f.dir, name+f.marker)) // A marker that stays is too old to count for the next file.
 	}
+
 	// If a power cut took the move back after the run had committed, the file would arrive twice.
-	return c.arrival(), syncFolders(filepath.Dir(c.path()), f.claimed, f.dir)
+	if err := syncFolders(dir, f.claimedDir, f.dir); err != nil {
+		return Arrival{}, err
+	}
+	return c.arrival(), nil
 }
 
-func (f *Folder) waiting() (arrivals []Arrival, err error) {
-	ids, err := os.ReadDir(f.claimed)
+// nextID returns an ID that sorts after all the others, even if the clock has gone back.
+func (f *Folder) nextID() string {
+	f.latest = f.latest.Add(time.Microsecond)
+	if now := time.Now().UTC(); now.After(f.latest) {
+		f.latest = now
+	}
+	return f.latest.Format(idTime) + "-" + strings.ToLower(rand.Text()[:8])
+}
+
+// listClaimed returns the claimed files in order. It removes the folders of those that have been archived.
+func (f *Folder) listClaimed() ([]Arrival, error) {
+	entries, err := os.ReadDir(f.claimedDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	for _, id := range ids {
-		stamp, _, _ := strings.Cut(id.Name(), "-")
-		at, err := time.Parse(idTime, stamp)
+	if err != nil {
+		return nil, err
+	}
+
+	var arrivals []Arrival
+	for _, entry := range entries {
+		id := entry.Name()
+		timestamp, _, _ := strings.Cut(id, "-")
+		claimedAt, err := time.Parse(idTime, timestamp)
 		if err != nil {
 			continue
 		}
-		if at.After(f.latest) {
-			f.latest = at
+		if claimedAt.After(f.latest) {
+			f.latest = claimedAt
 		}
-		files, err := os.ReadDir(filepath.Join(f.claimed, id.Name()))
+
+		dir := filepath.Join(f.claimedDir, id)
+		files, err := os.ReadDir(dir)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		if files = slices.DeleteFunc(files, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") }); len(files) > 0 {
-			arrivals = append(arrivals, claimedFile{f, id.Name(), files[0].Name()}.arrival())
-		} else {
-			_ = os.Remove(filepath.Join(f.claimed, id.Name()))
+		files = slices.DeleteFunc(files, isHidden)
+		if len(files) == 0 {
+			_ = os.Remove(dir)
+			continue
 		}
+		arrivals = append(arrivals, claimedFile{folder: f, id: id, name: files[0].Name()}.arrival())
 	}
-	return arrivals, err
+	return arrivals, nil
 }
+
+func isHidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") }

@@ -11,124 +11,152 @@ import (
 	"github.com/loader/loader/config"
 )
 
-type fixture struct {
-	*testing.T
-	*Folder
+// openFolder returns a folder in which a file is complete as soon as it has been seen.
+func openFolder(t *testing.T, job string, w config.Watching) *Folder {
+	t.Helper()
+	w.Settle = config.Duration(time.Nanosecond)
+	folder, err := NewFolder(job, w)
+	check(t, err)
+	t.Cleanup(folder.Close)
+	return folder
 }
 
-// watch returns a folder in which a file has settled as soon as it has been seen.
-func watch(t *testing.T, dir, marker string) fixture {
+func watchAll(t *testing.T, dir string) *Folder {
 	t.Helper()
-	folder, err := NewFolder("job", config.Watching{Watch: filepath.Join(dir, "*"), Marker: marker, Settle: 1})
+	return openFolder(t, "job", config.Watching{Watch: filepath.Join(dir, "*")})
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fixture{t, folder}
 }
 
-func (f fixture) write(names ...string) {
+// write makes files that arrive in the given order.
+func write(t *testing.T, dir string, names ...string) {
+	t.Helper()
 	for _, name := range names {
-		time.Sleep(15 * time.Millisecond) // a file system's clock is coarse
-		if err := os.WriteFile(filepath.Join(f.dir, name), []byte(name), 0o600); err != nil {
-			f.Fatal(err)
-		}
+		time.Sleep(15 * time.Millisecond) // A file system's clock is coarse.
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o600))
 	}
 }
 
-func (f fixture) want(names string) []Arrival {
-	f.Helper()
-	arrivals, err := f.Claim(f.Context())
-	var got []string
+// wantWaiting claims files, and checks the names of all that then wait.
+func wantWaiting(t *testing.T, folder *Folder, want string) []Arrival {
+	t.Helper()
+	arrivals, err := folder.Claim(t.Context())
+	check(t, err)
+
+	var names []string
 	for _, a := range arrivals {
-		got = append(got, a.Name)
+		names = append(names, a.Name)
 	}
-	if err != nil || fmt.Sprint(got) != names {
-		f.Fatalf("got %v (%v), want %s", got, err, names)
+	if fmt.Sprint(names) != want {
+		t.Fatalf("got %v, want %s", names, want)
 	}
 	return arrivals
 }
 
 func TestOrderOutlastsARestart(t *testing.T) {
-	f := watch(t, t.TempDir(), "")
-	f.write("c", "a", ".hidden", "b.part", "~$b.xlsx", "b")
-	old := time.Now().Add(-time.Hour) // as a copy that keeps times leaves it
-	if err := os.Chtimes(filepath.Join(f.dir, "b"), old, old); err != nil || os.Symlink("b.part", filepath.Join(f.dir, "link")) != nil {
-		t.Fatal(err)
-	}
-	f.want("[c a b]")
-	f.Close()
-	f = watch(t, f.dir, "")
-	f.write("c")
-	filed, err := f.want("[c a b c]")[0].File(t.Context(), []byte("{}"), false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.want("[a b c]")
-	if err := os.Rename(filed, filepath.Join(f.dir, filepath.Base(filed))); err != nil {
-		t.Fatal(err)
-	}
-	f.want("[a b c c]")
+	dir := t.TempDir()
+	folder := watchAll(t, dir)
+	write(t, dir, "c", "a", ".hidden", "b.part", "~$b.xlsx", "b")
+	old := time.Now().Add(-time.Hour) // A copy can keep its original's times.
+	check(t, os.Chtimes(filepath.Join(dir, "b"), old, old))
+	check(t, os.Symlink("b.part", filepath.Join(dir, "link")))
+	wantWaiting(t, folder, "[c a b]")
+
+	folder.Close()
+	folder = watchAll(t, dir)
+	write(t, dir, "c")
+	first := wantWaiting(t, folder, "[c a b c]")[0]
+
+	archived, err := first.File.Archive(t.Context(), []byte("{}"), false)
+	check(t, err)
+	wantWaiting(t, folder, "[a b c]")
+
+	check(t, os.Rename(archived, filepath.Join(dir, filepath.Base(archived))))
+	wantWaiting(t, folder, "[a b c c]")
 }
 
 func TestClaimsBelongToOneWatcher(t *testing.T) {
 	dir := t.TempDir()
-	open := func(job, pattern string) (fixture, error) {
-		folder, err := NewFolder(job, config.Watching{Watch: filepath.Join(dir, pattern), Settle: 1})
-		return fixture{t, folder}, err
-	}
-	prices, _ := open("default", "p*")
-	stock, _ := open("default", "s*")
-	prices.write("p1", "s1")
-	claimed := prices.want("[p1]")[0]
-	stock.want("[s1]")
-	if _, err := open("default", "p*"); err == nil {
+	watching := func(pattern string) config.Watching { return config.Watching{Watch: filepath.Join(dir, pattern)} }
+	prices := openFolder(t, "default", watching("p*"))
+	stock := openFolder(t, "default", watching("s*"))
+	write(t, dir, "p1", "s1")
+	claimed := wantWaiting(t, prices, "[p1]")[0]
+	wantWaiting(t, stock, "[s1]")
+
+	if _, err := NewFolder("default", watching("p*")); err == nil {
 		t.Error("two daemons watch one pattern")
 	}
+
 	prices.Close()
 	stock.Close()
-	if renamed, _ := open("prices", "p?"); renamed.want("[p1]")[0].ID != claimed.ID {
+	renamed := openFolder(t, "prices", watching("p?"))
+	adopted := wantWaiting(t, renamed, "[p1]")[0]
+	if adopted.ID != claimed.ID {
 		t.Error("the file has lost its identity")
 	}
 }
 
-func TestAFileWaitsUntilItHasSettled(t *testing.T) {
-	f := watch(t, t.TempDir(), "")
-	f.settle = time.Hour
-	f.write("a")
-	f.want("[]")
-	f.seen["a"] = sighting{f.seen["a"].state, "a", time.Now().Add(-2 * time.Hour)}
-	f.write("a")
-	f.want("[]")
-	f.seen["a"] = sighting{f.seen["a"].state, "a", time.Now().Add(-2 * time.Hour)}
-	f.want("[a]")
+func TestAFileWaitsUntilItHasStoppedChanging(t *testing.T) {
+	dir := t.TempDir()
+	folder := watchAll(t, dir)
+	folder.stableFor = time.Hour
+	letTwoHoursPass := func() {
+		c := folder.seen["a"]
+		c.stableSince = time.Now().Add(-2 * time.Hour)
+		folder.seen["a"] = c
+	}
+
+	write(t, dir, "a")
+	wantWaiting(t, folder, "[]")
+
+	letTwoHoursPass()
+	write(t, dir, "a")
+	wantWaiting(t, folder, "[]")
+
+	letTwoHoursPass()
+	wantWaiting(t, folder, "[a]")
 }
 
 func TestAFileWaitsForItsOwnMarker(t *testing.T) {
-	f := watch(t, t.TempDir(), ".ready")
-	f.write("stale.ready", "stale", "a", "b", "b.ready")
-	f.want("[b]")
-	f.write("a.ready")
-	f.settle = time.Hour
-	f.want("[b a]")
+	dir := t.TempDir()
+	folder := openFolder(t, "job", config.Watching{Watch: filepath.Join(dir, "*"), Marker: ".ready"})
+	write(t, dir, "stale.ready", "stale", "a", "b", "b.ready")
+	wantWaiting(t, folder, "[b]")
+
+	write(t, dir, "a.ready")
+	folder.stableFor = time.Hour
+	wantWaiting(t, folder, "[b a]")
 }
 
 func TestAFileWaitsUntilItIsClosed(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("only Linux tells")
+		t.Skip("only Linux tells whether a file is open for writing")
 	}
-	f := watch(t, t.TempDir(), "")
-	file, err := os.Create(filepath.Join(f.dir, "slow"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.write("quick")
-	if waiting, err := f.Claim(t.Context()); len(waiting) > 0 || err == nil {
+	dir := t.TempDir()
+	folder := watchAll(t, dir)
+	file, err := os.Create(filepath.Join(dir, "slow"))
+	check(t, err)
+	write(t, dir, "quick")
+	if waiting, err := folder.Claim(t.Context()); len(waiting) > 0 || err == nil {
 		t.Errorf("a later file overtook an open one: %v, %v", waiting, err)
 	}
-	_ = file.Close()
-	slow := f.want("[slow quick]")[0]
+
+	check(t, file.Close())
+	slow := wantWaiting(t, folder, "[slow quick]")[0].File.(claimedFile)
 	_, intact, err := slow.Source()
-	if err != nil || !intact() || os.WriteFile(slow.Claimed.(claimedFile).path(), []byte("more"), 0o600) != nil || intact() {
-		t.Errorf("a write after the claim went unnoticed (%v)", err)
+	check(t, err)
+	if !intact() {
+		t.Error("a file that nobody has written to is not intact")
+	}
+
+	check(t, os.WriteFile(slow.path(), []byte("more"), 0o600))
+	if intact() {
+		t.Error("a write after the claim went unnoticed")
 	}
 }

@@ -20,142 +20,201 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Prefix is the Inbox of a watched prefix in a bucket.
+// Prefix is the Location of a watched prefix in a bucket.
 //
 // An object cannot be moved in one step, so it is claimed by a record in the database.
 // Any number of daemons can watch one prefix, and the records give them one order.
 type Prefix struct {
-	job, table   string
-	db           sink.DB
-	bucket       *bucket.Bucket
-	dir, pattern string
-	done, failed string
-	settle       time.Duration
+	job, table         string
+	db                 sink.DB
+	bucket             *bucket.Bucket
+	dir, pattern       string
+	doneDir, failedDir string
+	// stableFor is how long an object must have been listed before it is claimed.
+	stableFor time.Duration
 
-	seen map[string]time.Time // when each ID was first listed; zero once it has been recorded
+	// firstListed says when each ID of the last listing was first seen. The time is zero once it has been claimed.
+	firstListed map[string]time.Time
 }
 
-// NewPrefix does not connect.
+// NewPrefix checks the job's settings. It does not connect.
 func NewPrefix(job string, s config.Settings, db sink.DB) (*Prefix, error) {
 	b, key, err := bucket.Open(s.Watch, s.S3Endpoint)
 	if err != nil {
 		return nil, err
 	}
-	// Some stores tell the time in seconds, and all the objects of one second must be seen before they are put in order.
-	p := &Prefix{job: job, table: s.Table, db: db, bucket: b, settle: max(s.Settle.Or(DefaultSettle), time.Second)}
-	if p.dir, p.pattern = path.Split(key); s.Marker != "" {
+	if s.Marker != "" {
 		return nil, errors.New("an object is complete when it appears, so a bucket takes no marker")
 	}
-	folder := func(given, usual string) string {
-		key, inBucket := strings.CutPrefix(strings.TrimSuffix(cmp.Or(given, b.URL(p.dir+usual)), "/")+"/", b.URL(""))
-		if !inBucket || key == p.dir {
-			err = fmt.Errorf("%s must be another prefix in the same bucket, as in %s", given, b.URL(usual))
-		}
-		return key
+
+	// Some stores tell the time in seconds, and all the objects of one second must be seen before they are put in order.
+	stableFor := max(s.Settle.Or(DefaultSettle), time.Second)
+	dir, pattern := path.Split(key)
+	p := &Prefix{job: job, table: s.Table, db: db, bucket: b, dir: dir, pattern: pattern, stableFor: stableFor}
+
+	p.failedDir, err = p.archiveDir(s.FailedDir, "failed")
+	if err != nil {
+		return nil, err
 	}
-	p.done, p.failed = folder(s.DoneDir, "done"), folder(s.FailedDir, "failed")
-	return p, err
+	p.doneDir, err = p.archiveDir(s.DoneDir, "done")
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
-// Interval implements Inbox. Each listing has a price, so they are fewer than a folder's.
-func (p *Prefix) Interval() time.Duration { return p.settle * 11 / 20 }
+// archiveDir returns the prefix of keys that the given URL names or, without one, the default under the watched prefix.
+func (p *Prefix) archiveDir(given, defaultName string) (string, error) {
+	url := cmp.Or(given, p.bucket.URL(p.dir+defaultName))
+	url = strings.TrimSuffix(url, "/") + "/"
+	dir, inBucket := strings.CutPrefix(url, p.bucket.URL(""))
+	if !inBucket || dir == p.dir {
+		return "", fmt.Errorf("%s must be another prefix in the same bucket, as in %s", given, p.bucket.URL(defaultName))
+	}
+	return dir, nil
+}
 
-// Close implements Inbox.
+// Interval implements Location. Each listing has a price, so there are fewer than for a folder.
+// Two intervals are just longer than stableFor.
+func (p *Prefix) Interval() time.Duration { return p.stableFor * 11 / 20 }
+
+// Close implements Location.
 func (*Prefix) Close() {}
 
 // idOf is the same for every daemon, and differs for the same content sent again.
 func (p *Prefix) idOf(o bucket.Object) string {
-	return fmt.Sprintf("%s-%016x", o.Modified.UTC().Format(idTime), xxh3.HashString(p.bucket.URL(o.Key)+"\x00"+o.ETag))
+	hash := xxh3.HashString(p.bucket.URL(o.Key) + "\x00" + o.ETag)
+	return fmt.Sprintf("%s-%016x", o.Modified.UTC().Format(idTime), hash)
 }
 
-// Claim implements Inbox.
+func objectName(o bucket.Object) string { return originalName(path.Base(o.Key)) }
+
+// Claim implements Location. If it cannot claim new objects, it still returns those that were claimed before.
 func (p *Prefix) Claim(ctx context.Context) ([]Arrival, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	trouble := p.record(ctx)
+	claimErr := p.claimStable(ctx)
 	waiting, err := p.Waiting(ctx)
-	return waiting, cmp.Or(trouble, err)
+	return waiting, cmp.Or(claimErr, err)
 }
 
-func (p *Prefix) record(ctx context.Context) error {
+// claimStable records the objects that have been listed for long enough, up to the first that has not.
+func (p *Prefix) claimStable(ctx context.Context) error {
 	listedAt := time.Now()
-	objects, err := p.bucket.List(ctx, p.dir)
+	objects, err := p.list(ctx)
 	if err != nil {
-		return fmt.Errorf("%s: %w", p.bucket.URL(p.dir), err)
+		return err
 	}
-	objects = slices.DeleteFunc(objects, func(o bucket.Object) bool { return !matches(p.pattern, path.Base(o.Key)) })
-	slices.SortStableFunc(objects, func(a, b bucket.Object) int { return a.Modified.Compare(b.Modified) })
-	var ready []catalog.Object
-	seen, inTurn := map[string]time.Time{}, true
+
+	var records []catalog.Object
+	firstListed := map[string]time.Time{}
+	blocked := false
 	for _, o := range objects {
 		id := p.idOf(o)
-		since, known := p.seen[id]
+		since, known := p.firstListed[id]
 		if !known {
 			since = time.Now()
 		}
-		if seen[id], inTurn = since, inTurn && listedAt.Sub(since) >= p.settle; inTurn && !since.IsZero() {
-			table, _ := catalog.TableName(p.table, ownName(path.Base(o.Key))) // a name that will not do fails its run
-			stored, _ := json.Marshal(o)
-			ready = append(ready, catalog.Object{ID: id, Job: p.job, Table: strings.ToLower(table), Stored: stored})
+		firstListed[id] = since
+
+		if listedAt.Sub(since) < p.stableFor {
+			blocked = true
+		}
+		if !blocked && !since.IsZero() {
+			records = append(records, p.recordOf(id, o))
 		}
 	}
-	if p.seen = seen; len(ready) == 0 {
+	p.firstListed = firstListed
+	if len(records) == 0 {
 		return nil
 	}
-	if err := catalog.AddObjects(ctx, p.db, ready); err != nil {
+
+	if err := catalog.AddObjects(ctx, p.db, records); err != nil {
 		return err
 	}
-	for _, o := range ready {
-		p.seen[o.ID] = time.Time{}
+	for _, record := range records {
+		p.firstListed[record.ID] = time.Time{}
 	}
 	return nil
 }
 
-// Waiting is what Claim returns, without looking for more. It is safe for concurrent use.
-func (p *Prefix) Waiting(ctx context.Context) (arrivals []Arrival, err error) {
-	objects, err := catalog.WaitingObjects(ctx, p.db)
-	behind := map[string]bool{} // the tables that have an earlier file, of any job
-	for _, o := range objects {
-		if c := (claimedObject{prefix: p, id: o.ID}); o.Job == p.job {
-			if err := json.Unmarshal(o.Stored, &c.Object); err != nil {
-				return nil, fmt.Errorf("the record of arrival %s is damaged: %w", o.ID, err)
-			}
-			arrivals = append(arrivals, Arrival{ID: o.ID, Name: c.name(), Next: !behind[o.Table], Claimed: c})
-		}
-		behind[o.Table] = true
+// list returns the objects that match, in order of arrival.
+func (p *Prefix) list(ctx context.Context) ([]bucket.Object, error) {
+	objects, err := p.bucket.List(ctx, p.dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.bucket.URL(p.dir), err)
 	}
-	return arrivals, err
+	objects = slices.DeleteFunc(objects, func(o bucket.Object) bool { return !matches(p.pattern, path.Base(o.Key)) })
+	slices.SortStableFunc(objects, func(a, b bucket.Object) int { return a.Modified.Compare(b.Modified) })
+	return objects, nil
 }
 
+func (p *Prefix) recordOf(id string, o bucket.Object) catalog.Object {
+	table, _ := catalog.TableName(p.table, objectName(o)) // A name that is not valid fails the object's run.
+	stored, _ := json.Marshal(o)
+	return catalog.Object{ID: id, Job: p.job, Table: strings.ToLower(table), Stored: stored}
+}
+
+// Waiting is what Claim returns, without looking for more. It is safe for concurrent use.
+func (p *Prefix) Waiting(ctx context.Context) ([]Arrival, error) {
+	records, err := catalog.WaitingObjects(ctx, p.db)
+	if err != nil {
+		return nil, err
+	}
+
+	var arrivals []Arrival
+	// A file waits for every earlier file of its table, whichever job that is for.
+	hasEarlier := map[string]bool{}
+	for _, record := range records {
+		isNext := !hasEarlier[record.Table]
+		hasEarlier[record.Table] = true
+		if record.Job != p.job {
+			continue
+		}
+
+		c := claimedObject{prefix: p, id: record.ID}
+		if err := json.Unmarshal(record.Stored, &c.object); err != nil {
+			return nil, fmt.Errorf("the record of arrival %s is damaged: %w", record.ID, err)
+		}
+		arrivals = append(arrivals, Arrival{ID: record.ID, Name: objectName(c.object), IsNext: isNext, File: c})
+	}
+	return arrivals, nil
+}
+
+// claimedObject is the File of a Prefix.
 type claimedObject struct {
-	bucket.Object
 	prefix *Prefix
 	id     string
+	object bucket.Object
 }
-
-func (c claimedObject) name() string { return ownName(path.Base(c.Key)) }
 
 // Source needs no check afterwards: the download fails if the object has been replaced.
-func (c claimedObject) Source() (_ reader.Source, intact func() bool, err error) {
-	return c.prefix.bucket.Source(c.name(), c.Key, c.ETag, c.Size), func() bool { return true }, nil
+func (c claimedObject) Source() (source reader.Source, intact func() bool, err error) {
+	o := c.object
+	source = c.prefix.bucket.Source(objectName(o), o.Key, o.ETag, o.Size)
+	return source, func() bool { return true }, nil
 }
 
-func (c claimedObject) Waits(ctx context.Context, q sink.Querier) (bool, error) {
+func (c claimedObject) IsWaiting(ctx context.Context, q sink.Querier) (bool, error) {
 	return catalog.ObjectWaits(ctx, q, c.id)
 }
 
-func (c claimedObject) File(ctx context.Context, report []byte, done bool) (string, error) {
-	p, to := c.prefix, c.prefix.failed
-	if done {
-		to = p.done
+func (c claimedObject) Archive(ctx context.Context, report []byte, succeeded bool) (string, error) {
+	p := c.prefix
+	dir := p.failedDir
+	if succeeded {
+		dir = p.doneDir
 	}
-	to += filedName(c.id, c.name())
-	err := p.bucket.Put(ctx, to+reportEnding, report)
-	if err == nil {
-		err = p.bucket.Move(ctx, c.Object, to)
+
+	to := dir + archivedName(c.id, objectName(c.object))
+	if err := p.bucket.Put(ctx, to+reportEnding, report); err != nil {
+		return "", err
 	}
-	if err == nil {
-		err = catalog.FileObject(ctx, p.db, c.id)
+	if err := p.bucket.Move(ctx, c.object, to); err != nil {
+		return "", err
 	}
-	return p.bucket.URL(to), err
+	if err := catalog.FileObject(ctx, p.db, c.id); err != nil {
+		return "", err
+	}
+	return p.bucket.URL(to), nil
 }

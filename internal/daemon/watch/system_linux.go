@@ -23,14 +23,19 @@ func beingWritten(path string) bool {
 	if err != nil {
 		return false
 	}
-	defer func() { _ = file.Close() }() // which ends the lease
+	defer func() { _ = file.Close() }() // Closing the file also ends the lease.
+
 	// A network file system may refuse a lease for reasons of its own.
 	var system unix.Statfs_t
-	if unix.Fstatfs(int(file.Fd()), &system) != nil || slices.Contains(networked, uint32(system.Type)) {
+	if err := unix.Fstatfs(int(file.Fd()), &system); err != nil {
 		return false
 	}
+	if slices.Contains(networkFileSystems, uint32(system.Type)) {
+		return false
+	}
+
 	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 	return errors.Is(err, unix.EAGAIN)
 }
 
-var networked = []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
+var networkFileSystems = []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
