@@ -77,12 +77,20 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 		Runtime: a.runtime, Spec: a.spec(), Counting: s.Counting, Samples: a.samples,
 		DB: a.db, Table: s.Table, Name: s.Name, Force: s.Force, KeepRuns: s.KeepRuns,
 	}
-	if !stored {
-		if plan, err := distinct.Explain(job); err != nil || a.explain {
-			return a.printPlan(plan, err)
+	inBatches := s.Follow || (s.Table != "" && s.FromTopic())
+	switch {
+	case stored:
+		if !cmd.Flags().Changed("to") { // the job's is for new windows
+			s.To = ""
 		}
-	} else if !cmd.Flags().Changed("to") { // the job's is for new windows
-		s.To = ""
+	case a.explain && inBatches:
+		return a.printPlan(distinct.ExplainFollow(job))
+	case a.explain:
+		return a.printPlan(distinct.Explain(job))
+	default:
+		if err := distinct.Check(job); err != nil {
+			return err
+		}
 	}
 	if a.json && s.To == "" && (stored || s.Table == "") {
 		s.To = string(render.JSON)
@@ -108,7 +116,7 @@ func (a *app) distinct(cmd *cobra.Command, stored bool) error {
 			}
 			return w.All(ctx, out.Emit)
 		})
-	case s.Follow || s.Table != "" && a.settings.FromTopic():
+	case inBatches:
 		err = a.followDistinct(ctx, job, s.To, out)
 	case s.Table != "":
 		err = a.storeDistinct(ctx, job, out)

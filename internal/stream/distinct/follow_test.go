@@ -15,120 +15,179 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// feed stands for a topic of two partitions.
-type feed struct {
-	*testing.T
-	*Follower
+// fakeTopic feeds a follower from two partitions.
+type fakeTopic struct {
+	t          *testing.T
+	follower   *Follower
+	isStored   bool
 	next, ends map[int32]int64
 	emitted    []string
 	late       int64
 }
 
-func eachFeed(t *testing.T, test func(f *feed)) {
-	job := newJob(t, config.Tuning{}, config.Counting{Lateness: "10s", Idle: config.Duration(time.Hour)})
-	run := func(t *testing.T, job Job) {
-		f := &feed{T: t, next: map[int32]int64{}, ends: map[int32]int64{0: 0, 1: 0}}
-		f.Follower = must(Follow(job, into(&f.emitted)))
-		test(f)
-	}
-	t.Run("memory", func(t *testing.T) { run(t, job) })
-	testdb.Each(t, func(t *testing.T, db testdb.DB) { run(t, stored(t, db, job)) })
+func newFakeTopic(t *testing.T, job Job) *fakeTopic {
+	topic := &fakeTopic{t: t, isStored: job.Table != "", next: map[int32]int64{}, ends: map[int32]int64{0: 0, 1: 0}}
+	topic.follower = must(Follow(job, appendTo(&topic.emitted)))
+	return topic
 }
 
-func (f *feed) batch() stream.Batch {
+// eachFollower runs a test with windows that are kept in memory, and in each database.
+func eachFollower(t *testing.T, test func(t *testing.T, topic *fakeTopic)) {
+	job := newJob(t, config.Tuning{}, config.Counting{Lateness: "10s", Idle: config.Duration(time.Hour)})
+	t.Run("memory", func(t *testing.T) { test(t, newFakeTopic(t, job)) })
+	testdb.Each(t, func(t *testing.T, db testdb.DB) { test(t, newFakeTopic(t, withTable(t, job, db))) })
+}
+
+func (f *fakeTopic) emptyBatch() stream.Batch {
 	return stream.Batch{Name: "kafka://b/t", Topic: "t", Extent: kafka.Extent{Ends: f.ends}, Next: f.next}
 }
 
-// send adds an event at each time, each from a user of its own.
-func (f *feed) send(partition int32, times ...int64) *feed {
-	b, from := f.batch(), f.next[partition]
+// newBatch has an event at each time, each from a user of its own.
+func (f *fakeTopic) newBatch(partition int32, times ...int64) stream.Batch {
+	from := f.next[partition]
+	if from == 0 {
+		from = -1 // No offset has been stored.
+	}
+
+	b := f.emptyBatch()
 	for _, at := range times {
-		b.Messages = append(b.Messages, reader.Message{Partition: partition, Offset: f.next[partition], Value: []byte(event{2*f.next[partition] + int64(partition), at}.String())})
+		offset := f.next[partition]
+		e := event{user: 2*offset + int64(partition), at: at}
+		b.Messages = append(b.Messages, reader.Message{Partition: partition, Offset: offset, Value: []byte(e.String())})
 		f.next[partition]++
 	}
-	if f.ends[partition] = max(f.ends[partition], f.next[partition]); from == 0 {
-		from = -1
+	f.ends[partition] = max(f.ends[partition], f.next[partition])
+
+	b.Hooks.Before = func(ctx context.Context, table sink.Table, _ *catalog.Run) error {
+		return catalog.Advance(ctx, table, b.Topic, partition, from, catalog.Offset{Next: f.next[partition]})
 	}
-	b.Hooks.Before = func(ctx context.Context, tx sink.Tx, _ *catalog.Run) error {
-		return catalog.Advance(ctx, tx, b.Topic, partition, from, catalog.Offset{Next: f.next[partition]})
-	}
-	f.late += must(f.Add(f.Context(), b)).Late
-	return f
+	return b
 }
 
-func (f *feed) want(last bool, windows string) {
-	f.Helper()
-	b := f.batch()
-	b.Last, f.emitted = last, nil
-	if err := f.Advance(f.Context(), b); err != nil || strings.Join(f.emitted, " ") != windows {
-		f.Fatalf("got %v (%v), want %s", f.emitted, err, windows)
+func (f *fakeTopic) send(partition int32, times ...int64) {
+	report := must(f.follower.Add(f.t.Context(), f.newBatch(partition, times...)))
+	f.late += report.Late
+}
+
+// want checks what the follower emits while the stream goes on.
+func (f *fakeTopic) want(windows string) {
+	f.t.Helper()
+	f.advance(f.emptyBatch(), windows)
+}
+
+// wantAtEnd checks what the follower emits if the stream ends now.
+func (f *fakeTopic) wantAtEnd(windows string) {
+	f.t.Helper()
+	b := f.emptyBatch()
+	b.Last = true
+	f.advance(b, windows)
+}
+
+func (f *fakeTopic) advance(b stream.Batch, want string) {
+	f.t.Helper()
+	f.emitted = nil
+	if err := f.follower.Advance(f.t.Context(), b); err != nil {
+		f.t.Fatal(err)
+	}
+	if got := strings.Join(f.emitted, " "); got != want {
+		f.t.Fatalf("got %q, want %q", got, want)
 	}
 }
 
 func TestAWindowClosesBehindTheSlowestPartition(t *testing.T) {
-	eachFeed(t, func(f *feed) {
-		f.send(0, 1, 2, 3, 130, 131, 132).want(false, "")
-		f.send(1, 4, 5, 6, 69).want(false, "")
-		f.send(1, 59, 60, 70).want(false, "0:7/7")
-		if f.send(1, 7); f.job.Table == "" {
-			f.want(false, "")
+	eachFollower(t, func(t *testing.T, topic *fakeTopic) {
+		topic.send(0, 1, 2, 3, 130, 131, 132)
+		topic.want("")
+		topic.send(1, 4, 5, 6, 69)
+		topic.want("")
+		topic.send(1, 59, 60, 70)
+		topic.want("0:7/7")
+
+		// Only a stored window can take a late event.
+		topic.send(1, 7)
+		if topic.isStored {
+			topic.want("0:8/8+1")
 		} else {
-			f.want(false, "0:8/8+1")
+			topic.want("")
 		}
-		if f.want(true, "60:3/3? 120:3/3?"); f.late != 1 {
-			f.Errorf("%d events were late", f.late)
+		topic.wantAtEnd("60:3/3? 120:3/3?")
+		if topic.late != 1 {
+			t.Errorf("%d events were late", topic.late)
 		}
 	})
 }
 
 func TestAWildTimeClosesNothing(t *testing.T) {
-	eachFeed(t, func(f *feed) {
+	eachFollower(t, func(_ *testing.T, topic *fakeTopic) {
 		future := time.Now().Add(time.Hour).Unix()
 		for partition := range int32(2) {
-			f.send(partition, 9000, 1, 2, 9000, 9001, 3, future, future, future, 9000).want(false, "")
+			topic.send(partition, 9000, 1, 2, 9000, 9001, 3, future, future, future, 9000)
+			topic.want("")
 		}
-		f.send(0, 4).send(1, 5).want(false, "")
-		f.send(0, 600, 601, 602).send(1, 600, 601, 602).want(false, "0:8/8")
+		topic.send(0, 4)
+		topic.send(1, 5)
+		topic.want("")
+
+		topic.send(0, 600, 601, 602)
+		topic.send(1, 600, 601, 602)
+		topic.want("0:8/8")
 	})
 }
 
 func TestOneEventAWindowAheadClosesNothing(t *testing.T) {
-	eachFeed(t, func(f *feed) {
-		f.send(0, 48, 49, 50, 119).send(1, 48, 49, 50, 119).want(false, "")
+	eachFollower(t, func(_ *testing.T, topic *fakeTopic) {
+		topic.send(0, 48, 49, 50, 119)
+		topic.send(1, 48, 49, 50, 119)
+		topic.want("")
 	})
 }
 
-func TestAPartitionWhoseEventsHaveNoUseHoldsNothingUp(t *testing.T) {
-	eachFeed(t, func(f *feed) {
-		f.began = time.Now().Add(-2 * f.idle)
-		f.send(1, time.Now().Add(time.Hour).Unix()).send(0, 1, 2, 3, 100, 101, 102).want(false, "0:3/3")
+func TestAPartitionWithOnlyFutureEventsHoldsNothingUp(t *testing.T) {
+	eachFollower(t, func(_ *testing.T, topic *fakeTopic) {
+		topic.follower.began = time.Now().Add(-2 * topic.follower.settings.idle)
+		topic.send(1, time.Now().Add(time.Hour).Unix())
+		topic.send(0, 1, 2, 3, 100, 101, 102)
+		topic.want("0:3/3")
 	})
 }
 
-func TestTheDatabaseIsFreeWhileAWindowIsPutOut(t *testing.T) {
-	eachFeed(t, func(f *feed) {
-		emit := f.emit
-		f.emit = func(windows []Window) error {
-			if f.emit = emit; f.job.Table != "" {
-				f.send(0, 4)
+func TestTheDatabaseIsFreeWhileAWindowIsEmitted(t *testing.T) {
+	eachFollower(t, func(_ *testing.T, topic *fakeTopic) {
+		// Another event is stored during the first emit.
+		emit := topic.follower.emit
+		topic.follower.emit = func(windows []Window) error {
+			topic.follower.emit = emit
+			if topic.isStored {
+				topic.send(0, 4)
 			}
 			return emit(windows)
 		}
-		if f.send(0, 1, 2, 3).want(true, "0:3/3?"); f.job.Table != "" {
-			f.want(true, "0:4/4?")
+
+		topic.send(0, 1, 2, 3)
+		topic.wantAtEnd("0:3/3?")
+		if topic.isStored {
+			topic.wantAtEnd("0:4/4?")
 		}
-		f.want(true, "")
+		topic.wantAtEnd("")
 	})
 }
 
 func TestAnIdlePartitionHoldsNothingUpUnlessItHasMessages(t *testing.T) {
-	eachFeed(t, func(f *feed) {
-		f.idle, f.ends[1] = time.Nanosecond, 1
-		f.send(0, 1, 2, 3, 100, 101, 102).want(false, "")
-		f.send(1, 4).want(false, "0:4/4 60:3/3?")
-		f.want(false, "")
-		f.send(0, 103).want(false, "60:4/4?")
-		f.want(true, "")
-		f.send(0, 130, 131, 132).want(false, "60:4/4 120:3/3?")
+	eachFollower(t, func(_ *testing.T, topic *fakeTopic) {
+		topic.follower.settings.idle = time.Nanosecond
+		topic.ends[1] = 1
+		topic.send(0, 1, 2, 3, 100, 101, 102)
+		topic.want("")
+
+		topic.send(1, 4)
+		topic.want("0:4/4 60:3/3?")
+		topic.want("")
+
+		topic.send(0, 103)
+		topic.want("60:4/4?")
+		topic.wantAtEnd("")
+
+		topic.send(0, 130, 131, 132)
+		topic.want("60:4/4 120:3/3?")
 	})
 }

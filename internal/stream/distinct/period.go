@@ -19,16 +19,23 @@ const (
 	firstMonday = 4 * day
 )
 
-var (
-	periodForm = regexp.MustCompile(`^([1-9][0-9]{0,5})([a-z]+)$`)
-	// units are in falling order, so that a period is spelt in the largest that fits.
-	units = []struct {
-		name string
-		Period
-	}{{"y", Period{0, 12}}, {"mo", Period{0, 1}}, {"w", Period{week, 0}}, {"d", Period{day, 0}}, {"h", Period{hour, 0}}, {"m", Period{60, 0}}, {"s", Period{1, 0}}}
-)
+// units are in falling order, so that a period is written in the largest that fits.
+var units = []struct {
+	name   string
+	length Period
+}{
+	{"y", Period{months: 12}},
+	{"mo", Period{months: 1}},
+	{"w", Period{seconds: week}},
+	{"d", Period{seconds: day}},
+	{"h", Period{seconds: hour}},
+	{"m", Period{seconds: 60}},
+	{"s", Period{seconds: 1}},
+}
 
-// parsePeriod reads a number and a unit, or all.
+var periodForm = regexp.MustCompile(`^([1-9][0-9]{0,5})([a-z]+)$`)
+
+// parsePeriod reads a number and a unit, or "all".
 func parsePeriod(text string) (Period, error) {
 	if text == "all" {
 		return Period{}, nil
@@ -37,7 +44,7 @@ func parsePeriod(text string) (Period, error) {
 		n, _ := strconv.ParseInt(match[1], 10, 64)
 		for _, unit := range units {
 			if unit.name == match[2] {
-				return Period{n * unit.seconds, n * unit.months}, nil
+				return Period{seconds: n * unit.length.seconds, months: n * unit.length.months}, nil
 			}
 		}
 	}
@@ -46,11 +53,22 @@ func parsePeriod(text string) (Period, error) {
 
 func (p Period) String() string {
 	for _, unit := range units {
-		if size, of := p.seconds+p.months, unit.seconds+unit.months; !p.isAll() && (p.months > 0) == (unit.months > 0) && size%of == 0 {
-			return strconv.FormatInt(size/of, 10) + unit.name
+		if n, whole := p.inUnitsOf(unit.length); whole {
+			return strconv.FormatInt(n, 10) + unit.name
 		}
 	}
 	return "all"
+}
+
+// inUnitsOf returns how many of the unit make the period, and whether that is a whole number.
+func (p Period) inUnitsOf(unit Period) (n int64, whole bool) {
+	switch {
+	case p.months > 0 && unit.months > 0:
+		return p.months / unit.months, p.months%unit.months == 0
+	case p.seconds > 0 && unit.seconds > 0:
+		return p.seconds / unit.seconds, p.seconds%unit.seconds == 0
+	}
+	return 0, false
 }
 
 func (p Period) isAll() bool { return p == Period{} }
@@ -58,27 +76,33 @@ func (p Period) isAll() bool { return p == Period{} }
 // span is from one time to before another, in seconds since 1970.
 type span struct{ start, end int64 }
 
-var allTime = span{math.MinInt64, math.MaxInt64}
+var allTime = span{start: math.MinInt64, end: math.MaxInt64}
 
 func (s span) holds(at int64) bool { return s.start <= at && at < s.end }
 
+// floorTo rounds n down to a multiple of step, even if n is negative.
 func floorTo(n, step int64) int64 { return n - (n%step+step)%step }
 
 // around returns the window that holds a time.
 func (p Period) around(at int64) span {
-	switch {
-	case p.isAll():
+	if p.isAll() {
 		return allTime
-	case p.months > 0:
+	}
+	if p.months > 0 {
 		year, month, _ := time.Unix(at, 0).UTC().Date()
 		first := floorTo(int64(year)*12+int64(month)-1, p.months)
-		startOf := func(months int64) int64 { return time.Date(0, time.Month(months+1), 1, 0, 0, 0, 0, time.UTC).Unix() }
-		return span{startOf(first), startOf(first + p.months)}
+		return span{start: startOfMonth(first), end: startOfMonth(first + p.months)}
 	}
 	start := floorTo(at-p.origin(), p.seconds) + p.origin()
-	return span{start, start + p.seconds}
+	return span{start: start, end: start + p.seconds}
 }
 
+// startOfMonth takes a number of months since January of the year 0.
+func startOfMonth(months int64) int64 {
+	return time.Date(0, time.Month(months+1), 1, 0, 0, 0, 0, time.UTC).Unix()
+}
+
+// origin returns a time at which one of the windows starts, for a period of seconds.
 func (p Period) origin() int64 {
 	if p.seconds%week == 0 {
 		return firstMonday
@@ -89,12 +113,15 @@ func (p Period) origin() int64 {
 // divides reports whether each window of other is made of whole windows of p.
 func (p Period) divides(other Period) bool {
 	switch {
-	case other.isAll() || p.isAll():
-		return other.isAll()
+	case other.isAll():
+		return true
+	case p.isAll():
+		return false
 	case p.months > 0:
 		return other.months > 0 && other.months%p.months == 0
 	case other.months > 0:
 		return day%p.seconds == 0
 	}
-	return other.seconds%p.seconds == 0 && (other.origin()-p.origin())%p.seconds == 0
+	aligned := (other.origin()-p.origin())%p.seconds == 0
+	return aligned && other.seconds%p.seconds == 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/platform/fault"
@@ -17,93 +16,127 @@ type Stored struct {
 	catalog.Windows
 	// Length is that of the windows that are read.
 	Length Period
-	from   shelf
-	closed int64
+
+	// base is the length with which they were counted.
+	base Period
+	// store is the coarsest from which windows of Length can be made.
+	store windowStore
 }
 
-// Open lends use the windows of a table. With no length, they have the one that they were counted with.
+// Open calls use with the windows of a table, which are valid only during the call.
+// With no length, they have the one that they were counted with.
 func Open(ctx context.Context, db sink.DB, table, length string, use func(*Stored) error) error {
 	return db.Read(ctx, table, func(snapshot sink.Snapshot) error {
-		memories, err := catalog.AllMetadata(ctx, snapshot)
+		stored, err := openStored(ctx, snapshot, table, length)
 		if err != nil {
 			return err
 		}
-		memory := memories[table]
-		if memory == nil || memory.Windows == nil {
-			return fault.Usage("%s holds no distinct counts", table)
-		}
-		s := &Stored{Windows: *memory.Windows, closed: math.MaxInt64}
-		if s.Closed != nil {
-			s.closed = *s.Closed
-		}
-		base, err := parsePeriod(s.Every)
-		if err != nil {
-			return err
-		}
-		if s.Length, err = parsePeriod(cmp.Or(length, s.Every)); err != nil {
-			return fault.Usage("--every: %w", err)
-		}
-		if !base.divides(s.Length) {
-			return fault.Usage("windows of %s cannot be made from the stored ones of %s", s.Length, base)
-		}
-		for _, tier := range (shelf{snapshot, table, base, sketch.Kind{Algo: sketch.Algo(s.Algo), Precision: s.Precision}}).tiers() {
-			if tier.every.divides(s.Length) {
-				s.from = tier
-			}
-		}
-		return use(s)
+		return use(stored)
 	})
 }
 
-// Lengths lists the usual ones that the windows can be rolled up to.
+func openStored(ctx context.Context, db sink.Querier, table, length string) (*Stored, error) {
+	tables, err := catalog.AllMetadata(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	metadata := tables[table]
+	if metadata == nil || metadata.Windows == nil {
+		return nil, fault.Usage("%s holds no distinct counts", table)
+	}
+	windows := *metadata.Windows
+
+	base, err := parsePeriod(windows.Every)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := parsePeriod(cmp.Or(length, windows.Every))
+	if err != nil {
+		return nil, fault.Usage("--every: %w", err)
+	}
+	if !base.divides(wanted) {
+		return nil, fault.Usage("windows of %s cannot be made from the stored ones of %s", wanted, base)
+	}
+
+	kind := sketch.Kind{Algo: sketch.Algo(windows.Algo), Precision: windows.Precision}
+	store := windowStore{db: db, table: table, every: base, kind: kind}
+	for _, coarser := range store.coarser() {
+		if coarser.every.divides(wanted) {
+			store = coarser
+		}
+	}
+	return &Stored{Windows: windows, Length: wanted, base: base, store: store}, nil
+}
+
+var usualLengths = []string{"1m", "5m", "1h", "1d", "1w", "1mo", "1y"}
+
+// Lengths lists the stored length, and then the usual ones to which it can be rolled up.
 func (s *Stored) Lengths() []string {
-	base, _ := parsePeriod(s.Every)
-	return append([]string{s.Every}, slices.DeleteFunc([]string{"1m", "5m", "1h", "1d", "1w", "1mo", "1y"}, func(text string) bool {
+	lengths := []string{s.Every}
+	for _, text := range usualLengths {
 		length, _ := parsePeriod(text)
-		return length == base || !base.divides(length)
-	})...)
+		if length != s.base && s.base.divides(length) {
+			lengths = append(lengths, text)
+		}
+	}
+	return lengths
 }
 
 // All emits every window.
 func (s *Stored) All(ctx context.Context, emit Emit) error { return s.within(ctx, allTime, emit) }
 
-// Latest returns the last window that starts before a time, and those within count lengths of it. More says that there are older ones.
+// Latest returns the last window that starts before a time, and those within count lengths of it.
+// More says that there are older ones.
 func (s *Stored) Latest(ctx context.Context, before int64, count int) (windows []Window, more bool, err error) {
-	last, err := sink.Named(ctx, s.from.db, "last window", s.from.args(before)...)
-	if len(last) == 0 {
+	last, found, err := s.store.lastStart(ctx, before)
+	if err != nil || !found {
 		return nil, false, err
 	}
-	times := s.Length.around(last[0].Value(0).Int())
+	times := s.Length.around(last)
 	for i := 1; i < count && times != allTime; i++ {
 		times.start = s.Length.around(times.start - 1).start
 	}
+
 	err = s.within(ctx, times, func(some []Window) error {
 		windows = append(windows, some...)
 		return nil
 	})
-	if err == nil {
-		last, err = sink.Named(ctx, s.from.db, "last window", s.from.args(times.start)...)
+	if err != nil {
+		return nil, false, err
 	}
-	return windows, len(last) > 0, err
+	_, more, err = s.store.lastStart(ctx, times.start)
+	return windows, more, err
 }
 
+// within emits the windows that start within some times.
 func (s *Stored) within(ctx context.Context, times span, emit Emit) error {
-	marked := func(windows []Window) error {
+	closed := int64(math.MaxInt64) // Only a topic leaves windows open.
+	if s.Closed != nil {
+		closed = *s.Closed
+	}
+	markAndEmit := func(windows []Window) error {
 		for i := range windows {
-			windows[i].Open = windows[i].end > s.closed
+			windows[i].Open = windows[i].span.end > closed
 		}
 		return emit(windows)
 	}
-	args := s.from.args(times.start, times.end)
-	if s.from.every == s.Length {
-		return s.from.each(ctx, "windows", args, marked)
+
+	if s.store.every == s.Length {
+		return s.store.scan(ctx, times, figuresOnly, markAndEmit)
 	}
-	r := roller{every: s.Length, kind: s.from.kind, done: func(c *counter) error { return marked([]Window{c.window()}) }}
-	err := s.from.each(ctx, "sketches", args, func(windows []Window) (err error) {
-		for i := 0; i < len(windows) && err == nil; i++ {
-			err = r.add(windows[i])
+	return s.rollUp(ctx, times, markAndEmit)
+}
+
+func (s *Stored) rollUp(ctx context.Context, times span, emit Emit) error {
+	emitOne := func(a *accumulator) error { return emit([]Window{a.window()}) }
+	r := rollup{every: s.Length, kind: s.store.kind, done: emitOne}
+	err := s.store.scan(ctx, times, withSketch, func(windows []Window) error {
+		for _, w := range windows {
+			if err := r.add(w); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err

@@ -13,51 +13,81 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// someCounted abandons a run. A file is known by its content only once that is in the sketches, so the others must be read again.
-type someCounted struct {
-	error
-	note   string
-	others []string
+// someRepeatsError abandons a run in which some files have been counted before, and others have not. A file's digest
+// is known only once its events are in the sketches, so the new files must be read again without the repeats.
+type someRepeatsError struct {
+	note     string
+	newFiles []string
 }
 
-func (e *someCounted) Unwrap() error { return e.error }
+func (*someRepeatsError) Error() string { return catalog.ErrAbandoned.Error() }
+func (*someRepeatsError) Unwrap() error { return catalog.ErrAbandoned }
 
-func canBeReadAgain(name string) bool {
-	info, err := os.Stat(name)
-	return bucket.IsURL(name) || name != "-" && err == nil && info.Mode().IsRegular()
-}
-
-// digested lists the files that are to be counted only once.
-func (s storing) digested() []*reader.File {
-	if s.pipe.IsTopic() || s.report.Inserted == 0 {
+// countedFiles lists the files that are to be counted only once. A run that counted no events has none.
+func (r storeRun) countedFiles() []*reader.File {
+	if r.report.Inserted == 0 {
 		return nil
 	}
-	return s.pipe.Reader.Files()
+	return r.pass.pipe.Reader.Files()
 }
 
-// skipRepeats leaves out files whose content has been counted before, whose events would count twice.
-func (s storing) skipRepeats(ctx context.Context, tx sink.Tx) error {
-	if s.Force {
+// recordFiles remembers the content of the run's files.
+func (r storeRun) recordFiles(ctx context.Context, table sink.Table) error {
+	for _, f := range r.countedFiles() {
+		if err := catalog.RecordAppend(ctx, table, f, r.report.Number); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skipRepeats keeps content that has been counted before from counting twice.
+// If every file is such a repeat, it marks the run as skipped. If only some are, it returns an error.
+func (r storeRun) skipRepeats(ctx context.Context, table sink.Table) error {
+	if r.job.Force {
 		return nil
 	}
-	files := s.digested()
-	repeats, err := catalog.Repeats(ctx, tx, files)
-	if err != nil || len(repeats) == 0 {
+	files := r.countedFiles()
+	appendedBy, err := catalog.AppendedBy(ctx, table, files)
+	if err != nil {
 		return err
 	}
-	var names []string
-	others := slices.Clone(s.Files)
-	for _, r := range slices.Backward(repeats) {
-		names, others = slices.Insert(names, 0, files[r.File].Name), slices.Delete(others, r.File, r.File+1)
-	}
-	message := "the content of " + strings.Join(names, ", ") + " has been counted before (use --force to count its events twice)"
-	switch {
-	case len(others) == 0:
-		s.report.Skip()
-		s.report.Notes = []string{message}
+	repeats := catalog.Repeats(files, appendedBy)
+	if len(repeats) == 0 {
 		return nil
-	case slices.ContainsFunc(others, func(name string) bool { return !canBeReadAgain(name) }):
-		return fault.Refused("%s", message)
 	}
-	return &someCounted{catalog.ErrAbandoned, message, others}
+
+	var repeated, newFiles []string
+	for i, f := range files {
+		if slices.ContainsFunc(repeats, func(repeat catalog.Repeat) bool { return repeat.File == i }) {
+			repeated = append(repeated, f.Name)
+		} else {
+			newFiles = append(newFiles, r.job.Files[i])
+		}
+	}
+	note := "the content of " + strings.Join(repeated, ", ") +
+		" has been counted before (use --force to count its events twice)"
+
+	if len(newFiles) == 0 {
+		r.report.Skip()
+		r.report.Notes = []string{note}
+		return nil
+	}
+	for _, name := range newFiles {
+		if !canBeReadAgain(name) {
+			return fault.Refused("%s", note)
+		}
+	}
+	return &someRepeatsError{note: note, newFiles: newFiles}
+}
+
+func canBeReadAgain(name string) bool {
+	if bucket.IsURL(name) {
+		return true
+	}
+	if name == "-" {
+		return false
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }

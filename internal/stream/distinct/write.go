@@ -3,152 +3,182 @@ package distinct
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sql"
 )
 
-// Store merges an input's events into the stored sketches, as one run. There is a report however it ends.
+// Store merges the events of some files into the stored sketches, as one run. There is a report however it ends.
+// A topic is stored by a Follower, which keeps its offsets.
 func Store(ctx context.Context, job Job) (*catalog.Report, error) {
-	report, err := store(ctx, job, nil)
-	if mixed, ok := errors.AsType[*someCounted](err); ok {
-		job.Files = mixed.others
-		report, err = store(ctx, job, nil)
-		report.Notes = append(report.Notes, mixed.note)
+	report, err := storeFiles(ctx, job)
+	if repeats, ok := errors.AsType[*someRepeatsError](err); ok {
+		job.Files = repeats.newFiles
+		report, err = storeFiles(ctx, job)
+		report.Notes = append(report.Notes, repeats.note)
 	}
 	return report, err
 }
 
-type storing struct {
-	*tally
-	report *catalog.Report
-}
-
-func store(ctx context.Context, job Job, clocks clocks) (*catalog.Report, error) {
-	report := catalog.NewReport(catalog.ModeDistinct)
-	report.Table, report.Job = job.Table, job.Name
-	t, err := newTally(job, clocks)
+func storeFiles(ctx context.Context, job Job) (*catalog.Report, error) {
+	report := newStoreReport(job)
+	p, err := newPass(job, nil)
 	if err != nil {
 		return report, report.Stop(err)
 	}
-	defer t.close()
-	if t.pipe.IsTopic() { // before the lock, so that the readers of a topic count side by side
-		if err := t.read(ctx); err != nil {
-			return report, report.Stop(err)
-		}
-	}
-	attempt := catalog.Attempt{DB: job.DB, Run: report.Run, KeepRuns: job.KeepRuns, Hooks: job.Hooks, Work: storing{t, report}.work}
-	return report, attempt.Do(ctx)
+	defer p.close()
+
+	r := storeRun{job: job, pass: p, report: report}
+	return report, r.attempt(ctx, r.addFiles)
 }
 
-func (s storing) work(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
-	if err := s.prepare(ctx, tx, memory); err != nil {
+// storeBatch is storeFiles for a job whose input is a batch of a topic.
+func storeBatch(ctx context.Context, job Job, clocks clocks) (*catalog.Report, error) {
+	report := newStoreReport(job)
+	p, err := newPass(job, clocks)
+	if err != nil {
+		return report, report.Stop(err)
+	}
+	defer p.close()
+
+	// The batch is read before the table is locked, so that the readers of a topic count side by side.
+	if err := p.read(ctx); err != nil {
+		return report, report.Stop(err)
+	}
+	r := storeRun{job: job, pass: p, report: report}
+	return report, r.attempt(ctx, r.addBatch)
+}
+
+func newStoreReport(job Job) *catalog.Report {
+	report := catalog.NewReport(catalog.ModeDistinct)
+	report.Table = job.Table
+	report.Job = job.Name
+	return report
+}
+
+// storeRun is a run that merges the windows of one pass into the stored ones.
+type storeRun struct {
+	job    Job
+	pass   *pass
+	report *catalog.Report
+}
+
+// attempt does the run's work in a transaction, and records how that ends.
+func (r storeRun) attempt(ctx context.Context, work func(context.Context, catalog.Locked) error) error {
+	attempt := catalog.Attempt{
+		DB:       r.job.DB,
+		Run:      r.report.Run,
+		KeepRuns: r.job.KeepRuns,
+		Work:     work,
+		Hooks:    r.job.Hooks,
+	}
+	return attempt.Do(ctx)
+}
+
+// addFiles is the work of a run on files. Their content is remembered, so that it is counted only once.
+func (r storeRun) addFiles(ctx context.Context, target catalog.Locked) error {
+	exists, err := r.checkView(ctx, target)
+	if err != nil {
 		return err
 	}
-	if err := s.read(ctx); err != nil {
-		return err
-	}
-	s.describe(s.report.Run)
-	if err := s.skipRepeats(ctx, tx); err != nil {
-		return err
-	}
-	if err := s.report.TakeNumber(ctx, tx); err != nil || s.report.Status == catalog.Skipped {
-		return err
-	}
-	for _, f := range s.digested() {
-		if err := catalog.RecordAppend(ctx, tx, f, s.report.Number); err != nil {
+	if !exists {
+		// A view of this name that was dropped may have read some topics.
+		if err := catalog.ForgetOffsets(ctx, target.Table); err != nil {
+			return err
+		}
+		if err := r.createView(ctx, target); err != nil {
 			return err
 		}
 	}
-	if err := s.merge(ctx, tx, memory); err != nil {
+
+	if err := r.pass.read(ctx); err != nil {
 		return err
 	}
-	s.report.Stages, s.report.SpilledBytes = catalog.StagesOf(s.graph.Totals()), s.graph.Spilled()
-	return s.report.SaveRejects(ctx, tx, s.pipe, s.report.Rejected, s.Samples)
-}
-
-// prepare makes sure that the stored sketches are of the job's kind. If their view has been dropped, they start afresh.
-func (s storing) prepare(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
-	want := catalog.Windows{Field: s.Field, Time: s.Time, Every: s.every.String(), Algo: string(s.kind.Algo), Precision: s.kind.Precision}
-	found, err := sink.FindRelation(ctx, tx, tx.Name())
-	switch have := memory.Windows; {
-	case errors.Is(err, sink.ErrNoTable):
-		memory.Reset()
-		memory.Windows, s.report.Created = &want, true
-		if err := s.start(ctx, tx); err != nil {
-			return err
-		}
-		return create(ctx, tx, s.every)
-	case err != nil:
+	r.pass.describe(r.report.Run)
+	if err := r.skipRepeats(ctx, target.Table); err != nil {
 		return err
-	case have == nil || !found.IsView:
-		return fault.Usage("%s exists, and holds no distinct counts (choose another name with --table)", tx.Name())
-	case have.Field != want.Field || have.Time != want.Time || have.Every != want.Every || have.Algo != want.Algo || have.Precision != want.Precision:
-		settings := fmt.Sprintf("--field %s --time %s --every %s --algo %s --precision %d", have.Field, have.Time, have.Every, have.Algo, have.Precision)
-		return fault.Usage("the sketches of %s merge only with others of %s (use those or another --table, or drop the view to start afresh)", tx.Name(), strings.TrimSuffix(settings, " --precision 0"))
 	}
-	return nil
-}
-
-// start checks a topic's first batch. For files, it forgets how far a dropped view of this name had got in its topics.
-func (s storing) start(ctx context.Context, tx sink.Tx) error {
-	switch {
-	case !s.pipe.IsTopic():
-		return catalog.ForgetOffsets(ctx, tx)
-	case s.Force:
+	if err := r.report.TakeNumber(ctx, target.Tx); err != nil {
+		return err
+	}
+	if r.report.Status == catalog.Skipped {
 		return nil
 	}
-	return s.pipe.CheckFirstBatch()
-}
 
-func create(ctx context.Context, tx sink.Tx, every Period) error {
-	view := fmt.Sprintf("CREATE VIEW %s AS %s WHERE table_name = %s AND every = '%s'",
-		tx.Quoted(), sql.Query(string(tx.Traits().Dialect), "view of windows"), literal(tx, tx.Name()), every)
-	if err := tx.Query(ctx, view, nil, nil); err != nil {
+	if err := r.recordFiles(ctx, target.Table); err != nil {
 		return err
 	}
-	if _, err := sink.Named(ctx, tx, "forget windows", shelf{table: tx.Name()}.args()[0]); err != nil {
+	return r.save(ctx, target, never) // A file's events are never late.
+}
+
+// addBatch is the work of a run on a batch of a topic, which has been read already.
+func (r storeRun) addBatch(ctx context.Context, target catalog.Locked) error {
+	exists, err := r.checkView(ctx, target)
+	if err != nil {
 		return err
 	}
-	return catalog.ForgetAppends(ctx, tx)
+	if !exists {
+		if err := r.pass.pipe.CheckFirstBatch(); err != nil && !r.job.Force {
+			return err
+		}
+		if err := r.createView(ctx, target); err != nil {
+			return err
+		}
+	}
+
+	r.pass.describe(r.report.Run)
+	if err := r.report.TakeNumber(ctx, target.Tx); err != nil {
+		return err
+	}
+	return r.save(ctx, target, closedIn(target.Metadata))
 }
 
-// literal quotes a text for a view, which can have no parameters.
-func literal(q sink.Querier, text string) string {
-	text = strings.ReplaceAll(text, "'", "''")
-	if q.Traits().Dialect == sink.Postgres { // this form means the same under any setting
-		return "E'" + strings.ReplaceAll(text, `\`, `\\`) + "'"
+// save stores the run's windows and rejects. The events of windows that have closed by the given time are late.
+func (r storeRun) save(ctx context.Context, target catalog.Locked, closed int64) error {
+	if err := r.saveWindows(ctx, target.Table, closed); err != nil {
+		return err
 	}
-	return "'" + text + "'"
+	r.report.Stages = catalog.StagesOf(r.pass.graph.Totals())
+	r.report.SpilledBytes = r.pass.graph.Spilled()
+	return r.report.SaveRejects(ctx, target.Tx, r.pass.pipe, r.report.Rejected, r.job.Samples)
 }
 
-func (s storing) merge(ctx context.Context, tx sink.Tx, memory *catalog.TableMetadata) error {
-	var rollers []*roller
-	unsent := int64(changed)
-	for _, tier := range (shelf{tx, tx.Name(), s.every, s.kind}).tiers() {
-		state := unsent
-		rollers, unsent = append(rollers, &roller{every: tier.every, kind: s.kind, done: func(c *counter) error { return tier.add(ctx, c, state) }}), sent
+// saveWindows merges the windows into the stored ones of the job's length, and of each coarser one.
+func (r storeRun) saveWindows(ctx context.Context, table sink.Table, closed int64) error {
+	store := newWindowStore(table, r.pass.settings)
+	rollups := []*rollup{rollupInto(ctx, store, changed)}
+	for _, coarser := range store.coarser() {
+		rollups = append(rollups, rollupInto(ctx, coarser, sent))
 	}
-	err := s.windows(ctx, true, func(windows []Window) error {
+
+	err := r.pass.emitWindows(ctx, withSketch, func(windows []Window) error {
 		for _, w := range windows {
-			if s.pipe.IsTopic() && w.end <= closedIn(memory) {
+			if w.span.end <= closed {
 				w.Late = w.Events
-				noteLate(s.report.Run, w, "and were added to it")
+				noteLate(r.report.Run, w, "and were added to it")
 			}
-			for _, r := range rollers {
-				if err := r.add(w); err != nil {
+			for _, rollup := range rollups {
+				if err := rollup.add(w); err != nil {
 					return err
 				}
 			}
 		}
 		return nil
 	})
-	for i := 0; i < len(rollers) && err == nil; i++ {
-		err = rollers[i].flush()
+	if err != nil {
+		return err
 	}
-	return err
+
+	for _, rollup := range rollups {
+		if err := rollup.flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rollupInto returns a rollup that adds its windows to a store, and leaves them in the given state.
+func rollupInto(ctx context.Context, store windowStore, state sendState) *rollup {
+	add := func(a *accumulator) error { return store.add(ctx, a, state) }
+	return &rollup{every: store.every, kind: store.kind, done: add}
 }
