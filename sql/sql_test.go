@@ -3,20 +3,29 @@ package sql
 import (
 	"crypto/sha256"
 	"fmt"
+	"path"
+	"slices"
 	"testing"
 )
 
 // A database that has had a migration never gets it again, so a change to one must be a new one.
 func TestMigrationsDoNotChange(t *testing.T) {
-	for dialect, sums := range map[string][]string{"postgres": {"79faa291b597", "69fde48309d1"}, "sqlite": {"622493b257d5", "1da34ddb3e6d"}} {
-		migrations := Migrations(dialect)
-		if len(migrations) != len(sums) {
-			t.Fatalf("%s has %d migrations, of which %d are listed here", dialect, len(migrations), len(sums))
+	sums := map[string][]string{
+		"postgres": {"79faa291b597", "69fde48309d1"},
+		"sqlite":   {"622493b257d5", "1da34ddb3e6d"},
+	}
+	for _, folder := range list("*/migrations") {
+		dialect := path.Dir(folder)
+		var got []string
+		for _, migration := range Migrations(dialect) {
+			got = append(got, fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, migration))))
 		}
-		for i, migration := range migrations {
-			if got := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, migration))); got != sums[i] {
-				t.Errorf("%s migration %d has the sum %s, want %s", dialect, i+1, got, sums[i])
-			}
+		if !slices.Equal(got, sums[dialect]) {
+			t.Errorf("the migrations of %s have the sums %q, want %q", dialect, got, sums[dialect])
 		}
+		delete(sums, dialect)
+	}
+	if len(sums) > 0 {
+		t.Errorf("these migrations were not found: %v", sums)
 	}
 }

@@ -1,0 +1,159 @@
+package sink_test
+
+import (
+	"testing"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/sink"
+)
+
+// everyType has a key, and a column of each type that the loader creates.
+var everyType = &sink.Definition{
+	Columns: []batcher.Column{
+		{Name: "id", Type: batcher.TypeInteger},
+		{Name: "key", Type: batcher.TypeText},
+		{Name: "price", Type: batcher.TypeDecimal},
+		{Name: "ok", Type: batcher.TypeBoolean},
+		{Name: "day", Type: batcher.TypeDate},
+		{Name: "at", Type: batcher.TypeTimestamp},
+		{Name: "doc", Type: batcher.TypeJSON},
+		{Name: "zoned", Type: batcher.TypeTimestampTZ},
+	},
+	Keys:    [][]int{{1}},
+	Locator: []int{0},
+}
+
+// create makes a table of everyType. Its row a has a value in each column, and its row b has only its key.
+func (s *suite) create(table sink.Table, parts int) {
+	s.t.Helper()
+	price := batcher.DataValue(batcher.Number, []byte("-1234.05"))
+	if s.db.Dialect().NewColumn("price", batcher.TypeDecimal).StoresAsGiven {
+		price = batcher.FloatValue(-1234.05)
+	}
+	full := row(integer(1), text("a"), price, batcher.BooleanValue(true), text("1999-12-31"),
+		text("1969-07-20T20:17:40.5"), batcher.DataValue(batcher.JSON, []byte("[1]")), text("2001-02-03T04:05:06Z"))
+
+	bulk, err := table.Create(s.ctx, everyType, sink.CreateOptions{Parts: parts})
+	s.must(err)
+	s.fill(bulk, batch(full), batch(row(integer(2), text("b"))))
+	if w, ok := bulk.(sink.KeyWriter); ok {
+		for i, key := range []string{"a", "b"} {
+			keys := batcher.New(nil)
+			keys.Add(int64(i+1), nil, text(key))
+			s.must(w.WriteKeys(s.ctx, keys))
+		}
+	}
+	s.must(bulk.Finish(s.ctx))
+}
+
+func (s *suite) fill(bulk sink.Bulk, batches ...*batcher.Batch) {
+	s.t.Helper()
+	for _, b := range batches {
+		bulk.Encode(b)
+		s.must(bulk.Write(s.ctx, b))
+	}
+}
+
+func TestCreateStoresEveryTypeUnderAUniqueKey(t *testing.T) {
+	for _, parts := range []int{0, 3} {
+		conform(t, func(s *suite) {
+			tx, table, _ := s.beginOnT()
+			s.create(table, parts)
+			s.must(tx.Commit(s.ctx))
+
+			s.equal(s.committed("SELECT id, key, price, ok, day, at, doc FROM t ORDER BY key"),
+				`1 "a" -1234.05 1 "1999-12-31" "1969-07-20 20:17:40.5" "[1]"`,
+				`2 "b" NULL NULL NULL NULL NULL`)
+			s.equal(s.committed("SELECT id FROM t WHERE zoned = '2001-02-03T04:05:06Z'"), "1")
+			s.equal(s.committed("SELECT id FROM t WHERE key = 'b'"), "2")
+			for _, duplicate := range []string{"(3, 'a')", "(1, 'c')"} {
+				_, err := testdb.Run(s.owner.URL, "INSERT INTO t (id, key) VALUES "+duplicate)
+				s.expect(err != nil, "the table took %s", duplicate)
+			}
+		})
+	}
+}
+
+func TestCreateNeedsNeitherAKeyNorRows(t *testing.T) {
+	conform(t, func(s *suite) {
+		tx := s.begin("keyless", "empty")
+		keyless, _ := s.open(tx, "keyless")
+		d := &sink.Definition{Columns: everyType.Columns[:2], Locator: []int{0}}
+		bulk, err := keyless.Create(s.ctx, d, sink.CreateOptions{Parts: 2})
+		s.must(err)
+		s.fill(bulk, batch(row(integer(1), text("a")), row(integer(2), text("a"))))
+		s.must(bulk.Finish(s.ctx))
+
+		empty, _ := s.open(tx, "empty")
+		bulk, err = empty.Create(s.ctx, everyType, sink.CreateOptions{})
+		s.must(err)
+		s.must(bulk.Finish(s.ctx))
+		s.must(tx.Commit(s.ctx))
+
+		s.equal(s.committed("SELECT * FROM keyless ORDER BY id"), `1 "a"`, `2 "a"`)
+		s.equal(s.committed("SELECT id FROM empty WHERE key = 'a'"))
+	})
+}
+
+func TestCloseTakesBackACreation(t *testing.T) {
+	conform(t, func(s *suite) {
+		for _, parts := range []int{1, 3} {
+			tx, table, d := s.beginOnT()
+			s.expect(d == nil, "the table exists")
+			s.create(table, parts)
+			tx.Close()
+
+			tx, table, d = s.beginOnT()
+			s.expect(d == nil, "the table exists")
+			unfinished, err := table.Create(s.ctx, everyType, sink.CreateOptions{Parts: parts})
+			s.must(err)
+			s.fill(unfinished, batch(row(integer(1), text("a"))))
+			tx.Close()
+		}
+		_, _, d := s.beginOnT()
+		s.expect(d == nil, "the table exists")
+	})
+}
+
+func TestWritesKeysForetellsTheBulk(t *testing.T) {
+	conform(t, func(s *suite) {
+		// The first table is made in a new database, and the second in one that exists.
+		for _, name := range []string{"first", "second"} {
+			db, ok := s.db.(sink.KeyWriterDB)
+			foretold := ok && db.WritesKeys()
+
+			tx := s.begin(name)
+			table, _ := s.open(tx, name)
+			bulk, err := table.Create(s.ctx, everyType, sink.CreateOptions{})
+			s.must(err)
+			_, writesKeys := bulk.(sink.KeyWriter)
+			s.expect(writesKeys == foretold, "WritesKeys gave %t for the %s table, which got a %T", foretold, name, bulk)
+			s.must(bulk.Finish(s.ctx))
+			s.must(tx.Commit(s.ctx))
+		}
+	})
+}
+
+func TestAlterAddsAndWidens(t *testing.T) {
+	conform(t, func(s *suite) {
+		tx, table, _ := s.beginOnT()
+		s.create(table, 1)
+		s.must(tx.Commit(s.ctx))
+
+		tx, table, d := s.beginOnT()
+		for _, name := range []string{"price", "ok", "day", "new"} {
+			s.must(table.Alter(s.ctx, d, batcher.Column{Name: name, Type: batcher.TypeText}))
+		}
+		_, d = s.open(tx, "t")
+		s.expect(d.Columns[d.Index("price")].Type == batcher.TypeText, "got %+v", d.Columns)
+
+		values := make([]batcher.Value, len(d.Columns))
+		values[d.Index("new")] = text("007")
+		s.write(table, d, sink.WriteOptions{}, sink.Change{Op: sink.Update, Values: row(values...), Locator: row(integer(2))})
+		s.must(tx.Commit(s.ctx))
+		s.equal(s.committed(`SELECT price, ok, day, "new" FROM t ORDER BY id`),
+			`"-1234.05" "true" "1999-12-31" NULL`,
+			`NULL NULL NULL "007"`)
+	})
+}
