@@ -8,7 +8,7 @@ import (
 	"github.com/loader/loader/reader/formats"
 )
 
-// openRemote has a case for each kind of URL that can be read.
+// openRemote has a case for each kind of URL that can be read. It reports false for any other name.
 func openRemote(name string, remote config.Remote) (reader.Source, bool, error) {
 	switch {
 	case config.IsTopic(name):

@@ -11,7 +11,7 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
-// Object is one version of a key. Its JSON is stored.
+// Object is one version of a key. Its JSON is stored in the catalog, so its tags must not change.
 type Object struct {
 	Key      string    `json:"key"`
 	ETag     string    `json:"etag"`
@@ -20,13 +20,14 @@ type Object struct {
 }
 
 // List returns the objects whose keys start with prefix and have no slash after it.
-func (b *Bucket) List(ctx context.Context, prefix string) (objects []Object, err error) {
+func (b *Bucket) List(ctx context.Context, prefix string) ([]Object, error) {
+	var objects []Object
 	for info := range b.client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: prefix}) {
 		if info.Err != nil {
 			return nil, explain(ctx, info.Err)
 		}
 		if !strings.HasSuffix(info.Key, "/") {
-			objects = append(objects, Object{info.Key, info.ETag, info.Size, info.LastModified})
+			objects = append(objects, Object{Key: info.Key, ETag: info.ETag, Size: info.Size, Modified: info.LastModified})
 		}
 	}
 	return objects, context.Cause(ctx)
@@ -34,45 +35,74 @@ func (b *Bucket) List(ctx context.Context, prefix string) (objects []Object, err
 
 // Put writes a JSON document.
 func (b *Bucket) Put(ctx context.Context, key string, document []byte) error {
-	_, err := b.client.PutObject(ctx, b.Name, key, bytes.NewReader(document), int64(len(document)), minio.PutObjectOptions{ContentType: "application/json"})
+	options := minio.PutObjectOptions{ContentType: "application/json"}
+	_, err := b.client.PutObject(ctx, b.Name, key, bytes.NewReader(document), int64(len(document)), options)
 	return explain(ctx, err)
 }
 
 // maxCopy is the most that S3 copies in one request.
 const maxCopy = 5 << 30
 
-// Move copies an object and deletes it. If it has been replaced, the newcomer stays. It can be repeated.
-func (b *Bucket) Move(ctx context.Context, o Object, to string) (err error) {
-	from, into := minio.CopySrcOptions{Bucket: b.Name, Object: o.Key, MatchETag: o.ETag}, minio.CopyDestOptions{Bucket: b.Name, Object: to}
-	now, err := b.client.StatObject(ctx, b.Name, o.Key, minio.StatObjectOptions{})
-	switch {
-	case err != nil || now.ETag != o.ETag:
-	case o.Size > maxCopy:
-		_, err = b.client.ComposeObject(ctx, into, from)
-	default:
-		_, err = b.client.CopyObject(ctx, into, from)
+// Move copies an object and deletes it. If it has been replaced, the new object stays. It is safe to repeat.
+func (b *Bucket) Move(ctx context.Context, o Object, to string) error {
+	if err := b.copyIfUnchanged(ctx, o, to); err != nil {
+		return unlessGone(ctx, err)
 	}
-	if err == nil { // a copy can be slow, and not every store heeds the condition on a delete
-		now, err = b.client.StatObject(ctx, b.Name, o.Key, minio.StatObjectOptions{})
-	}
-	if err == nil && now.ETag == o.ETag && now.LastModified.Unix() == o.Modified.Unix() {
-		err = b.client.RemoveObject(context.WithValue(ctx, ifMatch{}, o.ETag), b.Name, o.Key, minio.RemoveObjectOptions{})
-	}
-	if err = explain(ctx, err); errors.Is(err, errGone) {
+	return unlessGone(ctx, b.deleteIfUnchanged(ctx, o))
+}
+
+// unlessGone is explain, for work that is no longer needed once its object has gone.
+func unlessGone(ctx context.Context, err error) error {
+	err = explain(ctx, err)
+	if errors.Is(err, errGone) {
 		return nil
 	}
 	return err
 }
 
-// ifMatch is the key of a context's ETag, which conditional puts on a delete. The client has no option for that.
-type ifMatch struct{}
+func (b *Bucket) copyIfUnchanged(ctx context.Context, o Object, to string) error {
+	current, err := b.client.StatObject(ctx, b.Name, o.Key, minio.StatObjectOptions{})
+	if err != nil {
+		return err
+	}
+	if current.ETag != o.ETag {
+		return nil
+	}
 
-type conditional struct{ http.RoundTripper }
+	from := minio.CopySrcOptions{Bucket: b.Name, Object: o.Key, MatchETag: o.ETag}
+	into := minio.CopyDestOptions{Bucket: b.Name, Object: to}
+	if o.Size > maxCopy {
+		_, err = b.client.ComposeObject(ctx, into, from)
+		return err
+	}
+	_, err = b.client.CopyObject(ctx, into, from)
+	return err
+}
 
-func (c conditional) RoundTrip(r *http.Request) (*http.Response, error) {
-	if etag, ok := r.Context().Value(ifMatch{}).(string); ok && r.Method == http.MethodDelete {
+// deleteIfUnchanged looks at the object again, since a copy can be slow and not every store heeds the condition on a
+// delete.
+func (b *Bucket) deleteIfUnchanged(ctx context.Context, o Object) error {
+	current, err := b.client.StatObject(ctx, b.Name, o.Key, minio.StatObjectOptions{})
+	if err != nil {
+		return err
+	}
+	if current.ETag != o.ETag || current.LastModified.Unix() != o.Modified.Unix() {
+		return nil
+	}
+	ctx = context.WithValue(ctx, ifMatchKey{}, o.ETag)
+	return b.client.RemoveObject(ctx, b.Name, o.Key, minio.RemoveObjectOptions{})
+}
+
+// ifMatchKey is the context's key for the ETag that an object must have to be deleted.
+type ifMatchKey struct{}
+
+// conditionalDeletes puts a context's ETag on a delete request, since the client has no option for that.
+type conditionalDeletes struct{ next http.RoundTripper }
+
+func (c conditionalDeletes) RoundTrip(r *http.Request) (*http.Response, error) {
+	if etag, ok := r.Context().Value(ifMatchKey{}).(string); ok && r.Method == http.MethodDelete {
 		r = r.Clone(r.Context())
 		r.Header.Set("If-Match", `"`+etag+`"`)
 	}
-	return c.RoundTripper.RoundTrip(r)
+	return c.next.RoundTrip(r)
 }
