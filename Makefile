@@ -22,6 +22,7 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	go test ./reader -run '^$$' -fuzz FuzzCSV -fuzztime $(FUZZTIME)
 	go test ./reader -run '^$$' -fuzz FuzzJSONL -fuzztime $(FUZZTIME)
 	go test ./reader -run '^$$' -fuzz FuzzLines -fuzztime $(FUZZTIME)
+	go test ./internal/tool/sorting -run '^$$' -fuzz FuzzIntegers -fuzztime $(FUZZTIME)
 
 bench: build ## Time the loader beside hand-tuned SQL; see docs/performance.md for BENCH
 	go run ./bench $(BENCH)

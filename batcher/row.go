@@ -18,12 +18,21 @@ import (
 // reject costs next to nothing.
 type Row []byte
 
+// These give the layout of a row's header.
 const (
-	headerSize = 20
-	slotSize   = 8
-	spanBits   = 30
-	spanMask   = 1<<spanBits - 1
-	kindShift  = 2 * spanBits
+	widthAt     = 6
+	widthBits   = 16
+	lineAt      = 8
+	rawLengthAt = 16
+	headerSize  = 20
+)
+
+// These give the layout of a slot.
+const (
+	slotSize  = 8
+	spanBits  = 30
+	spanMask  = 1<<spanBits - 1
+	kindShift = 2 * spanBits
 )
 
 var (
@@ -32,19 +41,19 @@ var (
 )
 
 // Line returns the line on which the record started.
-func (r Row) Line() int64 { return int64(le.Uint64(r[8:])) }
+func (r Row) Line() int64 { return int64(le.Uint64(r[lineAt:])) }
 
 // Order returns the row's place in its stream. It is the line, until a stage moves or multiplies rows.
-func (r Row) Order() int64 { return int64(be.Uint64(r) >> 16) }
+func (r Row) Order() int64 { return int64(be.Uint64(r) >> widthBits) }
 
 // SetOrder changes the row's place.
-func (r Row) SetOrder(order int64) { be.PutUint64(r, uint64(order)<<16|uint64(r.Width())) }
+func (r Row) SetOrder(order int64) { be.PutUint64(r, uint64(order)<<widthBits|uint64(r.Width())) }
 
 // Width returns the number of values.
-func (r Row) Width() int { return int(be.Uint16(r[6:])) }
+func (r Row) Width() int { return int(be.Uint16(r[widthAt:])) }
 
 // Raw returns the record as the file spelt it, without its line end.
-func (r Row) Raw() []byte { return r.data()[:le.Uint32(r[16:])] }
+func (r Row) Raw() []byte { return r.data()[:le.Uint32(r[rawLengthAt:])] }
 
 func (r Row) data() []byte { return r[headerSize+slotSize*r.Width():] }
 
@@ -61,7 +70,8 @@ func (r Row) Value(i int) Value {
 func (r Row) AppendValues(dst []Value, width int) []Value {
 	start := len(dst)
 	dst = slices.Grow(dst, width)[:start+width]
-	data, present := r.data(), dst[start:start+min(width, r.Width())]
+	data := r.data()
+	present := dst[start : start+min(width, r.Width())]
 	for i := range present {
 		present[i] = unpack(le.Uint64(r[headerSize+slotSize*i:]), data)
 	}
@@ -72,7 +82,8 @@ func (r Row) AppendValues(dst []Value, width int) []Value {
 }
 
 func unpack(slot uint64, data []byte) Value {
-	kind, data := Kind(slot>>kindShift), data[slot>>spanBits&spanMask:][:slot&spanMask]
+	kind := Kind(slot >> kindShift)
+	data = data[slot>>spanBits&spanMask:][:slot&spanMask]
 	if kind >= Integer {
 		return Value{Kind: kind, Bits: le.Uint64(data)}
 	}

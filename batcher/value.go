@@ -1,5 +1,3 @@
-// Package batcher defines what flows between stages: batches of rows, each row
-// with its line number, its source text and its values.
 package batcher
 
 import (
@@ -96,4 +94,5 @@ func (v Value) AppendText(dst []byte) []byte {
 	}
 }
 
+// String returns what AppendText appends.
 func (v Value) String() string { return string(v.AppendText(nil)) }

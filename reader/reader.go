@@ -1,184 +1,172 @@
-// Package reader turns CSV and JSON files into batches of rows with line numbers.
-//
-// Reader.Chunks reads the files in order and cuts them into chunks of whole
-// records. That is sequential but cheap. Chunk.Parse does the real work, and
-// many chunks can be parsed at once.
 package reader
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"io"
 	"strings"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 )
 
-// MaxColumns is the most columns that the files of one run may have.
-const MaxColumns = 1500
-
-// The formats.
-const (
-	CSV   = "csv"
-	JSONL = "jsonl" // an object on each line
-	Lines = "lines" // plain text: a row for each line, whose one value is called line
-	JSON  = "json"  // one array of objects, or objects that span lines
-)
-
-// Options says how to read. What is left unset is detected for each file.
-type Options struct {
-	Format    string
-	Encoding  string // a WHATWG label; the default is UTF-8, and a byte-order mark overrules both
-	Delimiter byte
-	Quote     *byte // 0 for none
-	Escape    *byte // 0 if quotes are only doubled
-	Skip      *int  // lines above the header
-	Footer    int   // lines to leave out at the end, not counting blank ones
-	NoHeader  bool  // name the columns column_1, column_2...
-	// Paths are names of fields. Those with dots are also looked for in nested JSON.
-	Paths []string
-	// Keep, if set, picks the JSON keys whose values are read, besides Paths.
-	Keep func(key string) bool
-
-	MaxRecord  int  // bytes; default 16 MiB
-	BatchRows  int  // default 8,192
-	BatchBytes int  // default 512 KiB
-	Digest     bool // fill in File.Digest
-}
-
-// File describes an input. It is complete once all its chunks have been parsed.
-type File struct {
-	Name   string
-	Format string
-	// FixedColumns is set if the first batch shows every column, as a header does.
-	FixedColumns bool
-	Messages     bool // see Locate
-	Delimiter    byte
-	Quote        byte
-	Escape       byte
-	Decoded      bool   // it was not in UTF-8
-	Padded       bool   // spaces after delimiters were dropped
-	Header       string // the header as written, if there is one
-
-	// Rows number their lines on through the files of a run: line n of this file is line Offset+n.
-	Offset   int64
-	Lines    int64
-	Skipped  int64  // lines above the header
-	Title    string // the first of them that is not blank
-	Preamble string // all of them as written, with any byte-order mark, up to 64 KiB
-	LineEnd  string // the first in the file, but a lone CR only if there is no other
-	Footer   string // the start of the lines that were left out at the end
-	Totals   int64  // the line of the last row, if that looks like totals
-	Digest   [16]byte
-
-	blank atomic.Int64
-	width atomic.Int64 // the most fields that a batch has had
-}
-
-// Blank returns the number of blank rows that were skipped below the header.
-func (f *File) Blank() int64 { return f.blank.Load() }
-
-// Reader reads a list of files as one sequence of rows.
+// Reader reads a list of sources as one sequence of rows.
 type Reader struct {
 	options  Options
+	format   Format            // nil if each source's is to be recognised
 	encoding encoding.Encoding // nil for UTF-8
 	sources  []Source
 	files    []*File
-	size     int64
-	read     atomic.Int64
+
+	totalBytes int64
+	readBytes  atomic.Int64
 }
 
-// New checks that the files exist.
+// New checks the options, and asks each source for its size, which shows that a local file exists. It opens nothing.
 func New(sources []Source, options Options) (*Reader, error) {
-	options.MaxRecord = cmp.Or(options.MaxRecord, 16<<20)
-	options.BatchRows = cmp.Or(options.BatchRows, 8192)
-	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
-	r := &Reader{options: options, sources: sources}
-	var err error
-	if r.encoding, err = lookUpEncoding(options.Encoding); err != nil {
+	options.setDefaults()
+	format, err := namedFormat(&options)
+	if err != nil {
 		return nil, err
 	}
-	sized := true
-	for _, from := range sources {
-		file := &File{Name: strings.ToValidUTF8(from.Name(), "?")}
-		r.files = append(r.files, file)
-		if _, file.Messages = from.(MessageSource); file.Messages {
-			file.Format = cmp.Or(options.Format, JSONL)
-		}
-		known, ok := from.(*source)
-		if !ok || known.size < 0 {
-			sized = false
-			continue
-		}
-		if known.open != nil {
-			r.size += known.size
-			continue
-		}
-		path := known.path
-		info, err := os.Stat(path)
-		if err != nil {
-			return nil, fileError(path, err)
-		}
-		if info.IsDir() {
-			return nil, fmt.Errorf("%s: is a folder (name the files in it)", path)
-		}
-		r.size, sized = r.size+info.Size(), sized && info.Mode().IsRegular()
-	}
-	if !sized {
-		r.size = -1
-	}
-	return r, nil
-}
-
-// ErrUnknownEncoding is returned for an Options.Encoding that names none.
-var ErrUnknownEncoding = errors.New("unknown encoding")
-
-func lookUpEncoding(label string) (encoding.Encoding, error) {
-	if label == "" {
-		return nil, nil
-	}
-	found, err := htmlindex.Get(label)
+	files, err := describe(sources, options)
 	if err != nil {
-		return nil, fmt.Errorf("%w %q (try windows-1252, latin1, shift_jis or utf-16le)", ErrUnknownEncoding, label)
+		return nil, err
 	}
-	if name, _ := htmlindex.Name(found); name == "utf-8" {
-		return nil, nil // its decoder would patch bad bytes
+	textEncoding, err := lookUpEncoding(options.Encoding)
+	if err != nil {
+		return nil, err
 	}
-	return found, nil
+	totalBytes, err := totalSize(sources)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{
+		options:    options,
+		format:     format,
+		encoding:   textEncoding,
+		sources:    sources,
+		files:      files,
+		totalBytes: totalBytes,
+	}, nil
 }
 
-func fileError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+func describe(sources []Source, options Options) ([]*File, error) {
+	files := make([]*File, len(sources))
+	for i, source := range sources {
+		files[i] = &File{Name: strings.ToValidUTF8(source.Name(), "?")}
+		if rows, ok := source.(RowSource); ok {
+			if err := rows.Describe(files[i], options); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return files, nil
+}
+
+func totalSize(sources []Source) (int64, error) {
+	var total int64
+	allKnown := true
+	for _, source := range sources {
+		size, err := sizeOf(source)
+		if err != nil {
+			return 0, sourceError(source.Name(), err)
+		}
+		total += size
+		allKnown = allKnown && size >= 0
+	}
+	if !allKnown {
+		return unknownSize, nil
+	}
+	return total, nil
 }
 
 // Want sets Options.Paths and Options.Digest, which a caller may know only after New. Reading must not have begun.
-func (r *Reader) Want(paths []string, digest bool) { r.options.Paths, r.options.Digest = paths, digest }
+func (r *Reader) Want(paths []string, digest bool) {
+	r.options.Paths = paths
+	r.options.Digest = digest
+}
 
-// Files describes the inputs, in order.
+// Files describes the sources, in order.
 func (r *Reader) Files() []*File { return r.files }
 
-// Progress returns the bytes read so far and their total, which is -1 for a
-// pipe. It may be called at any time.
-func (r *Reader) Progress() (read, total int64) { return r.read.Load(), r.size }
+// Progress returns the bytes read so far and their total, which is -1 if a source does not know its size.
+// It may be called at any time.
+func (r *Reader) Progress() (read, total int64) { return r.readBytes.Load(), r.totalBytes }
 
-// Chunks reads the files, once, and hands each chunk to emit. Every file gives
-// at least one chunk, so that a header alone still has a schema.
+// Chunks reads the sources, once, and hands each chunk to emit, whose error it returns as it is.
+// Every source gives at least one chunk, so that a header alone still has a schema.
 func (r *Reader) Chunks(ctx context.Context, emit func(Chunk) error) error {
 	var offset int64
 	for i, file := range r.files {
 		file.Offset = offset
-		if err := r.readFile(ctx, i, emit); err != nil {
+		in := &Input{File: file, Index: i, Options: r.options, reader: r}
+		if err := r.read(ctx, in, emit); err != nil {
 			return err
 		}
 		offset += file.Lines
 	}
 	return nil
+}
+
+// read hands the chunks of one source to emit.
+func (r *Reader) read(ctx context.Context, in *Input, emit func(Chunk) error) (err error) {
+	defer in.close()
+	decoder, err := r.openDecoder(ctx, in)
+	if err != nil {
+		return in.explain(err)
+	}
+	if closer, ok := decoder.(io.Closer); ok {
+		defer func() {
+			if closeErr := closer.Close(); closeErr != nil && err == nil {
+				err = in.explain(closeErr)
+			}
+		}()
+	}
+
+	empty := true
+	for {
+		chunk, err := decoder.Next()
+		if isEnd(err) {
+			break
+		}
+		if err != nil {
+			return in.explain(err)
+		}
+		empty = false
+		if err := emit(chunk); err != nil {
+			return err
+		}
+	}
+	if empty {
+		return sourceError(in.File.Name, ErrEmpty)
+	}
+	if err := in.finishDigest(); err != nil {
+		return in.explain(err)
+	}
+	return nil
+}
+
+func (r *Reader) openDecoder(ctx context.Context, in *Input) (Decoder, error) {
+	source := r.sources[in.Index]
+	if rows, ok := source.(RowSource); ok {
+		return rows.OpenRows(ctx, in)
+	}
+
+	in.content = &content{source: source, progress: &r.readBytes}
+	if err := in.content.open(ctx); err != nil {
+		return nil, err
+	}
+	format, err := r.formatOf(in)
+	if err != nil {
+		return nil, err
+	}
+	in.File.Format = format.Name()
+	return format.Open(ctx, in)
+}
+
+func (r *Reader) formatOf(in *Input) (Format, error) {
+	if r.format != nil {
+		return r.format, nil
+	}
+	return recognise(in)
 }

@@ -3,6 +3,7 @@ package reader_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -12,9 +13,11 @@ import (
 	"testing/iotest"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/reader/formats"
 )
 
 type record struct {
@@ -28,68 +31,127 @@ type result struct {
 	Failed        bool
 }
 
-func readAll(text io.Reader, options reader.Options) (got result, err error) {
+// readAll reads one text in any of the loader's formats.
+func readAll(text io.Reader, options reader.Options) (result, error) {
+	options.Formats = formats.All()
 	r, err := reader.New([]reader.Source{reader.FromReader("standard input", text)}, options)
 	if err != nil {
-		return got, err
+		return result{Failed: true}, err
 	}
-	err = r.Chunks(context.Background(), func(chunk reader.Chunk) error {
-		b, err := chunk.Parse()
-		if err != nil {
-			return err
-		}
+	batches, err := parseAll(r)
+	if err != nil {
+		return result{Failed: true}, err
+	}
+
+	var got result
+	for _, b := range batches {
 		for _, row := range b.Rows {
-			fields := map[string]string{}
-			for i, name := range b.Schema.Names {
-				if v := row.Value(i); v.Kind != batcher.Absent {
-					fields[name] = fmt.Sprint(v.Kind, ":", v)
-				}
-			}
-			got.Rows = append(got.Rows, record{row.Line(), string(row.Raw()), fields})
+			got.Rows = append(got.Rows, record{Line: row.Line(), Raw: string(row.Raw()), Fields: fieldsOf(b.Schema, row)})
 		}
 		if rejects := b.TakeRejects(); rejects != nil {
 			for _, row := range rejects.Rows {
 				got.Rejects = append(got.Rejects, record{Line: row.Line(), Raw: string(row.Raw())})
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		return result{Failed: true}, err
 	}
 	return got, nil
+}
+
+func parseAll(r *reader.Reader) ([]*batcher.Batch, error) {
+	var batches []*batcher.Batch
+	err := r.Chunks(context.Background(), func(chunk reader.Chunk) error {
+		b, err := chunk.Parse()
+		if err != nil {
+			return err
+		}
+		batches = append(batches, b)
+		return nil
+	})
+	return batches, err
+}
+
+func fieldsOf(schema *batcher.Schema, row batcher.Row) map[string]string {
+	fields := map[string]string{}
+	for i, name := range schema.Names {
+		if v := row.Value(i); v.Kind != batcher.Absent {
+			fields[name] = fmt.Sprint(v.Kind, ":", v)
+		}
+	}
+	return fields
 }
 
 func cell(text string) string { return fmt.Sprint(batcher.Cell, ":", text) }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func TestRandomCSVReadsBackAtAnyBatchSize(t *testing.T) {
+// randomCSV returns a text whose cells are full of quotes, delimiters and line ends, and the rows that it has.
+func randomCSV(r *rand.Rand) (text string, rows []record) {
 	pieces := []string{"a", "é", " ", `"`, ",", ";", "\t", "\n", "\r\n", "\r", "'", "12"}
+	delimiter := pieces[4+r.IntN(3)]
+	lineEnd := pieces[7+r.IntN(3)]
+	text = "id" + delimiter + "text" + delimiter + "more" + lineEnd
+	for i := range 1 + r.IntN(30) {
+		id := fmt.Sprint("r", i)
+		line := strings.Count(lineEnds.Replace(text), "\n") + 1
+		row := record{Line: int64(line), Raw: id, Fields: map[string]string{"id": cell(id)}}
+		for _, name := range []string{"text", "more"} {
+			value := ""
+			for range r.IntN(5) {
+				value += pieces[r.IntN(len(pieces))]
+			}
+			row.Fields[name] = cell(value)
+			if strings.ContainsAny(value, delimiter+"\r\n") || strings.HasPrefix(value, `"`) || r.IntN(4) == 0 {
+				value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+			}
+			row.Raw += delimiter + value
+		}
+		text += row.Raw + lineEnd
+		rows = append(rows, row)
+	}
+	return text, rows
+}
+
+func TestRandomCSVReadsBackAtAnyBatchSize(t *testing.T) {
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 3))
-		delimiter, end := pieces[4+r.IntN(3)], pieces[7+r.IntN(3)]
-		text, want := "id"+delimiter+"text"+delimiter+"more"+end, result{}
-		for i := range 1 + r.IntN(30) {
-			rec := record{Line: int64(strings.Count(lineEnds.Replace(text), "\n") + 1), Raw: fmt.Sprint("r", i), Fields: map[string]string{}}
-			rec.Fields["id"] = cell(rec.Raw)
-			for _, name := range []string{"text", "more"} {
-				value := ""
-				for range r.IntN(5) {
-					value += pieces[r.IntN(len(pieces))]
-				}
-				if rec.Fields[name] = cell(value); strings.ContainsAny(value, delimiter+"\r\n") || strings.HasPrefix(value, `"`) || r.IntN(4) == 0 {
-					value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
-				}
-				rec.Raw += delimiter + value
-			}
-			text, want.Rows = text+rec.Raw+end, append(want.Rows, rec)
-		}
-		got, err := readAll(iotest.HalfReader(strings.NewReader(text)), reader.Options{BatchRows: r.IntN(4), BatchBytes: 1 + r.IntN(100)})
-		if !reflect.DeepEqual(got, want) {
+		text, rows := randomCSV(r)
+		options := reader.Options{BatchRows: r.IntN(4), BatchBytes: 1 + r.IntN(100)}
+		got, err := readAll(iotest.HalfReader(strings.NewReader(text)), options)
+		if want := (result{Rows: rows}); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d: %q: %v\n got %v\nwant %v", seed, text, err, got, want)
 		}
 	}
+}
+
+func TestAnUnknownFormatIsAnErrorInTheOptions(t *testing.T) {
+	_, err := reader.New(nil, reader.Options{Formats: formats.All(), Format: "x"})
+	_, isOptionError := errors.AsType[*reader.OptionError](err)
+	if !isOptionError || err.Error() != `--format cannot be "x" (use csv, jsonl, json, lines)` {
+		t.Fatalf("got %v", err)
+	}
+}
+
+// Digests are stored, so what they cover cannot change.
+func TestADigestCoversTheTextFromTheHeaderOn(t *testing.T) {
+	const table = "sku,name,stock\nA1,bolt,4\nB2,nut,7\n"
+	source := reader.FromReader("stock.csv", strings.NewReader("\ufeffStock list\n\n"+table))
+	r := mustNew(t, reader.Options{Formats: formats.All(), Digest: true, BatchBytes: 8}, source)
+	if _, err := parseAll(r); err != nil {
+		t.Fatal(err)
+	}
+	want := xxh3.HashString128(table).Bytes()
+	if got := r.Files()[0].Digest; got != want {
+		t.Fatalf("got %x, want %x", got, want)
+	}
+}
+
+func mustNew(t *testing.T, options reader.Options, sources ...reader.Source) *reader.Reader {
+	t.Helper()
+	r, err := reader.New(sources, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 func TestZstdIsUnpackedAndMustBeWhole(t *testing.T) {
@@ -98,7 +160,8 @@ func TestZstdIsUnpackedAndMustBeWhole(t *testing.T) {
 	if got, err := readAll(bytes.NewReader(packed), reader.Options{}); len(got.Rows) != 1000 {
 		t.Errorf("got %d rows and %v", len(got.Rows), err)
 	}
-	if _, err := readAll(bytes.NewReader(packed[:len(packed)-6]), reader.Options{}); err == nil || !strings.Contains(err.Error(), "cut short") {
+	_, err := readAll(bytes.NewReader(packed[:len(packed)-6]), reader.Options{})
+	if err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -111,7 +174,8 @@ func (endlessRows) Read(p []byte) (int, error) {
 }
 
 func TestAnUnclosedQuoteStopsAtTheRecordLimit(t *testing.T) {
-	_, err := readAll(io.MultiReader(strings.NewReader("sku,v\na,b\nc,\"open\n"), endlessRows{}), reader.Options{MaxRecord: 1 << 20})
+	text := io.MultiReader(strings.NewReader("sku,v\na,b\nc,\"open\n"), endlessRows{})
+	_, err := readAll(text, reader.Options{MaxRecord: 1 << 20})
 	if err == nil || !strings.Contains(err.Error(), "input:3: the record that starts here is longer than 1.0 MiB") {
 		t.Fatalf("got %v", err)
 	}
@@ -120,10 +184,11 @@ func TestAnUnclosedQuoteStopsAtTheRecordLimit(t *testing.T) {
 func TestCancellationEndsAReadThatIsWaiting(t *testing.T) {
 	silent, writer := io.Pipe()
 	defer func() { _ = writer.Close() }()
-	r, _ := reader.New([]reader.Source{reader.FromReader("pipe", silent)}, reader.Options{})
+	r := mustNew(t, reader.Options{Formats: formats.All()}, reader.FromReader("pipe", silent))
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if err := r.Chunks(ctx, func(reader.Chunk) error { return nil }); err == nil || !strings.Contains(err.Error(), "canceled") {
+	err := r.Chunks(ctx, func(reader.Chunk) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "canceled") {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -1,118 +1,134 @@
 package reader
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
-	"sync/atomic"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// sampleSize is how much of a file detection sees. It is fixed, so that no tuning flag changes what is detected.
-const sampleSize = 64 << 10
-
-// textSource is the text of one file, unpacked and in UTF-8.
-type textSource struct {
-	*bufio.Reader
-	decoded bool // from another encoding, whose decoder marks bad bytes with U+FFFD
-	marked  bool // it starts with a byte-order mark
-	closers []func()
+// Source is one input: a file, a stream, an object in a store or a member of an archive.
+type Source interface {
+	// Name is what messages call the source. Its extension is a hint at the format.
+	Name() string
+	// Open returns the source's bytes as they are stored. A read that waits must end when the context does.
+	//
+	// If the result is also an io.ReaderAt, and the source knows its size, Input.RandomAccess needs no copy.
+	Open(ctx context.Context) (io.ReadCloser, error)
 }
 
-func (s *textSource) close() {
-	for _, closer := range s.closers {
-		closer()
+// SizedSource is a source that may know its size before it is opened.
+type SizedSource interface {
+	Source
+	// Size returns the number of bytes that Open will give, or -1 if that is not known. An error fails New.
+	Size() (int64, error)
+}
+
+// RowSource is a source that has rows and no bytes, such as a topic or a query. The reader never calls its Open.
+// Its errors are passed on as they are, without its name.
+type RowSource interface {
+	Source
+	// Describe is called by New. It fills in what is known before reading, and refuses options that do not apply.
+	Describe(file *File, options Options) error
+	// OpenRows starts to read. The input has no text or bytes, so File.Digest is the decoder's to set.
+	OpenRows(ctx context.Context, in *Input) (Decoder, error)
+}
+
+const unknownSize = -1
+
+func sizeOf(source Source) (int64, error) {
+	if sized, ok := source.(SizedSource); ok {
+		return sized.Size()
 	}
+	return unknownSize, nil
 }
 
-func (s *textSource) wrap(r io.Reader) { s.Reader = bufio.NewReaderSize(r, sampleSize) }
-
-// starts reports whether the text starts with prefix. A read error shows again on the next read.
-func (s *textSource) starts(prefix string) bool {
-	start, _ := s.Peek(len(prefix))
-	return bytes.Equal(start, []byte(prefix))
+// FromFunc returns a source whose bytes come from open. The size is -1 if it is not known.
+func FromFunc(name string, size int64, open func(ctx context.Context) (io.ReadCloser, error)) Source {
+	return funcSource{name: name, size: size, open: open}
 }
 
-func (r *Reader) open(ctx context.Context, s *textSource, from Source) error {
-	raw, err := from.Open(ctx)
+type funcSource struct {
+	name string
+	size int64
+	open func(ctx context.Context) (io.ReadCloser, error)
+}
+
+func (s funcSource) Name() string { return s.name }
+
+func (s funcSource) Size() (int64, error) { return s.size, nil }
+
+func (s funcSource) Open(ctx context.Context) (io.ReadCloser, error) { return s.open(ctx) }
+
+// FromReader returns a source that reads r, once, and does not close it.
+// If a run ends early, a call of r.Read may still be waiting.
+func FromReader(name string, r io.Reader) Source {
+	return FromFunc(name, unknownSize, func(ctx context.Context) (io.ReadCloser, error) {
+		return newPipe(ctx, func() (io.ReadCloser, error) { return io.NopCloser(r), nil }), nil
+	})
+}
+
+// FromPath returns the local file or named pipe at path.
+func FromPath(path string) Source { return pathSource(path) }
+
+type pathSource string
+
+func (s pathSource) Name() string { return string(s) }
+
+func (s pathSource) Size() (int64, error) {
+	info, err := os.Stat(string(s))
+	switch {
+	case err != nil:
+		return 0, err
+	case info.IsDir():
+		return 0, errors.New("is a folder (name the files in it)")
+	case !info.Mode().IsRegular():
+		return unknownSize, nil
+	}
+	return info.Size(), nil
+}
+
+func (s pathSource) Open(ctx context.Context) (io.ReadCloser, error) {
+	info, err := os.Stat(string(s))
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return newPipe(ctx, s.openFile), nil
+	}
+	return s.openFile()
+}
+
+func (s pathSource) openFile() (io.ReadCloser, error) { return os.Open(string(s)) }
+
+// pipe reads a stream until its context ends. Opening or reading a stream can block for good,
+// so a goroutine that can be left behind does both.
+type pipe struct {
+	out          *io.PipeReader
+	stopWatching func() bool
+}
+
+func newPipe(ctx context.Context, open func() (io.ReadCloser, error)) *pipe {
+	out, in := io.Pipe()
+	stopWatching := context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
+	go func() { in.CloseWithError(copyStream(in, open)) }()
+	return &pipe{out: out, stopWatching: stopWatching}
+}
+
+func copyStream(to io.Writer, open func() (io.ReadCloser, error)) error {
+	from, err := open()
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, func() { _ = raw.Close() })
-	s.wrap(&countingReader{raw, &r.read})
-	switch {
-	case s.starts("\x1f\x8b"):
-		unpacked, err := gzip.NewReader(s.Reader)
-		if err != nil {
-			return err
-		}
-		s.wrap(unpacked)
-	case s.starts("\x28\xb5\x2f\xfd"):
-		unpacked, err := zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, unpacked.Close)
-		s.wrap(unpacked)
-	case s.starts("PK\x03\x04"):
-		return errors.New("is a zip archive or an Excel workbook (unpack it, or save the sheet as CSV)")
-	}
+	defer func() { _ = from.Close() }()
 
-	var decoder transform.Transformer = transform.Nop
-	if r.encoding != nil {
-		decoder = r.encoding.NewDecoder()
-	}
-	utf16 := s.starts("\xff\xfe") || s.starts("\xfe\xff")
-	marked := s.starts("\ufeff")
-	s.decoded, s.marked = utf16 || r.encoding != nil && !marked, utf16 || marked
-	if s.decoded || marked { // plain UTF-8 is spared the transformer's copies
-		s.wrap(transform.NewReader(s.Reader, unicode.BOMOverride(decoder)))
-	}
-	return nil
-}
-
-func (s *source) openLocal(ctx context.Context) (io.ReadCloser, error) {
-	if info, err := os.Stat(s.path); s.stream == nil && (err != nil || info.Mode().IsRegular()) {
-		return os.Open(s.path)
-	}
-	// Opening or reading a pipe can block for good, so a goroutine that can be left behind does both.
-	out, in := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		defer stop()
-		in.CloseWithError(s.copyPipe(in))
-	}()
-	return out, nil
-}
-
-func (s *source) copyPipe(to io.Writer) error {
-	from := s.stream
-	if from == nil {
-		file, err := os.Open(s.path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		from = file
-	}
-	_, err := io.Copy(to, from)
+	_, err = io.Copy(to, from)
 	return err
 }
 
-type countingReader struct {
-	io.Reader
-	count *atomic.Int64
-}
+func (p *pipe) Read(buf []byte) (int, error) { return p.out.Read(buf) }
 
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.count.Add(int64(n))
-	return n, err
+func (p *pipe) Close() error {
+	p.stopWatching()
+	return p.out.Close()
 }

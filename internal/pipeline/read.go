@@ -10,6 +10,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/reader/formats"
 )
 
 // read starts the pipeline with the stage that reads its files.
@@ -18,60 +19,36 @@ func (p *Pipeline) read(spec Spec, options Options) error {
 	if err != nil {
 		return err
 	}
-	parse := options.Parse
-	if parse == nil {
-		parse = reader.Chunk.Parse
-	}
 	p.Reader = r
 	p.Rows = engine.Read(p.graph, "read "+p.names(), r.Chunks, func(chunk reader.Chunk) (*batcher.Batch, error) {
-		return p.tally(parse(chunk))
+		return p.tally(chunk.Parse())
 	})
 	return nil
 }
 
-// newReader returns a reader of the input's files. The options give what Input does not.
-func (s Runtime) newReader(spec Spec, options reader.Options) (*reader.Reader, error) {
-	in := spec.Input
-	if len(in.Files) == 0 {
+// newReader returns a reader of the spec's files. The options give what the spec and the budget do not.
+func (r Runtime) newReader(spec Spec, options reader.Options) (*reader.Reader, error) {
+	if len(spec.Files) == 0 {
 		return nil, fault.Usage("name a file to read, or - for standard input")
 	}
-	options.Format, options.Encoding, options.Skip, options.NoHeader = string(in.Format), in.Encoding, in.Skip, in.NoHeader
-	options.Footer = in.Footer
-	options.Delimiter, options.Quote, options.Escape = byte(in.Delimiter), (*byte)(in.Quote), (*byte)(in.Escape)
-	if in.Escape != nil && *in.Escape == *cmp.Or(in.Quote, new(config.Char('"'))) {
-		options.Escape = new(byte) // a quote that escapes a quote is plain doubling
-	}
-	options.MaxRecord, options.BatchRows, options.BatchBytes = int(in.MaxRecord), cmp.Or(s.Budget.BatchSize, options.BatchRows), s.Budget.BatchBytes()
-	sources, err := s.sources(spec)
-	if err != nil {
-		return nil, err
-	}
-	r, err := reader.New(sources, options)
-	if errors.Is(err, reader.ErrUnknownEncoding) {
-		err = fault.Usage("--encoding: %w", err)
-	}
-	return r, err
-}
-
-// sources returns a source for each of the input's files.
-func (s Runtime) sources(spec Spec) ([]reader.Source, error) {
 	var sources []reader.Source
 	for _, name := range spec.Files {
-		source, err := s.source(spec, name)
+		source, err := r.source(spec, name)
 		if err != nil {
 			return nil, err
 		}
-		_, isTopic := source.(reader.MessageSource)
-		if isTopic && (spec.Format == config.CSV || spec.Encoding != "") {
-			return nil, fault.Usage("a message is a JSON object or, with --format lines, plain text, and is in UTF-8")
-		}
 		sources = append(sources, source)
 	}
-	return sources, nil
+
+	opened, err := reader.New(sources, r.readerOptions(spec.Input, options))
+	if _, isUsage := errors.AsType[*reader.OptionError](err); isUsage {
+		return nil, fault.Usage("%w", err)
+	}
+	return opened, err
 }
 
 // source returns what a name stands for: a source that the job was given, standard input, a URL or a local file.
-func (s Runtime) source(spec Spec, name string) (reader.Source, error) {
+func (r Runtime) source(spec Spec, name string) (reader.Source, error) {
 	if given, ok := spec.Sources[name]; ok {
 		return given, nil
 	}
@@ -82,7 +59,7 @@ func (s Runtime) source(spec Spec, name string) (reader.Source, error) {
 		}
 		return reader.FromReader("standard input", stdin), nil
 	}
-	remote, isRemote, err := s.OpenRemote(name, s.Remote)
+	remote, isRemote, err := r.OpenRemote(name, r.Remote)
 	if err != nil {
 		return nil, err
 	}
@@ -90,4 +67,36 @@ func (s Runtime) source(spec Spec, name string) (reader.Source, error) {
 		return remote, nil
 	}
 	return reader.FromPath(name), nil
+}
+
+// readerOptions completes the options from the input's settings and the budget.
+func (r Runtime) readerOptions(in config.Input, options reader.Options) reader.Options {
+	if options.Formats == nil {
+		options.Formats = formats.All()
+	}
+	options.Format = string(in.Format)
+	options.Encoding = in.Encoding
+	options.Skip = in.Skip
+	options.Footer = in.Footer
+	options.NoHeader = in.NoHeader
+	options.Delimiter = byte(in.Delimiter)
+	options.Quote = (*byte)(in.Quote)
+	options.Escape = escapeOf(in)
+	options.MaxRecord = int(in.MaxRecord)
+
+	options.BatchRows = cmp.Or(r.Budget.BatchSize, options.BatchRows)
+	options.BatchBytes = r.Budget.BatchBytes()
+	options.TempDir = r.Budget.TempDir
+	return options
+}
+
+func escapeOf(in config.Input) *byte {
+	quote := config.Char('"')
+	if in.Quote != nil {
+		quote = *in.Quote
+	}
+	if in.Escape != nil && *in.Escape == quote {
+		return new(byte) // A quote that escapes a quote is plain doubling, which needs no escape.
+	}
+	return (*byte)(in.Escape)
 }

@@ -1,6 +1,7 @@
 package sorting
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -35,38 +36,72 @@ func randomNumber(r *rand.Rand, bits int, plain bool) string {
 	}
 }
 
+// randomLines returns lines that are all plain integers, or none, or those up to some point.
+func randomLines(r *rand.Rand, seed uint64) []string {
+	lines := make([]string, r.IntN(3000))
+	if seed%8 == 3 {
+		lines = make([]string, 40_000)
+	}
+	bits := 1 + r.IntN(64)
+	plain := []int{0, r.IntN(3000), len(lines), len(lines)}[seed%4]
+	for i := range lines {
+		lines[i] = randomNumber(r, bits, i < plain)
+	}
+	return lines
+}
+
+func randomTuning(r *rand.Rand) config.Tuning {
+	return config.Tuning{
+		Workers:   1 + r.IntN(3),
+		Memory:    []config.Size{64 << 10, 2 << 20, 0}[r.IntN(3)],
+		FanIn:     2 + r.IntN(3),
+		BatchSize: r.IntN(300),
+	}
+}
+
+// stableSort is what the job should make of the lines.
+func stableSort(lines []string, job Job) []string {
+	compare := strings.Compare
+	if job.Numeric {
+		values := map[string]*big.Rat{}
+		for _, line := range lines {
+			values[line], _ = new(big.Rat).SetString(cmp.Or(line, "-1e99"))
+		}
+		compare = func(a, b string) int { return values[a].Cmp(values[b]) }
+	}
+	sign := 1
+	if job.By[0] == "line:desc" {
+		sign = -1
+	}
+
+	slices.SortStableFunc(lines, func(a, b string) int { return sign * compare(a, b) })
+	if job.Unique {
+		return slices.CompactFunc(lines, func(a, b string) bool { return compare(a, b) == 0 })
+	}
+	return lines
+}
+
 func TestRandomLinesMatchAStableSort(t *testing.T) {
 	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 13))
-		lines, bits, values := make([]string, r.IntN(3000)), 1+r.IntN(64), map[string]*big.Rat{}
-		plain := []int{0, r.IntN(3000), 1 << 30, 1 << 30}[seed%4] // the lines before this one are sorted as bare numbers
-		if seed%8 == 3 {
-			lines = make([]string, 40_000)
+		lines := randomLines(r, seed)
+		runtime, err := resource.NewRuntime(randomTuning(r), config.Remote{})
+		if err != nil {
+			t.Fatal(err)
 		}
-		for i := range lines {
-			lines[i] = randomNumber(r, bits, i < plain)
-			values[lines[i]], _ = new(big.Rat).SetString(lines[i])
-		}
-		values[""], _ = new(big.Rat).SetString("-1e99")
-		runtime, _ := resource.NewRuntime(config.Tuning{Workers: 1 + r.IntN(3), Memory: []config.Size{64 << 10, 2 << 20, 0}[r.IntN(3)], FanIn: 2 + r.IntN(3), BatchSize: r.IntN(300)}, config.Remote{})
-		sign := 1 - 2*r.IntN(2)
 		job := Job{
-			Runtime: runtime, Spec: pipeline.Spec{Input: config.Input{Files: []string{"-"}}, Stdin: strings.NewReader(join(lines))},
-			By: []string{map[int]string{1: "line", -1: "line:desc"}[sign]}, Numeric: r.IntN(4) > 0, Unique: r.IntN(3) == 0,
+			Runtime: runtime,
+			Spec:    pipeline.Spec{Input: config.Input{Files: []string{"-"}}, Stdin: strings.NewReader(join(lines))},
+			By:      []string{[]string{"line", "line:desc"}[r.IntN(2)]},
+			Numeric: r.IntN(4) > 0,
+			Unique:  r.IntN(3) == 0,
 		}
 		var got strings.Builder
-		_, err := Run(t.Context(), job, &got)
+		_, err = Run(t.Context(), job, &got)
 		runtime.Close()
 
-		compare := strings.Compare
-		if job.Numeric {
-			compare = func(a, b string) int { return values[a].Cmp(values[b]) }
-		}
-		if slices.SortStableFunc(lines, func(a, b string) int { return sign * compare(a, b) }); job.Unique {
-			lines = slices.CompactFunc(lines, func(a, b string) bool { return compare(a, b) == 0 })
-		}
-		if err != nil || got.String() != join(lines) {
-			t.Fatalf("seed %d: %v\n got %.200q\nwant %.200q", seed, err, got.String(), join(lines))
+		if want := join(stableSort(lines, job)); err != nil || got.String() != want {
+			t.Fatalf("seed %d: %v\n got %.200q\nwant %.200q", seed, err, got.String(), want)
 		}
 	}
 }

@@ -25,19 +25,28 @@ func escaped(buf []byte, at int, escape byte) bool {
 // Delimited cuts CSV, or plain lines. It jumps from quote to line end and never
 // looks at the bytes between.
 type Delimited struct {
-	Syntax
-	limit int
-	line  int64
+	syntax Syntax
+	limit  int
+	line   int64
 
+	// These last for one call of Cut.
 	buf           []byte
 	atEOF         bool
 	quote, cr, lf finder
-	brokenUntil   int
+	// brokenUntil is how far a broken record was followed. It keeps many stray quotes from taking quadratic time.
+	brokenUntil int
 }
 
 // NewDelimited returns a cutter for records of at most limit bytes, the first on the given line.
 func NewDelimited(syntax Syntax, limit int, line int64) *Delimited {
-	return &Delimited{Syntax: syntax, limit: limit, line: line}
+	return &Delimited{syntax: syntax, limit: limit, line: line}
+}
+
+// All appends the records of a whole text to spans. The first is on the given line.
+func All(spans []Span, syntax Syntax, text []byte, line int64) []Span {
+	// No record can pass a limit of the text's length, so there is no error.
+	spans, _, _ = NewDelimited(syntax, len(text), line).Cut(spans, text, true)
+	return spans
 }
 
 // Line implements Cutter.
@@ -49,21 +58,26 @@ func (d *Delimited) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, erro
 	if !atEOF && len(buf) > 0 && buf[len(buf)-1] == '\r' {
 		buf = buf[:len(buf)-1]
 	}
-	d.buf, d.atEOF, d.brokenUntil = buf, atEOF, 0
-	d.quote.reset(buf, d.Quote)
+	d.buf = buf
+	d.atEOF = atEOF
+	d.brokenUntil = 0
+	d.quote.reset(buf, d.syntax.Quote)
 	d.cr.reset(buf, '\r')
 	d.lf.reset(buf, '\n')
+
 	start := 0
 	for start < len(buf) {
 		firstEnd := d.lineEnd(start)
-		end, lines, broken := firstEnd, int64(1), false
-		if d.quote.from(start) < end || d.Escape != 0 {
+		end := firstEnd
+		lines := int64(1)
+		broken := false
+		if d.quote.from(start) < end || d.syntax.Escape != 0 {
 			end, lines, broken = d.scan(start)
 		}
 		if end-start > d.limit {
 			return spans, start, ErrTooLong
 		}
-		if broken {
+		if broken { // Only its first line is given up, and cutting starts again below that.
 			d.brokenUntil = max(d.brokenUntil, end)
 			end, lines = firstEnd, 1
 			d.quote.rewind(end)
@@ -76,7 +90,7 @@ func (d *Delimited) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, erro
 		if end-start > d.limit {
 			return spans, start, ErrTooLong
 		}
-		spans = append(spans, Span{start, end, d.line, broken})
+		spans = append(spans, Span{Start: start, End: end, Line: d.line, Broken: broken})
 		d.line += lines
 		start = end + LineEnd(buf[end:])
 	}
@@ -91,26 +105,29 @@ func (d *Delimited) scan(start int) (end int, lines int64, broken bool) {
 	buf := d.buf
 	inside, lines := false, 1
 	for at := start; ; {
-		quote, end := d.quote.from(at), d.lineEnd(at)
+		quote := d.quote.from(at)
+		end := d.lineEnd(at)
 		switch {
 		case quote >= end && end == len(buf):
 			return end, lines, inside && d.atEOF
-		case quote > end && !inside && !d.Escaped(buf, end):
+		case quote > end && !inside && !d.syntax.Escaped(buf, end):
 			return end, lines, false
-		case quote > end && inside && end < d.brokenUntil && !d.Escaped(buf, end):
+		case quote > end && inside && end < d.brokenUntil && !d.syntax.Escaped(buf, end):
 			// An earlier record was also inside a quote here, so this one would break where it did.
 			return end, lines, true
 		case quote > end:
 			at = end + LineEnd(buf[end:])
 			lines++
-		case d.Escaped(buf, quote):
+		case d.syntax.Escaped(buf, quote):
 			at = quote + 1
 		case !inside:
-			inside, at = d.opens(start, quote), quote+1
-		case quote+1 < len(buf) && buf[quote+1] == d.Quote:
+			inside = d.opens(start, quote)
+			at = quote + 1
+		case quote+1 < len(buf) && buf[quote+1] == d.syntax.Quote:
 			at = quote + 2
-		case quote+1 == len(buf) || quote+1 == end || buf[quote+1] == d.Delimiter:
-			inside, at = false, quote+1
+		case quote+1 == len(buf) || quote+1 == end || buf[quote+1] == d.syntax.Delimiter:
+			inside = false
+			at = quote + 1
 		default:
 			return quote, lines, true
 		}
@@ -123,8 +140,8 @@ func (d *Delimited) opens(start, quote int) bool {
 		return true
 	}
 	before := quote - 1
-	for d.Padded && before > start && d.buf[before] == ' ' {
+	for d.syntax.Padded && before > start && d.buf[before] == ' ' {
 		before--
 	}
-	return d.buf[before] == d.Delimiter && !d.Escaped(d.buf, before)
+	return d.buf[before] == d.syntax.Delimiter && !d.syntax.Escaped(d.buf, before)
 }

@@ -8,13 +8,13 @@ type JSON struct {
 	state arrayState
 }
 
+// arrayState says where the cutter is in the array that holds the records.
 type arrayState int
 
 const (
 	noArray arrayState = iota
 	beforeArray
-	firstElement
-	nextElement
+	beforeElement
 	afterElement
 	afterArray
 )
@@ -22,9 +22,9 @@ const (
 // NewJSON returns a cutter for values of at most limit bytes, starting on the given line.
 func NewJSON(array bool, limit int, line int64) *JSON {
 	if array {
-		return &JSON{limit, line, beforeArray}
+		return &JSON{limit: limit, line: line, state: beforeArray}
 	}
-	return &JSON{limit, line, noArray}
+	return &JSON{limit: limit, line: line, state: noArray}
 }
 
 // Line implements Cutter.
@@ -36,35 +36,22 @@ func (j *JSON) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, error) {
 	for at < len(buf) {
 		c := buf[at]
 		switch {
-		case c == '\r' && at+1 == len(buf) && !atEOF:
+		case c == '\r' && at+1 == len(buf) && !atEOF: // This may be half of a CRLF.
 			return spans, at, nil
 		case c == '\r' || c == '\n':
 			j.line++
 			at += LineEnd(buf[at:])
-			continue
 		case c == ' ' || c == '\t':
-		case j.state == beforeArray && c == '[':
-			j.state = firstElement
-		case j.state == afterElement && c == ',':
-			j.state = nextElement
-		case c == ']' && j.state >= firstElement && j.state <= afterElement:
-			j.state = afterArray
-		case j.state == afterArray:
-			return spans, at, Error("there is more text after the JSON array")
-		case j.state == afterElement:
-			return spans, at, Error("expected , or ] after an element of the JSON array")
-		case c == ',' || c == ']' || c == '}' || j.state == beforeArray:
-			return spans, at, Error("unexpected " + string(c) + " between JSON records")
-		default:
+			at++
+		case j.startsValue(c):
 			length, lines, whole := ValueLength(buf[at:])
-			if length > j.limit {
+			switch {
+			case length > j.limit:
 				return spans, at, ErrTooLong
-			}
-			if !whole && !atEOF {
-				return spans, at, nil
-			}
-			if !whole {
+			case !whole && atEOF:
 				return spans, at, errCutShort
+			case !whole:
+				return spans, at, nil
 			}
 			spans = append(spans, Span{Start: at, End: at + length, Line: j.line})
 			if j.state != noArray {
@@ -72,14 +59,38 @@ func (j *JSON) Cut(spans []Span, buf []byte, atEOF bool) ([]Span, int, error) {
 			}
 			j.line += lines
 			at += length
-			continue
+		default:
+			if err := j.punctuate(c); err != nil {
+				return spans, at, err
+			}
+			at++
 		}
-		at++
 	}
 	if atEOF && j.state != noArray && j.state != afterArray {
 		return spans, at, errCutShort
 	}
 	return spans, at, nil
+}
+
+func (j *JSON) startsValue(c byte) bool {
+	return (j.state == noArray || j.state == beforeElement) && c != ',' && c != ']' && c != '}'
+}
+
+// punctuate takes a byte between records that is not white space.
+func (j *JSON) punctuate(c byte) error {
+	switch {
+	case c == '[' && j.state == beforeArray, c == ',' && j.state == afterElement:
+		j.state = beforeElement
+	case c == ']' && (j.state == beforeElement || j.state == afterElement):
+		j.state = afterArray
+	case j.state == afterArray:
+		return Error("there is more text after the JSON array")
+	case j.state == afterElement:
+		return Error("expected , or ] after an element of the JSON array")
+	default:
+		return Error("unexpected " + string(c) + " between JSON records")
+	}
+	return nil
 }
 
 const errCutShort Error = "the JSON ends before its brackets close: the file is cut short"
@@ -95,21 +106,21 @@ func ValueLength(buf []byte) (length int, lines int64, whole bool) {
 		}
 		switch {
 		case depth == 0 && !inString && at > 0:
-			return at, lines, true // the end of a number or a word
-		case c == '\n' && at > 0 && buf[at-1] == '\r':
-		case c == '\n' || c == '\r':
+			return at, lines, true // A number or a word ends here.
+		case c == '\r', c == '\n' && (at == 0 || buf[at-1] != '\r'):
 			lines++
 		case c == '\\' && at+1 < len(buf) && (buf[at+1] == '"' || buf[at+1] == '\\'):
 			at++
 		case c == '"':
-			if inString = !inString; !inString && depth == 0 {
+			inString = !inString
+			if !inString && depth == 0 {
 				return at + 1, lines, true
 			}
-		case inString:
-		case c == '{' || c == '[':
+		case !inString && (c == '{' || c == '['):
 			depth++
-		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+		case !inString && (c == '}' || c == ']'):
+			depth--
+			if depth == 0 {
 				return at + 1, lines, true
 			}
 		}
@@ -117,4 +128,7 @@ func ValueLength(buf []byte) (length int, lines int64, whole bool) {
 	return len(buf), lines, false
 }
 
-var structural = [256]bool{'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true, ',': true, '\n': true, '\r': true}
+// structural marks the bytes that ValueLength has to look at.
+var structural = [256]bool{
+	'"': true, '\\': true, '{': true, '}': true, '[': true, ']': true, ',': true, '\n': true, '\r': true,
+}

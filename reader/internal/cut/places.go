@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Places is where a text has one byte, as a bit for each of its own. Cells are short,
-// so one pass that marks them all costs less than a call of IndexByte for each.
+// Places is a bitmap of where one character is in a text. Cells are short, so one pass
+// that marks them all costs less than a call of IndexByte for each.
 type Places struct{ words []uint64 }
 
 // Mark finds char in text.
@@ -25,7 +25,8 @@ func (p *Places) Mark(text []byte, char byte) {
 func (p *Places) From(start, end int) int {
 	word := p.words[uint(start)/64] >> (uint(start) % 64)
 	for word == 0 {
-		if start = start | 63 + 1; start >= end {
+		start = (start | 63) + 1
+		if start >= end {
 			return end
 		}
 		word = p.words[uint(start)/64]
@@ -44,7 +45,10 @@ type finder struct {
 }
 
 func (f *finder) reset(buf []byte, char byte) {
-	f.buf, f.char, f.next, f.searchedFrom = buf, char, len(buf), 0
+	f.buf = buf
+	f.char = char
+	f.next = len(buf)
+	f.searchedFrom = 0
 	if char != 0 && bytes.IndexByte(buf, char) >= 0 {
 		f.places.Mark(buf, char)
 		f.next = -1
@@ -55,7 +59,8 @@ func (f *finder) reset(buf []byte, char byte) {
 // Start must not go back without a rewind.
 func (f *finder) from(start int) int {
 	if f.next < start {
-		f.next, f.searchedFrom = f.places.From(start, len(f.buf)), start
+		f.next = f.places.From(start, len(f.buf))
+		f.searchedFrom = start
 	}
 	return f.next
 }

@@ -1,9 +1,6 @@
-// Package jsonl turns JSON objects into rows, with a value for each top-level
-// key. Numbers and nested values keep their spelling.
 package jsonl
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,35 +10,39 @@ import (
 	"github.com/loader/loader/reader/internal/cut"
 )
 
-// Parser turns the records of one batch into rows, and builds the batch's schema.
-type Parser struct {
-	// Paths are dotted paths into nested objects, each of which becomes a field of that name.
-	Paths []string
-	// MaxKeys limits the number of different keys.
-	MaxKeys int
-	// Keep, if set, says which keys' values are wanted. The others are checked, and named in the schema, but Absent.
-	Keep func(key string) bool
-	// Lenient makes a reject of a record that is blank or passes a limit.
-	Lenient bool
+// parser turns the records of one batch into rows, and builds the batch's schema.
+// A field's slot is its position in that schema.
+type parser struct {
+	// paths are dotted paths into nested objects, each of which becomes a field of that name.
+	paths []string
+	// maxKeys limits the number of different keys.
+	maxKeys int
+	// keep, if set, says which keys' values are wanted. The others are checked, and named in the schema, but Absent.
+	keep func(key string) bool
+	// lenient makes a reject of a record that is blank or passes a limit.
+	lenient bool
 
-	schema  *batcher.Schema
-	fields  map[string]int
+	schema     *batcher.Schema
+	slotByName map[string]int
+	lastSeen   []int  // by slot, the number of the last record that had the field
+	kept       []bool // by slot
+	shapes     []shape
+
+	// These describe the current record. Only records that fit no shape are counted.
+	record  int
 	members []member
-	slots   []int  // the field of each member, which is also the guess for the next record
-	lastRow []int  // by field, the number of the last record that had it
-	kept    []bool // by field
-	shapes  []shape
-	row     int
-	scratch []byte
+	slots   []int // the slot of each member, which is also the guess for the next record
+
+	unescaped []byte
 }
 
-// ErrTooManyKeys is returned when records have more than MaxKeys different keys.
-var ErrTooManyKeys = errors.New("has too many different keys")
+var errTooManyKeys = errors.New("has too many different keys")
 
-// Parse adds the records to out as rows or rejects, and their keys to its schema.
+// parse adds the records to out as rows or rejects, and their keys to its schema.
 // It returns how many were blank and skipped. An error comes with its line.
-func (p *Parser) Parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank int, line int64, err error) {
-	p.schema, p.fields = out.Schema, map[string]int{}
+func (p *parser) parse(out *batcher.Batch, text []byte, spans []cut.Span) (blank int, line int64, err error) {
+	p.schema = out.Schema
+	p.slotByName = map[string]int{}
 records:
 	for _, span := range spans {
 		raw := text[span.Start:span.End]
@@ -50,17 +51,15 @@ records:
 				continue records
 			}
 		}
+
 		s := scanner{text: raw}
-		s.word("\ufeff") // files that were joined end to end each keep their mark
-		if s.peek(); s.at == len(raw) && !p.Lenient {
+		s.word("\ufeff") // Files that were joined end to end each keep their byte-order mark.
+		if s.atEnd() && !p.lenient {
 			blank++
 			continue
 		}
-		err := p.scanRecord(&s)
-		if err == nil {
-			err = p.addRow(out, span.Line, raw)
-		}
-		if !p.Lenient && (errors.Is(err, errTooDeep) || errors.Is(err, ErrTooManyKeys)) {
+		err := p.addRecord(out, span.Line, &s)
+		if !p.lenient && (errors.Is(err, errTooDeep) || errors.Is(err, errTooManyKeys)) {
 			return blank, span.Line, err
 		}
 		if err != nil {
@@ -70,55 +69,18 @@ records:
 	return blank, 0, nil
 }
 
-func (p *Parser) scanRecord(s *scanner) error {
-	if s.peek() != '{' {
-		if s.value(0); s.err == nil {
-			return errors.New("is not a JSON object")
-		}
-		return s.err
+// addRecord adds a row for a record that fits no shape.
+func (p *parser) addRecord(out *batcher.Batch, line int64, s *scanner) error {
+	if err := p.scanMembers(s); err != nil {
+		return err
 	}
-	p.members = s.object(p.members[:0], 1, true)
-	if s.peek(); s.at < len(s.text) {
-		s.fail("the end of the line")
+	raw, own := s.text, p.members
+	p.record++
+	width, err := p.findSlots(line, raw)
+	if err != nil {
+		return err
 	}
-	return s.err
-}
-
-func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
-	known, width := len(p.schema.Names), 0
-	p.row++
-	guesses := p.slots
-	p.slots = p.slots[:0]
-	for i, m := range p.members {
-		key := p.text(raw, m.key)
-		var slot int
-		if i < len(guesses) && guesses[i] < known && p.schema.Names[guesses[i]] == string(key) {
-			slot = guesses[i]
-		} else {
-			slot = p.field(key, line)
-		}
-		if p.lastRow[slot] == p.row {
-			p.forgetFrom(known)
-			return fmt.Errorf("has the key %q twice", key)
-		}
-		if len(p.schema.Names) > p.MaxKeys {
-			p.forgetFrom(known)
-			return ErrTooManyKeys
-		}
-		if p.lastRow[slot], p.slots = p.row, append(p.slots, slot); p.kept[slot] {
-			width = max(width, slot+1)
-		}
-	}
-	own := p.members
-	for _, path := range p.Paths {
-		if slot, ok := p.fields[path]; ok && p.lastRow[slot] == p.row {
-			continue // a key with a dot in it
-		}
-		if value, ok := p.descend(raw, own, path); ok {
-			slot := p.field([]byte(path), line)
-			p.members, p.slots, width = append(p.members, member{value: value}), append(p.slots, slot), max(width, slot+1)
-		}
-	}
+	width = max(width, p.addPaths(line, raw))
 
 	out.Begin(line, raw, width)
 	for i, m := range p.members {
@@ -127,55 +89,128 @@ func (p *Parser) addRow(out *batcher.Batch, line int64, raw []byte) error {
 		}
 	}
 	out.End()
-	if p.row <= 4*maxShapes { // or else records with no usable shape would each pay for a try
-		p.learn(raw, own, width)
+
+	if p.record <= 4*maxShapes { // Without a limit, records that have no usable shape would each pay for a try.
+		p.learnShape(raw, own, width)
 	}
 	return nil
 }
 
-func (p *Parser) set(out *batcher.Batch, slot int, raw []byte, v token) {
+func (p *parser) scanMembers(s *scanner) error {
+	if s.peek() != '{' {
+		s.value(0)
+		if s.err != nil {
+			return s.err
+		}
+		return errors.New("is not a JSON object")
+	}
+	p.members = s.object(p.members[:0], 1, true)
+	if !s.atEnd() {
+		s.fail("the end of the line")
+	}
+	return s.err
+}
+
+// findSlots gives each member its slot, and returns the width that the row needs for them.
+func (p *parser) findSlots(line int64, raw []byte) (width int, err error) {
+	known := len(p.schema.Names)
+	guesses := p.slots
+	p.slots = p.slots[:0]
+	for i, m := range p.members {
+		key := p.text(raw, m.key)
+		var slot int
+		if i < len(guesses) && guesses[i] < known && p.schema.Names[guesses[i]] == string(key) {
+			slot = guesses[i]
+		} else {
+			slot = p.slotOf(key, line)
+		}
+		if p.lastSeen[slot] == p.record {
+			p.forgetFrom(known)
+			return 0, fmt.Errorf("has the key %q twice", key)
+		}
+		if len(p.schema.Names) > p.maxKeys {
+			p.forgetFrom(known)
+			return 0, errTooManyKeys
+		}
+
+		p.lastSeen[slot] = p.record
+		p.slots = append(p.slots, slot)
+		if p.kept[slot] {
+			width = max(width, slot+1)
+		}
+	}
+	return width, nil
+}
+
+// addPaths adds a member for each path that the record has, and returns the width that the row needs for them.
+func (p *parser) addPaths(line int64, raw []byte) (width int) {
+	own := p.members
+	for _, path := range p.paths {
+		if slot, ok := p.slotByName[path]; ok && p.lastSeen[slot] == p.record {
+			continue // The record has a key with a dot in it, which comes first.
+		}
+		value, ok := p.descend(raw, own, path)
+		if !ok {
+			continue
+		}
+		slot := p.slotOf([]byte(path), line)
+		p.members = append(p.members, member{value: value})
+		p.slots = append(p.slots, slot)
+		width = max(width, slot+1)
+	}
+	return width
+}
+
+func (p *parser) set(out *batcher.Batch, slot int, raw []byte, value token) {
 	switch {
-	case v.escapes:
-		out.Set(slot, batcher.DataValue(batcher.Text, p.text(raw, v)))
-	case v.kind == batcher.Boolean:
-		out.Set(slot, batcher.BooleanValue(raw[v.start] == 't'))
-	case v.kind == batcher.Null:
-		out.Span(slot, v.kind, 0, 0)
+	case value.escapes:
+		out.Set(slot, batcher.DataValue(batcher.Text, p.text(raw, value)))
+	case value.kind == batcher.Boolean:
+		out.Set(slot, batcher.BooleanValue(raw[value.start] == 't'))
+	case value.kind == batcher.Null:
+		out.Span(slot, value.kind, 0, 0)
 	default:
-		out.Span(slot, v.kind, v.start, v.end)
+		out.Span(slot, value.kind, value.start, value.end)
 	}
 }
 
 // text returns a string's text, valid until the next call.
-func (p *Parser) text(raw []byte, t token) []byte {
+func (p *parser) text(raw []byte, t token) []byte {
 	if !t.escapes {
 		return raw[t.start:t.end]
 	}
-	p.scratch = unescape(p.scratch[:0], raw[t.start:t.end])
-	return p.scratch
+	p.unescaped = unescape(p.unescaped[:0], raw[t.start:t.end])
+	return p.unescaped
 }
 
-func (p *Parser) field(key []byte, line int64) int {
-	slot, ok := p.fields[string(key)]
-	if !ok {
-		slot = len(p.schema.Names)
-		p.schema.Names, p.schema.Since = append(p.schema.Names, string(key)), append(p.schema.Since, line)
-		p.fields[p.schema.Names[slot]], p.lastRow = slot, append(p.lastRow, 0)
-		p.kept = append(p.kept[:slot], p.Keep == nil || p.Keep(p.schema.Names[slot]) || slices.Contains(p.Paths, p.schema.Names[slot]))
+// slotOf returns a key's slot, and adds the key to the schema if it is new.
+func (p *parser) slotOf(key []byte, line int64) int {
+	if slot, ok := p.slotByName[string(key)]; ok {
+		return slot
 	}
+	name := string(key)
+	slot := len(p.schema.Names)
+	p.schema.Names = append(p.schema.Names, name)
+	p.schema.Since = append(p.schema.Since, line)
+	p.slotByName[name] = slot
+	p.lastSeen = append(p.lastSeen, 0)
+	p.kept = append(p.kept, p.keep == nil || p.keep(name) || slices.Contains(p.paths, name))
 	return slot
 }
 
 // forgetFrom drops the fields that a rejected record brought.
-func (p *Parser) forgetFrom(known int) {
-	for _, name := range p.schema.Names[known:] {
-		delete(p.fields, name)
+func (p *parser) forgetFrom(slot int) {
+	for _, name := range p.schema.Names[slot:] {
+		delete(p.slotByName, name)
 	}
-	p.schema.Names, p.schema.Since, p.lastRow = p.schema.Names[:known], p.schema.Since[:known], p.lastRow[:known]
+	p.schema.Names = p.schema.Names[:slot]
+	p.schema.Since = p.schema.Since[:slot]
+	p.lastSeen = p.lastSeen[:slot]
+	p.kept = p.kept[:slot]
 }
 
 // descend follows a dotted path from an object's members.
-func (p *Parser) descend(raw []byte, members []member, path string) (token, bool) {
+func (p *parser) descend(raw []byte, members []member, path string) (token, bool) {
 	name, rest, deeper := strings.Cut(path, ".")
 	i := slices.IndexFunc(members, func(m member) bool { return string(p.text(raw, m.key)) == name })
 	if i < 0 {
@@ -185,7 +220,7 @@ func (p *Parser) descend(raw []byte, members []member, path string) (token, bool
 	if !deeper {
 		return value, true
 	}
-	if value.kind != batcher.JSON || !bytes.HasPrefix(raw[value.start:], []byte("{")) {
+	if !value.isObject(raw) {
 		return token{}, false
 	}
 	s := scanner{text: raw, at: value.start}

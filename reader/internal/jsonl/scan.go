@@ -26,9 +26,12 @@ type token struct {
 	escapes    bool
 }
 
+func (t token) isObject(raw []byte) bool { return t.kind == batcher.JSON && raw[t.start] == '{' }
+
 type member struct{ key, value token }
 
-// scanner checks JSON against RFC 8259 as it passes over it.
+// scanner checks JSON against RFC 8259 as it passes over it. After an error it is at the end of the text,
+// so its callers need to look at err only once.
 type scanner struct {
 	text []byte
 	at   int
@@ -45,6 +48,13 @@ func (s *scanner) peek() byte {
 	return 0
 }
 
+// atEnd skips white space, and reports whether nothing is left.
+func (s *scanner) atEnd() bool {
+	s.peek()
+	return s.at == len(s.text)
+}
+
+// accept skips white space, and then c if it is next.
 func (s *scanner) accept(c byte) bool {
 	if s.peek() != c {
 		return false
@@ -53,15 +63,22 @@ func (s *scanner) accept(c byte) bool {
 	return true
 }
 
+// fail notes what should have come next, unless there is an error already.
 func (s *scanner) fail(want string) {
-	switch {
-	case s.err != nil:
-	case s.at >= len(s.text):
-		s.err = fmt.Errorf("invalid JSON: the line ends where %s should be", want)
-	default:
-		found, _ := utf8.DecodeRune(s.text[s.at:])
-		s.err = fmt.Errorf("invalid JSON: %q at byte %d, where %s should be", found, s.at+1, want)
+	if s.err != nil {
+		s.stop(s.err)
+		return
 	}
+	if s.at >= len(s.text) {
+		s.stop(fmt.Errorf("invalid JSON: the line ends where %s should be", want))
+		return
+	}
+	found, _ := utf8.DecodeRune(s.text[s.at:])
+	s.stop(fmt.Errorf("invalid JSON: %q at byte %d, where %s should be", found, s.at+1, want))
+}
+
+func (s *scanner) stop(err error) {
+	s.err = err
 	s.at = len(s.text)
 }
 
@@ -82,7 +99,7 @@ func (s *scanner) object(members []member, depth int, keep bool) []member {
 		}
 		value := s.value(depth)
 		if keep {
-			members = append(members, member{key, value})
+			members = append(members, member{key: key, value: value})
 		}
 		if !s.accept(',') {
 			break
@@ -99,7 +116,8 @@ func (s *scanner) array(depth int) {
 	if s.accept(']') {
 		return
 	}
-	for s.value(depth); s.accept(','); {
+	s.value(depth)
+	for s.accept(',') {
 		s.value(depth)
 	}
 	if !s.accept(']') {
@@ -117,7 +135,7 @@ func (s *scanner) value(depth int) token {
 		t.kind = batcher.Number
 		s.number()
 	case (c == '{' || c == '[') && depth == maxDepth:
-		s.err, s.at = errTooDeep, len(s.text)
+		s.stop(errTooDeep)
 	case c == '{':
 		s.object(nil, depth+1, false)
 	case c == '[':
@@ -133,6 +151,7 @@ func (s *scanner) value(depth int) token {
 	return t
 }
 
+// word passes over a word if it is next, with no white space before it.
 func (s *scanner) word(word string) bool {
 	if rest := s.text[s.at:]; len(rest) < len(word) || string(rest[:len(word)]) != word {
 		return false
@@ -150,14 +169,17 @@ func (s *scanner) number() {
 		s.digits()
 	}
 	if s.word("e") || s.word("E") {
-		_ = s.word("+") || s.word("-")
+		if !s.word("+") {
+			s.word("-")
+		}
 		s.digits()
 	}
 }
 
 func (s *scanner) digits() {
 	start := s.at
-	if s.at = skipDigits(s.text, start); s.at == start {
+	s.at = skipDigits(s.text, start)
+	if s.at == start {
 		s.fail("a digit")
 	}
 }
@@ -175,11 +197,11 @@ func skipDigits(text []byte, at int) int {
 	return at
 }
 
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
 func (s *scanner) string() token {
 	t := token{kind: batcher.Text, start: s.at + 1}
-	for s.at = skipPlain(s.text, t.start); ; s.at = skipPlain(s.text, s.at) {
+	s.at = t.start
+	for {
+		s.at = skipPlain(s.text, s.at)
 		if s.at == len(s.text) || s.text[s.at] < ' ' {
 			s.fail("a closing quote")
 			return token{}
@@ -197,7 +219,7 @@ func (s *scanner) string() token {
 			return token{}
 		}
 		if utf16.IsSurrogate(r) {
-			s.err, s.at = errHalfCharacter, len(s.text)
+			s.stop(errHalfCharacter)
 			return token{}
 		}
 		s.at += size
@@ -206,10 +228,17 @@ func (s *scanner) string() token {
 
 var errHalfCharacter = errors.New(`invalid JSON: a \u escape is half of a surrogate pair, which is no character`)
 
+// These have the lowest and the highest bit of each byte of a word.
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
 // skipPlain returns the place of the next quote, backslash or control character, 8 bytes at a time.
 func skipPlain(text []byte, at int) int {
 	for ; at+8 <= len(text); at += 8 {
 		w := binary.LittleEndian.Uint64(text[at:])
+		// A subtraction sets the high bit of a byte that is below a space, or that the XOR has made 0.
 		if hits := ((w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) &^ w & highs; hits != 0 {
 			return at + bits.TrailingZeros64(hits)/8
 		}
@@ -220,7 +249,9 @@ func skipPlain(text []byte, at int) int {
 	return at
 }
 
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+var shortEscapes = [256]byte{
+	'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t',
+}
 
 // escape decodes the escape at the start of text. Its size is 0 if it is invalid.
 func escape(text []byte) (r rune, size int) {
@@ -249,10 +280,12 @@ func codeUnit(text []byte) (rune, bool) {
 func unescape(dst, text []byte) []byte {
 	for {
 		plain := skipPlain(text, 0)
-		if dst = append(dst, text[:plain]...); plain == len(text) {
+		dst = append(dst, text[:plain]...)
+		if plain == len(text) {
 			return dst
 		}
 		r, size := escape(text[plain:])
-		dst, text = utf8.AppendRune(dst, r), text[plain+size:]
+		dst = utf8.AppendRune(dst, r)
+		text = text[plain+size:]
 	}
 }

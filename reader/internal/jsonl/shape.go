@@ -12,17 +12,20 @@ import (
 // mostly come from one program, so one that matches between the holes needs no key looked at.
 type shape struct {
 	holes []hole
-	tail  string
+	tail  string // what comes after the last value
 	width int
 }
 
 type hole struct {
 	lead  string // what comes before the value
-	slot  int    // or -1 if the value is not wanted
+	slot  int    // or unwanted
 	depth int
 	// A lead of up to 16 bytes is also here, as two words and their masks.
 	words, masks [2]uint64
 }
+
+// unwanted is the slot of a value that is checked and left out of the row.
+const unwanted = -1
 
 func newHole(lead []byte, slot, depth int) hole {
 	h := hole{lead: string(lead), slot: slot, depth: depth}
@@ -33,57 +36,90 @@ func newHole(lead []byte, slot, depth int) hole {
 	return h
 }
 
+// leads reports whether text, which is longer than the lead, starts with it.
 func (h *hole) leads(text []byte) bool {
 	if len(text) < 16 || len(h.lead) > 16 {
 		return string(text[:len(h.lead)]) == h.lead
 	}
-	return binary.LittleEndian.Uint64(text)&h.masks[0] == h.words[0] && binary.LittleEndian.Uint64(text[8:])&h.masks[1] == h.words[1]
+	return binary.LittleEndian.Uint64(text)&h.masks[0] == h.words[0] &&
+		binary.LittleEndian.Uint64(text[8:])&h.masks[1] == h.words[1]
 }
 
 // maxShapes bounds what it costs to try them on a record that fits none.
 const maxShapes = 4
 
-// learn keeps the shape of the record that addRow has just taken, whose own members are these.
-func (p *Parser) learn(raw []byte, members []member, width int) {
+// learnShape keeps the shape of the record that has just been added, whose own members are these.
+func (p *parser) learnShape(raw []byte, members []member, width int) {
 	if len(p.shapes) == maxShapes {
 		return
 	}
-	s, at, usable := shape{width: width}, 0, true
-	var add func(members []member, prefix string, depth int)
-	add = func(members []member, prefix string, depth int) {
-		for _, m := range members {
-			name, start, end := prefix+string(p.text(raw, m.key)), m.value.start, m.value.end
-			slot, known := p.fields[name]
-			if !known || !p.kept[slot] || prefix != "" && !slices.Contains(p.Paths, name) {
-				slot = -1
+	b := shapeBuilder{parser: p, raw: raw}
+	if b.addHoles(members, "", 1) {
+		p.shapes = append(p.shapes, shape{holes: b.holes, tail: string(raw[b.at:]), width: width})
+	}
+}
+
+type shapeBuilder struct {
+	parser *parser
+	raw    []byte
+	holes  []hole
+	at     int // where the last hole ends
+}
+
+// addHoles makes a hole of each member's value, and goes into the objects that paths lead through.
+// It reports false if a shape could not give the same row as a full parse.
+func (b *shapeBuilder) addHoles(members []member, prefix string, depth int) bool {
+	for _, m := range members {
+		name := prefix + string(b.parser.text(b.raw, m.key))
+		slot := b.wantedSlot(name, prefix != "")
+
+		if b.leadsToPath(name) {
+			// If this is no object, another record may have one here, and so the path.
+			// An object that is also wanted whole would need a hole around other holes.
+			if slot != unwanted || !m.value.isObject(b.raw) {
+				return false
 			}
-			if slices.ContainsFunc(p.Paths, func(path string) bool { return strings.HasPrefix(path, name+".") }) {
-				// Another record may have an object here, and so the path. One that is also wanted whole has no hole.
-				if usable = usable && slot < 0 && m.value.kind == batcher.JSON && raw[start] == '{'; usable {
-					inner := scanner{text: raw, at: start}
-					add(inner.object(nil, depth+1, true), name+".", depth+1)
-				}
-				continue
+			inner := scanner{text: b.raw, at: m.value.start}
+			if !b.addHoles(inner.object(nil, depth+1, true), name+".", depth+1) {
+				return false
 			}
-			if m.value.kind == batcher.Text {
-				start, end = start-1, end+1
-			}
-			usable = usable && (slot < 0 || !slices.ContainsFunc(s.holes, func(h hole) bool { return h.slot == slot }))
-			s.holes, at = append(s.holes, newHole(raw[at:start], slot, depth)), end
+			continue
 		}
+
+		if slot != unwanted && slices.ContainsFunc(b.holes, func(h hole) bool { return h.slot == slot }) {
+			return false
+		}
+		start, end := m.value.start, m.value.end
+		if m.value.kind == batcher.Text { // The hole takes in the quotes.
+			start--
+			end++
+		}
+		b.holes = append(b.holes, newHole(b.raw[b.at:start], slot, depth))
+		b.at = end
 	}
-	if add(members, "", 1); usable {
-		s.tail = string(raw[at:])
-		p.shapes = append(p.shapes, s)
+	return true
+}
+
+func (b *shapeBuilder) wantedSlot(name string, nested bool) int {
+	p := b.parser
+	slot, known := p.slotByName[name]
+	if !known || !p.kept[slot] || nested && !slices.Contains(p.paths, name) {
+		return unwanted
 	}
+	return slot
+}
+
+func (b *shapeBuilder) leadsToPath(name string) bool {
+	return slices.ContainsFunc(b.parser.paths, func(path string) bool { return strings.HasPrefix(path, name+".") })
 }
 
 // match adds the record as a row if it has the shape. This is the inner loop of reading
 // JSON, so the commonest values are passed over here, and not by a call of the scanner.
-func (p *Parser) match(out *batcher.Batch, s *shape, line int64, raw []byte) bool {
+func (p *parser) match(out *batcher.Batch, s *shape, line int64, raw []byte) bool {
 	out.Begin(line, raw, s.width)
 	// Words may be read past the record's end, where its buffer goes on. What was found there does not count.
-	text, at := raw[:cap(raw)], 0
+	text := raw[:cap(raw)]
+	at := 0
 	for i := range s.holes {
 		h := &s.holes[i]
 		start := at + len(h.lead)
@@ -93,28 +129,33 @@ func (p *Parser) match(out *batcher.Batch, s *shape, line int64, raw []byte) boo
 		}
 		switch c := raw[start]; {
 		case c == '"':
-			if at = skipPlain(text, start+1); at < len(raw) && raw[at] == '"' {
-				if at++; h.slot >= 0 {
+			at = skipPlain(text, start+1)
+			if at < len(raw) && raw[at] == '"' {
+				at++
+				if h.slot != unwanted {
 					out.Span(h.slot, batcher.Text, start+1, at-1)
 				}
 				continue
 			}
-		case c-'1' <= 8:
-			if at = skipDigits(text, start+1); at < len(raw) && (raw[at] == ',' || raw[at] == '}') {
-				if h.slot >= 0 {
+		case c >= '1' && c <= '9':
+			at = skipDigits(text, start+1)
+			if at < len(raw) && (raw[at] == ',' || raw[at] == '}') {
+				if h.slot != unwanted {
 					out.Span(h.slot, batcher.Number, start, at)
 				}
 				continue
 			}
 		}
+
 		scan := scanner{text: raw, at: start}
-		t := scan.value(h.depth)
+		value := scan.value(h.depth)
 		if scan.err != nil {
 			out.Abandon()
 			return false
 		}
-		if at = scan.at; h.slot >= 0 {
-			p.set(out, h.slot, raw, t)
+		at = scan.at
+		if h.slot != unwanted {
+			p.set(out, h.slot, raw, value)
 		}
 	}
 	if string(raw[at:]) != s.tail {

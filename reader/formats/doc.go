@@ -1,0 +1,16 @@
+// Package formats has the formats that the loader reads.
+//
+// [All] is the list to put in [reader.Options], and [Names] says what --format accepts:
+//
+//   - csv is delimited text. Its delimiter, quotes and title lines are detected. Any text that no other format
+//     recognises is taken for CSV.
+//   - jsonl is a JSON object on each line.
+//   - json is one array of objects, or objects that span lines.
+//   - lines is plain text, with a row for each line. It is used only when it is named. [Lines] makes one whose blocks
+//     of text a caller can parse for itself.
+//
+// [FromMessages] is the source for records that come one by one, as from a topic.
+//
+// To add a format to the loader, implement [reader.Format] in a package under reader/internal, and add it to the end
+// of the list in All. A program can also append a format of its own to that list.
+package formats
