@@ -11,7 +11,7 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 )
 
-// Budget divides a job's memory among the reader, the engine and the database. Its Tuning has its defaults filled in.
+// Budget divides a job's memory among the reader, the engine and the database. Its Tuning has the defaults filled in.
 type Budget struct{ config.Tuning }
 
 // NewBudget fills in the defaults.

@@ -8,59 +8,76 @@ import (
 	"github.com/loader/loader/internal/schema/columns"
 )
 
-// layout gives the rows of all batches the same positions, which they need before they are mixed.
-type layout struct {
+// Layout gives the rows of all batches the same positions, which they need before they are mixed.
+type Layout struct {
+	pipe   *Pipeline
 	binder *columns.Binder
-	// schema may be called once every batch has been through.
-	schema func() *batcher.Schema
+	final  func() *batcher.Schema
+	// latest names the fields so far. Only the step that binds, which runs in order, touches it.
+	latest *batcher.Schema
+	// pending maps each batch that has been bound, and not yet arranged, to the schema that it will have.
+	pending sync.Map
 }
 
-func (p *Pipeline) newLayout() layout {
-	binder := columns.NewBinder(columns.Options{Files: p.Reader.Files(), Headers: map[string]string{}})
-	return layout{binder, sync.OnceValue(func() *batcher.Schema {
-		schema := &batcher.Schema{File: batcher.AnyFile}
-		for _, f := range binder.Fields() {
-			schema.Names, schema.Since = append(schema.Names, f.Header), append(schema.Since, 0)
-		}
-		return schema
-	})}
+// NewLayout returns a layout for one stream of the pipeline's rows.
+func (p *Pipeline) NewLayout() *Layout {
+	l := &Layout{
+		pipe:   p,
+		binder: columns.NewBinder(columns.Options{Files: p.Reader.Files(), Headers: map[string]string{}}),
+	}
+	l.final = sync.OnceValue(func() *batcher.Schema { return l.schemaSoFar(batcher.AnyFile, false) })
+	return l
 }
 
-// align adds the stages that put a stream's rows in a layout. Their schemas then name the fields so far.
-func (p *Pipeline) align(rows engine.Stream, l layout) engine.Stream {
-	var moves sync.Map // from a batch to the schema that it will have
-	var last *batcher.Schema
-	return rows.InOrder("name columns", func(b *batcher.Batch) (*batcher.Batch, error) {
-		b, err := l.binder.Bind(b)
-		if err != nil {
-			return nil, err
-		}
-		if fields := l.binder.Fields(); last == nil || len(last.Names) < len(fields) || last.File != b.Schema.File {
-			last = &batcher.Schema{File: b.Schema.File, Open: b.Schema.Open}
-			for _, f := range fields {
-				last.Names = append(last.Names, f.Header)
-			}
-		}
-		moves.Store(b, last)
-		return b, nil
-	}).Map("arrange", func(b *batcher.Batch) (*batcher.Batch, error) {
-		schema, _ := moves.LoadAndDelete(b)
-		out, err := p.Arranger(l.binder)(b)
-		if err == nil {
-			out.Schema = schema.(*batcher.Schema)
-		}
-		return out, err
-	})
+// Align adds the steps that put a stream's rows in the layout. Their schemas then name the fields so far.
+func (l *Layout) Align(rows engine.Stream) engine.Stream {
+	return rows.InOrder("name columns", l.bind).Map("arrange", l.arrange)
 }
 
-// Arranger returns Binder.Arrange as a stage whose rejects are counted.
+// Schema returns the schema that fits every row. Call it only once every batch has been aligned.
+func (l *Layout) Schema() *batcher.Schema { return l.final() }
+
+// Fields returns the fields, by position. Call it only once every batch has been aligned.
+func (l *Layout) Fields() []columns.Field { return l.binder.Fields() }
+
+func (l *Layout) schemaSoFar(file int, open bool) *batcher.Schema {
+	schema := &batcher.Schema{File: file, Open: open}
+	for _, f := range l.binder.Fields() {
+		AddColumn(schema, f.Header, f.Type)
+	}
+	return schema
+}
+
+func (l *Layout) bind(b *batcher.Batch) (*batcher.Batch, error) {
+	b, err := l.binder.Bind(b)
+	if err != nil {
+		return nil, err
+	}
+	if l.latest == nil || len(l.latest.Names) < len(l.binder.Fields()) || l.latest.File != b.Schema.File {
+		l.latest = l.schemaSoFar(b.Schema.File, b.Schema.Open)
+	}
+	l.pending.Store(b, l.latest)
+	return b, nil
+}
+
+func (l *Layout) arrange(b *batcher.Batch) (*batcher.Batch, error) {
+	schema, _ := l.pending.LoadAndDelete(b)
+	out, err := l.pipe.Arranger(l.binder)(b)
+	if err != nil {
+		return nil, err
+	}
+	out.Schema = schema.(*batcher.Schema)
+	return out, nil
+}
+
+// Arranger returns Binder.Arrange as a step whose rejects are counted.
 func (p *Pipeline) Arranger(binder *columns.Binder) engine.BatchFunc {
 	return func(b *batcher.Batch) (*batcher.Batch, error) {
 		out, err := binder.Arrange(b)
 		if err != nil {
 			return nil, err
 		}
-		p.Tallies[b.Schema.Source()].Rejected.Add(int64(out.Rejected()))
-		return out, p.vet(out)
+		p.Counts.Files[b.Schema.Source()].Rejected.Add(int64(out.Rejected()))
+		return out, p.FailIfStrict(out)
 	}
 }

@@ -14,6 +14,8 @@ type Runtime struct {
 	Remote config.Remote
 	// OpenRemote returns the source that a URL names. It reports false for the name of a local file.
 	OpenRemote func(name string, remote config.Remote) (reader.Source, bool, error)
+	// StageOf returns the stage that a config describes.
+	StageOf func(config.Stage) (Stage, error)
 	// OnTask, if set, is told of each task that has finished.
 	OnTask func(engine.Task)
 }

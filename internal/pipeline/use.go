@@ -13,33 +13,42 @@ import (
 	"github.com/loader/loader/reader"
 )
 
-// Use is the columns that a stage reads. A header shows at once whether they
-// exist, but a JSON key may first appear in the last record.
+// Use is the columns that a stage reads. A header shows at once whether they exist, but a JSON key may first
+// appear in the last record, so a Use remembers what it has found until Pipeline.Check. It is safe for concurrent use.
 type Use struct {
 	stage string
 	names []string
 
 	mu    sync.Mutex
+	asked map[string]bool // the names that were given to Find
 	found map[string]bool
-	seen  map[string]bool // JSON keys, to suggest from
-	open  bool            // a schema was JSON's
+	seen  map[string]bool // the names in the schemas, to suggest from
+	open  bool            // whether any schema was open
 }
 
 // Use returns a use of these columns, which Check covers.
 func (p *Pipeline) Use(stage string, names []string) *Use {
-	u := &Use{stage: stage, names: names, found: map[string]bool{}, seen: map[string]bool{}}
+	u := &Use{
+		stage: stage,
+		names: names,
+		asked: map[string]bool{},
+		found: map[string]bool{},
+		seen:  map[string]bool{},
+	}
 	p.uses = append(p.uses, u)
 	return u
 }
 
-// Places finds the columns in a schema. It is safe for concurrent use.
+// Places finds the columns in a schema. A place is empty if an open schema lacks the column.
 func (u *Use) Places(schema *batcher.Schema) ([]columns.Place, error) {
 	places := make([]columns.Place, len(u.names))
 	for i, name := range u.names {
-		if places[i] = columns.Locate(schema, name); places[i] == nil && !schema.Open {
+		places[i] = columns.Locate(schema, name)
+		if places[i] == nil && !schema.Open {
 			return nil, u.missing(name, schema.Names)
 		}
 	}
+
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.open = u.open || schema.Open
@@ -52,57 +61,96 @@ func (u *Use) Places(schema *batcher.Schema) ([]columns.Place, error) {
 	return places, nil
 }
 
+// Find finds a column whose name the stage learns only as it runs. The stage must still show every schema to
+// Places, because the key may be in a batch in which nothing asks for it.
+func (u *Use) Find(schema *batcher.Schema, name string) (columns.Place, error) {
+	place := columns.Locate(schema, name)
+	if place == nil && !schema.Open {
+		return nil, u.missing(name, schema.Names)
+	}
+
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.asked[name] = true
+	u.found[name] = u.found[name] || place != nil
+	return place, nil
+}
+
 func (u *Use) missing(name string, among []string) error {
 	return fault.Usage("%s: %w", u.stage, columns.NoColumn(name, among))
 }
 
+// allNames returns the names, in an order that does not depend on which worker asked first.
+func (u *Use) allNames() []string {
+	return slices.Concat(u.names, slices.Sorted(maps.Keys(u.asked)))
+}
+
 func (u *Use) check() error {
-	for _, name := range u.names {
-		switch first, _, isPath := strings.Cut(name, "."); {
-		case u.found[name] || len(u.seen) == 0:
-		case isPath && u.seen[first]:
-			return fault.Usage("%s: no record has %q (loader print shows what they have)", u.stage, name)
-		default:
-			return u.missing(name, slices.Sorted(maps.Keys(u.seen)))
+	if len(u.seen) == 0 {
+		return nil
+	}
+	seen := slices.Sorted(maps.Keys(u.seen))
+	for _, name := range u.allNames() {
+		if u.found[name] || u.asked[name] && len(columns.Spellings(name, seen)) > 0 {
+			continue
 		}
+		if first, _, isPath := strings.Cut(name, "."); isPath && u.seen[first] {
+			return fault.Usage("%s: no record has %q (loader print shows what they have)", u.stage, name)
+		}
+		return u.missing(name, seen)
 	}
 	return nil
 }
 
-// doubts names each column for which JSON records had keys that a table would keep apart.
-func (u *Use) doubts() (notes []string) {
+// notes names each column for which JSON records had keys that a table would keep apart.
+func (u *Use) notes() []string {
 	if !u.open {
 		return nil
 	}
+	var notes []string
 	seen := slices.Sorted(maps.Keys(u.seen))
-	for _, name := range u.names {
+	for _, name := range u.allNames() {
 		if keys := columns.Spellings(name, seen); len(keys) > 1 {
-			notes = append(notes, fmt.Sprintf("%s: %s was taken from whichever of %s a record had", u.stage, name, columns.Quoted(keys)))
+			const format = "%s: %s was taken from whichever of %s a record had"
+			notes = append(notes, fmt.Sprintf(format, u.stage, name, columns.Quoted(keys)))
 		}
 	}
 	return notes
 }
 
-// PerSchema makes prepare run once for all the batches that share a schema, as
-// those of a CSV file do. So a stage gives them one schema in turn.
-func PerSchema[T any](prepare func(*batcher.Schema) (T, error)) func(*batcher.Schema) (T, error) {
-	var prepared sync.Map
-	return func(schema *batcher.Schema) (T, error) {
-		if schema.Open { // each batch has its own, and keeping them would leak
-			return prepare(schema)
+// uses are those of all a pipeline's stages, in order.
+type uses []*Use
+
+func (all uses) check() error {
+	for _, use := range all {
+		if err := use.check(); err != nil {
+			return err
 		}
-		once, ok := prepared.Load(schema)
-		if !ok {
-			once, _ = prepared.LoadOrStore(schema, sync.OnceValues(func() (T, error) { return prepare(schema) }))
-		}
-		return once.(func() (T, error))()
 	}
+	return nil
 }
 
-// extended returns a copy of a schema with more names, which count as there from its start.
-func extended(schema *batcher.Schema, names ...string) *batcher.Schema {
-	out := *schema
-	since := append(slices.Clone(schema.Since), 0)[0]
-	out.Names, out.Since = slices.Concat(schema.Names, names), slices.Concat(schema.Since, slices.Repeat([]int64{since}, len(names)))
-	return &out
+func (all uses) notes() []string {
+	var notes []string
+	for _, use := range all {
+		notes = append(notes, use.notes()...)
+	}
+	return notes
+}
+
+// Check fails if a stage named a column that no JSON record had. Call it once the rows have been computed.
+func (p *Pipeline) Check() error {
+	if p.IsTopic() {
+		return nil // A later batch may have the column, so Notes reports it instead.
+	}
+	return p.uses.check()
+}
+
+// CheckFirstBatch is Check for the batch of a topic that makes a table. It does fail, because going on with
+// a misspelt name would use up the messages.
+func (p *Pipeline) CheckFirstBatch() error {
+	if err := p.uses.check(); err != nil {
+		return fmt.Errorf("%w; --force starts all the same", err)
+	}
+	return nil
 }

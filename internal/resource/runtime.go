@@ -5,6 +5,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/pipeline"
+	"github.com/loader/loader/internal/pipeline/stage"
 )
 
 // NewRuntime starts the workers, which Runtime.Close stops.
@@ -18,5 +19,6 @@ func NewRuntime(tuning config.Tuning, remote config.Remote) (pipeline.Runtime, e
 		Budget:     budget,
 		Remote:     remote,
 		OpenRemote: openRemote,
+		StageOf:    stage.FromConfig,
 	}, nil
 }

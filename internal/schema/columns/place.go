@@ -26,6 +26,14 @@ func (p Place) Value(row batcher.Row) (v batcher.Value) {
 	return v
 }
 
+// Set gives the column a value in the row that a batch is building. Other spellings of a JSON key become absent.
+func (p Place) Set(b *batcher.Batch, v batcher.Value) {
+	for _, position := range p {
+		b.Set(position, v)
+		v = batcher.Value{}
+	}
+}
+
 // Locate finds the column that a user means: by its header, or by the name that a table would give it.
 func Locate(schema *batcher.Schema, name string) Place {
 	if !schema.Open {

@@ -4,7 +4,6 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -24,98 +23,86 @@ type Job struct {
 	Reserved []string
 	// DecimalColumn is the column that decimals would get in that database.
 	DecimalColumn batcher.Column
-	Samples       int // of rejects
+	// Samples is how many rejects the report shows.
+	Samples int
 }
 
-// Report is what an inspection found.
-type Report struct {
-	File     string            `json:"file"`
-	Format   string            `json:"format"`
-	Dialect  *Dialect          `json:"dialect,omitempty"`
-	Rows     int64             `json:"rows"`
-	Rejected int64             `json:"rejected"`
-	Rejects  []pipeline.Reject `json:"sample_rejects,omitempty"`
-	Columns  []Column          `json:"columns"`
-	// Keys are the candidates, the likeliest first.
-	Keys []Key `json:"keys"`
-	// Key is the one to load the file with, or nil if every row should be appended.
-	Key   []string `json:"key"`
-	Notes []string `json:"notes,omitempty"`
-}
-
-// Dialect is how a CSV file is written. A character that it does not use is "".
-type Dialect struct {
-	Delimiter string `json:"delimiter"`
-	Quote     string `json:"quote"`
-	Escape    string `json:"escape"`
-	Skip      int64  `json:"skip"`
-	Header    bool   `json:"header"`
-	Decimal   string `json:"decimal"`
-}
-
-// Column describes a column.
-type Column struct {
-	Name   string       `json:"name"`
-	Header string       `json:"header"`
-	Type   batcher.Type `json:"type"`
-	Nulls  int64        `json:"nulls"`
-	// Distinct is an estimate, within about 1%.
-	Distinct int64   `json:"distinct"`
-	Min      *string `json:"min"`
-	Max      *string `json:"max"`
-
-	field     int
-	converter types.Converter
-	profile   *types.Profile
-}
-
+// inspection is a file that has been read and profiled.
 type inspection struct {
-	Job
+	job      Job
 	report   *Report
-	rules    *columns.Rules
-	graph    *engine.Graph
 	pipe     *pipeline.Pipeline
 	file     *reader.File
 	binder   *columns.Binder
 	profiler *columns.Profiler
-	// rows holds the file, since ranges need the types and keys need the distinct counts.
+	// rows holds the file for later passes, since ranges need the types and keys need the distinct counts.
 	rows *engine.Sorted
 }
 
 // Run reads the whole file.
 func Run(ctx context.Context, job Job) (*Report, error) {
-	x := &inspection{Job: job, graph: job.Runtime.NewGraph()}
-	defer x.graph.Close()
-	if err := x.read(ctx); err != nil {
+	graph := job.Runtime.NewGraph()
+	defer graph.Close()
+	x, err := read(ctx, graph, job)
+	if err != nil {
 		return nil, err
 	}
-	x.settleTypes()
-	for _, step := range []func(context.Context) error{x.measure, x.findKeys, x.sampleRejects} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+
+	x.describeColumns()
+	if err := x.measure(ctx); err != nil {
+		return nil, err
+	}
+	if err := x.findKeys(ctx); err != nil {
+		return nil, err
+	}
+
+	x.report.Rejected = graph.Rejects().Len()
+	x.report.Rejects, err = x.pipe.SampleRejects(ctx, job.Samples)
+	if err != nil {
+		return nil, err
 	}
 	return x.report, nil
 }
 
-func (x *inspection) read(ctx context.Context) (err error) {
-	if x.pipe, err = pipeline.New(x.graph, x.Runtime, x.Spec, pipeline.Options{Options: reader.Options{Paths: x.Key}}); err != nil {
-		return err
+func read(ctx context.Context, graph *engine.Graph, job Job) (*inspection, error) {
+	options := pipeline.Options{Options: reader.Options{Paths: job.Key}}
+	pipe, err := pipeline.New(graph, job.Runtime, job.Spec, options)
+	if err != nil {
+		return nil, err
 	}
-	r := x.pipe.Reader
-	x.rules = x.pipe.Rules
-	x.file, x.profiler = r.Files()[0], columns.NewProfiler(x.rules, 1)
-	x.binder = columns.NewBinder(columns.Options{Files: r.Files(), Headers: map[string]string{}, Drop: x.Drop, Reserved: x.Reserved})
-	x.rows = x.pipe.Rows.
-		InOrder("name columns", x.binder.Bind).
-		Map("arrange", x.binder.Arrange).
+	files := pipe.Reader.Files()
+	binder := columns.NewBinder(columns.Options{
+		Files:    files,
+		Headers:  map[string]string{},
+		Drop:     job.Drop,
+		Reserved: job.Reserved,
+	})
+	x := &inspection{job: job, pipe: pipe, file: files[0], binder: binder, profiler: columns.NewProfiler(pipe.Rules, 1)}
+
+	x.rows = pipe.Rows.
+		InOrder("name columns", binder.Bind).
+		Map("arrange", binder.Arrange).
 		Map("profile", x.profile).
 		PartitionBy("hold", spreadByLine)
 	if err := x.rows.Wait(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	x.report = &Report{File: x.file.Name, Format: x.file.Format, Rows: x.rows.Len(), Columns: []Column{}, Keys: []Key{}, Notes: x.pipe.Notes()}
-	return cmp.Or(x.pipe.Check(), x.binder.CheckNamed(x.rules, nil))
+	if err := pipe.Check(); err != nil {
+		return nil, err
+	}
+	if err := binder.CheckNamed(pipe.Rules, nil); err != nil {
+		return nil, err
+	}
+
+	x.report = &Report{
+		File:    x.file.Name,
+		Format:  x.file.Format,
+		Rows:    x.rows.Len(),
+		Columns: []Column{},
+		Keys:    []Key{},
+		Notes:   pipe.Notes(),
+	}
+	return x, nil
 }
 
 func (x *inspection) profile(b *batcher.Batch) (*batcher.Batch, error) {
@@ -129,39 +116,74 @@ func (x *inspection) profile(b *batcher.Batch) (*batcher.Batch, error) {
 	return b, nil
 }
 
+// spreadByLine spreads rows evenly over the partitions, by Fibonacci hashing. Their order does not matter.
 func spreadByLine(*batcher.Schema) engine.HashFunc {
 	return func(dst []byte, row batcher.Row) ([]byte, uint64) {
 		return dst, uint64(row.Line()) * 0x9E3779B97F4A7C15
 	}
 }
 
-func (x *inspection) settleTypes() {
+// describeColumns lists the columns with their types, and the dialect, whose decimal mark the columns show.
+func (x *inspection) describeColumns() {
 	fields := x.binder.Fields()
-	marks := x.profiler.Marks(0, x.file, 0, func(field int) batcher.Type { return x.rules.TypeOf(fields, field) })
-	for i, f := range fields {
-		c := Column{Name: f.Name, Header: f.Header, Type: x.rules.TypeOf(fields, i), field: i, profile: x.profiler.Profile(0, i)}
-		if f.Unnamed() && c.profile.Values() == 0 {
+	marks := x.profiler.Marks(0, x.file, 0, x.knownType)
+	for field, f := range fields {
+		if f.Unnamed() && x.profiler.Profile(0, field).Values() == 0 {
 			continue
 		}
-		c.converter = types.Converter{Spelling: marks.Spelling(c.profile), Declared: c.Type != ""}
-		c.converter.Dates = cmp.Or(x.rules.Dates, c.profile.DateFormat(types.DateFormat{}))
-		if c.Type == "" {
-			verdict := c.profile.Infer(c.converter.Spelling, x.DecimalColumn)
-			if c.Type = verdict.Type; verdict.Note != "" {
-				x.report.Notes = append(x.report.Notes, columns.VerdictNote(x.file, c.Name, verdict))
-			}
-		}
-		c.converter.Column = batcher.Column{Name: c.Name, Type: c.Type, StoresAsGiven: true}
-		x.report.Columns = append(x.report.Columns, c)
+		x.report.Columns = append(x.report.Columns, x.describeColumn(field, marks))
 	}
-	if f := x.file; f.Format == reader.CSV {
-		char := func(c byte) string { return strings.Trim(string(rune(c)), "\x00") }
-		x.report.Dialect = &Dialect{char(f.Delimiter), char(f.Quote), char(f.Escape), f.Skipped, !x.NoHeader, char(marks.Settled())}
+
+	if x.file.Format == reader.CSV {
+		x.report.Dialect = &Dialect{
+			Delimiter: charText(x.file.Delimiter),
+			Quote:     charText(x.file.Quote),
+			Escape:    charText(x.file.Escape),
+			Skip:      x.file.Skipped,
+			Header:    !x.job.NoHeader,
+			Decimal:   charText(marks.Settled()),
+		}
 	}
 }
 
-func (x *inspection) sampleRejects(ctx context.Context) (err error) {
-	x.report.Rejected = x.graph.Rejects().Len()
-	x.report.Rejects, err = x.pipe.SampleRejects(ctx, x.Samples)
-	return err
+// knownType returns the type that --column or else the format gives a field, or "" if it is to be inferred.
+func (x *inspection) knownType(field int) batcher.Type {
+	fields := x.binder.Fields()
+	return cmp.Or(x.pipe.Rules.TypeOf(fields, field), fields[field].Type)
+}
+
+func (x *inspection) describeColumn(field int, marks *types.Marks) Column {
+	fields := x.binder.Fields()
+	c := Column{
+		Name:    fields[field].Name,
+		Header:  fields[field].Header,
+		Type:    x.knownType(field),
+		field:   field,
+		profile: x.profiler.Profile(0, field),
+	}
+	spelling := marks.Spelling(c.profile)
+	spelling.Dates = cmp.Or(x.pipe.Rules.Dates, c.profile.DateFormat(types.DateFormat{}))
+
+	if c.Type == "" {
+		verdict := c.profile.Infer(spelling, x.job.DecimalColumn)
+		c.Type = verdict.Type
+		c.inferred = true
+		if verdict.Note != "" {
+			x.report.Notes = append(x.report.Notes, columns.VerdictNote(x.file, c.Name, verdict))
+		}
+	}
+	c.converter = types.Converter{
+		Column:   batcher.Column{Name: c.Name, Type: c.Type, StoresAsGiven: true},
+		Spelling: spelling,
+		Declared: x.pipe.Rules.TypeOf(fields, field) != "",
+	}
+	return c
+}
+
+// charText returns a character of a dialect as text, or "" for 0, which stands for none.
+func charText(c byte) string {
+	if c == 0 {
+		return ""
+	}
+	return string(rune(c))
 }

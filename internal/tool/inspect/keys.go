@@ -33,7 +33,8 @@ const (
 
 var keyLike = regexp.MustCompile(`(^|_)(id|sku|code|key|uuid|guid|ean|gtin|upc|isbn|ref|no|nr|number)$`)
 
-// findKeys tries the columns whose estimates allow, and pairs if none of them is unique.
+// findKeys lists the candidate keys, and picks one: the key that is named, or else the first that is unique.
+// It tries the columns whose estimates allow, and pairs of columns if none of those is unique.
 func (x *inspection) findKeys(ctx context.Context) error {
 	named, err := x.namedKey()
 	if err != nil || x.report.Rows == 0 {
@@ -45,59 +46,104 @@ func (x *inspection) findKeys(ctx context.Context) error {
 		}
 		x.report.Key = x.report.Keys[0].Columns
 	}
-	var singles, pairs [][]*Column
+
 	usable := x.usableColumns()
-	for i, c := range usable {
-		if 100*c.Distinct >= nearlyUnique*x.report.Rows && !slices.Equal(named, usable[i:i+1]) {
-			singles = append(singles, usable[i:i+1])
-		}
-		for _, earlier := range usable[:i] {
-			if 1.05*float64(c.Distinct)*float64(earlier.Distinct) >= float64(x.report.Rows) && len(pairs) < maxTrials {
-				pairs = append(pairs, []*Column{earlier, c})
-			}
-		}
-	}
-	for _, key := range singles[:min(len(singles), maxTrials)] {
+	for _, key := range x.likelySingles(usable, named) {
 		if err := x.try(ctx, key, nearlyUnique); err != nil {
 			return err
 		}
 	}
-	unique := func(k Key) bool { return k.Duplicates == 0 }
-	for i := 0; i < len(pairs) && named == nil && !slices.ContainsFunc(x.report.Keys, unique); i++ {
-		if err := x.try(ctx, pairs[i], 100); err != nil {
-			return err
+
+	if named == nil {
+		for _, key := range x.likelyPairs(usable) {
+			if x.firstUniqueKey() != nil {
+				break
+			}
+			if err := x.try(ctx, key, 100); err != nil {
+				return err
+			}
 		}
-	}
-	if i := slices.IndexFunc(x.report.Keys, unique); i >= 0 && named == nil {
-		x.report.Key = x.report.Keys[i].Columns
+		x.report.Key = x.firstUniqueKey()
 	}
 	x.typeKey()
 	return nil
 }
 
-// namedKey returns the columns that a load would take as its key without being told more.
-func (x *inspection) namedKey() (key []*Column, err error) {
-	names := x.Key
-	if len(names) == 0 {
-		names = []string{columns.DefaultKey}
-	}
-	for _, name := range names {
-		field := columns.Find(x.binder.Fields(), name)
-		switch i := slices.IndexFunc(x.report.Columns, func(c Column) bool { return c.field == field }); {
-		case i >= 0:
-			key = append(key, &x.report.Columns[i])
-		case len(x.Key) > 0:
-			return nil, fault.Usage("%s has no column %q for the key (its columns are %s)", x.file.Name, name, columns.Quoted(x.binder.Names(0)))
+// likelySingles returns the keys of one column that seem nearly unique, but for the named key.
+func (x *inspection) likelySingles(usable, named []*Column) [][]*Column {
+	var keys [][]*Column
+	for _, c := range usable {
+		key := []*Column{c}
+		if 100*c.Distinct >= nearlyUnique*x.report.Rows && !slices.Equal(key, named) {
+			keys = append(keys, key)
 		}
+	}
+	return keys[:min(len(keys), maxTrials)]
+}
+
+// likelyPairs returns the pairs of columns that have enough different values between them to be unique.
+func (x *inspection) likelyPairs(usable []*Column) [][]*Column {
+	const margin = 1.05 // The distinct counts are estimates.
+	var keys [][]*Column
+	for i, c := range usable {
+		for _, earlier := range usable[:i] {
+			combinations := margin * float64(c.Distinct) * float64(earlier.Distinct)
+			if combinations >= float64(x.report.Rows) && len(keys) < maxTrials {
+				keys = append(keys, []*Column{earlier, c})
+			}
+		}
+	}
+	return keys
+}
+
+// firstUniqueKey returns the columns of the first candidate that has no duplicates, or nil.
+func (x *inspection) firstUniqueKey() []string {
+	for _, key := range x.report.Keys {
+		if key.Duplicates == 0 {
+			return key.Columns
+		}
+	}
+	return nil
+}
+
+// namedKey returns the columns that a load would take as its key without being told more.
+func (x *inspection) namedKey() ([]*Column, error) {
+	if len(x.job.Key) == 0 {
+		if c := x.column(columns.DefaultKey); c != nil {
+			return []*Column{c}, nil
+		}
+		return nil, nil
+	}
+
+	var key []*Column
+	for _, name := range x.job.Key {
+		c := x.column(name)
+		if c == nil {
+			all := columns.Quoted(x.binder.Names(0))
+			return nil, fault.Usage("%s has no column %q for the key (its columns are %s)", x.file.Name, name, all)
+		}
+		key = append(key, c)
 	}
 	return key, nil
 }
 
+// column returns the column that a user means by name, or nil.
+func (x *inspection) column(name string) *Column {
+	field := columns.Find(x.binder.Fields(), name)
+	i := slices.IndexFunc(x.report.Columns, func(c Column) bool { return c.field == field })
+	if i < 0 {
+		return nil
+	}
+	return &x.report.Columns[i]
+}
+
 // usableColumns lists those that could be part of a key, with names such as id first.
-func (x *inspection) usableColumns() (usable []*Column) {
+func (x *inspection) usableColumns() []*Column {
+	unfitTypes := []batcher.Type{batcher.TypeDecimal, batcher.TypeJSON, batcher.TypeBoolean}
+	var usable []*Column
 	for i := range x.report.Columns {
 		c := &x.report.Columns[i]
-		if c.Nulls == 0 && c.Distinct > 0 && c.Type != batcher.TypeDecimal && c.Type != batcher.TypeJSON && c.Type != batcher.TypeBoolean {
+		if c.Nulls == 0 && c.Distinct > 0 && !slices.Contains(unfitTypes, c.Type) {
 			usable = append(usable, c)
 		}
 	}
@@ -111,51 +157,65 @@ func (x *inspection) usableColumns() (usable []*Column) {
 	return usable
 }
 
-// try counts a key's different values, and lists it if they are at least this percentage of the rows.
+// try lists a key as a candidate if its different values are at least this percentage of the rows.
 func (x *inspection) try(ctx context.Context, key []*Column, percent int64) error {
-	byKey := x.rows.Rows().
-		Map("take key", func(b *batcher.Batch) (*batcher.Batch, error) {
-			out := batcher.New(nil)
-			var text []byte
-			for _, row := range b.Rows {
-				text = text[:0]
-				for _, c := range key {
-					start := len(text)
-					text = types.Trimmed(row.Value(c.field)).AppendText(text)
-					text = binary.LittleEndian.AppendUint32(text, uint32(len(text)-start))
-				}
-				out.Add(row.Line(), text)
-			}
-			return out, nil
-		}).
-		PartitionBy("partition by key", func(*batcher.Schema) engine.HashFunc {
-			return func(dst []byte, row batcher.Row) ([]byte, uint64) {
-				return append(dst, row.Raw()...), xxh3.Hash(row.Raw())
-			}
-		})
-	defer byKey.Close()
-	var groups atomic.Int64
-	err := byKey.Reduce("count keys", func() engine.Combiner { return &groupCounter{total: &groups} }).
-		Each(ctx, "count keys", func(*batcher.Batch) error { return nil })
-	if 100*groups.Load() >= percent*x.report.Rows {
-		found := Key{Duplicates: x.report.Rows - groups.Load()}
-		for _, c := range key {
-			found.Columns = append(found.Columns, c.Name)
-		}
-		x.report.Keys = append(x.report.Keys, found)
+	distinct, err := x.countDistinct(ctx, key)
+	if err != nil || 100*distinct < percent*x.report.Rows {
+		return err
 	}
-	return err
+	candidate := Key{Duplicates: x.report.Rows - distinct}
+	for _, c := range key {
+		candidate.Columns = append(candidate.Columns, c.Name)
+	}
+	x.report.Keys = append(x.report.Keys, candidate)
+	return nil
+}
+
+// countDistinct counts a key's different values exactly.
+func (x *inspection) countDistinct(ctx context.Context, key []*Column) (int64, error) {
+	byKey := x.rows.Rows().Map("take key", keepOnlyKey(key)).PartitionBy("partition by key", byRawText)
+	defer byKey.Close()
+
+	var groups atomic.Int64
+	counted := byKey.Reduce("count keys", func() engine.Combiner { return &groupCounter{total: &groups} })
+	err := counted.Each(ctx, "count keys", func(*batcher.Batch) error { return nil })
+	return groups.Load(), err
+}
+
+// keepOnlyKey makes rows that have no values, and whose raw text is the key.
+func keepOnlyKey(key []*Column) engine.BatchFunc {
+	return func(b *batcher.Batch) (*batcher.Batch, error) {
+		out := batcher.New(nil)
+		var text []byte
+		for _, row := range b.Rows {
+			text = text[:0]
+			for _, c := range key {
+				start := len(text)
+				text = types.Trimmed(row.Value(c.field)).AppendText(text)
+				text = binary.LittleEndian.AppendUint32(text, uint32(len(text)-start))
+			}
+			out.Add(row.Line(), text)
+		}
+		return out, nil
+	}
+}
+
+func byRawText(*batcher.Schema) engine.HashFunc {
+	return func(dst []byte, row batcher.Row) ([]byte, uint64) {
+		return append(dst, row.Raw()...), xxh3.Hash(row.Raw())
+	}
 }
 
 // typeKey gives the chosen key's columns the types that a key gets.
 func (x *inspection) typeKey() {
 	for i := range x.report.Columns {
-		if c := &x.report.Columns[i]; slices.Contains(x.report.Key, c.Name) && !c.converter.Declared {
+		if c := &x.report.Columns[i]; slices.Contains(x.report.Key, c.Name) && c.inferred {
 			c.Type = c.profile.InferKey()
 		}
 	}
 }
 
+// groupCounter counts one task's groups, and adds them to the total at its end.
 type groupCounter struct {
 	groups int64
 	total  *atomic.Int64

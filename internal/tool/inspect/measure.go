@@ -9,69 +9,82 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 )
 
-// tally sums up the values of a column.
-type tally struct {
+// measure finds each column's nulls, range and distinct count.
+func (x *inspection) measure(ctx context.Context) error {
+	all := make([]*statistics, len(x.report.Columns))
+	for i := range all {
+		all[i] = &statistics{column: &x.report.Columns[i], distinct: hyperloglog.New14()}
+	}
+	measured := x.rows.Rows().Map("measure", func(b *batcher.Batch) (*batcher.Batch, error) {
+		for _, s := range all {
+			s.add(b.Rows, x.pipe.Rules)
+		}
+		return b, nil
+	})
+	if err := measured.Each(ctx, "measure", func(*batcher.Batch) error { return nil }); err != nil {
+		return err
+	}
+
+	for _, s := range all {
+		c := s.column
+		c.Nulls = x.report.Rows - s.values
+		c.Distinct = min(int64(s.distinct.Estimate()), s.values)
+		if !s.low.Missing() && c.Type != batcher.TypeJSON {
+			c.Min = new(types.Excerpt(s.low))
+			c.Max = new(types.Excerpt(s.high))
+		}
+	}
+	return nil
+}
+
+// statistics sums up the values of a column.
+type statistics struct {
+	column *Column
+
 	mu        sync.Mutex
 	values    int64
 	low, high batcher.Value
 	distinct  *hyperloglog.Sketch
 }
 
-// measure finds each column's nulls, range and distinct count.
-func (x *inspection) measure(ctx context.Context) error {
-	tallies := make([]tally, len(x.report.Columns))
-	for i := range tallies {
-		tallies[i].distinct = hyperloglog.New14()
-	}
-	err := x.rows.Rows().Map("measure", func(b *batcher.Batch) (*batcher.Batch, error) {
-		for i := range tallies {
-			x.tallyColumn(&tallies[i], &x.report.Columns[i], b.Rows)
-		}
-		return b, nil
-	}).Each(ctx, "measure", func(*batcher.Batch) error { return nil })
-	for i := range tallies {
-		t, c := &tallies[i], &x.report.Columns[i]
-		c.Nulls, c.Distinct = x.report.Rows-t.values, min(int64(t.distinct.Estimate()), t.values)
-		if !t.low.Missing() && c.Type != batcher.TypeJSON {
-			c.Min, c.Max = new(types.Excerpt(t.low)), new(types.Excerpt(t.high))
-		}
-	}
-	return err
-}
-
-func (x *inspection) tallyColumn(t *tally, c *Column, rows []batcher.Row) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *statistics) add(rows []batcher.Row, rules *columns.Rules) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.column
 	var scratch, text []byte
 	for _, row := range rows {
 		v := row.Value(c.field)
-		if !x.rules.HasValue(v) {
+		if !rules.HasValue(v) {
 			continue
 		}
 		scratch = scratch[:0]
 		v, err := c.converter.Convert(v, &scratch)
-		if err != nil { // it does not fit a declared type, but is no null
-			t.values++
-		}
-		if err != nil || v.Missing() {
+		if err != nil {
+			s.values++ // It does not fit a declared type, but it is not NULL either.
 			continue
 		}
-		text = types.AppendCanonical(text[:0], c.Type, v)
-		t.values++
-		t.distinct.InsertHash(xxh3.Hash(text))
-		if t.low.Missing() || types.Compare(c.Type, v, t.low) < 0 {
-			t.low = kept(v)
+		if v.Missing() {
+			continue
 		}
-		if t.high.Missing() || types.Compare(c.Type, v, t.high) > 0 {
-			t.high = kept(v)
+
+		s.values++
+		text = types.AppendCanonical(text[:0], c.Type, v)
+		s.distinct.InsertHash(xxh3.Hash(text))
+		if s.low.Missing() || types.Compare(c.Type, v, s.low) < 0 {
+			s.low = cloneValue(v)
+		}
+		if s.high.Missing() || types.Compare(c.Type, v, s.high) > 0 {
+			s.high = cloneValue(v)
 		}
 	}
 }
 
-func kept(v batcher.Value) batcher.Value {
+// cloneValue returns a copy that outlives the value's batch.
+func cloneValue(v batcher.Value) batcher.Value {
 	if v.Kind >= batcher.Integer {
 		return v
 	}
