@@ -28,7 +28,7 @@ const LargestRecord = 256 << 20
 // Format is how a file holds its records. By default it is detected.
 type Format string
 
-// The formats.
+// These are names of formats. Package reader/formats lists all that can be read.
 const (
 	CSV   Format = "csv"
 	JSONL Format = "jsonl"

@@ -10,10 +10,10 @@ import (
 const minMemory = 64 << 10
 
 // Validate checks what can be checked without a file or a database, and joins the mistakes that it finds.
+// It accepts any Format, since only the reader knows which exist.
 func (s *Settings) Validate() error {
 	return errors.Join(
 		oneOf("mode", s.Mode, Merge, Sync, Append, Replace),
-		oneOf("format", s.Format, CSV, JSONL, JSON, Lines),
 		validateStages(s.Stages),
 		validateViews(s.Views),
 		s.validateServing(),

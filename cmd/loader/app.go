@@ -97,7 +97,7 @@ func (a *app) useFiles(args []string) error {
 		a.settings.Files = args
 	}
 	a.settings.Stages = append(a.settings.Stages, a.stages.list...)
-	if err := cmp.Or(a.settings.RequireJob(), a.settings.Validate()); err != nil {
+	if err := cmp.Or(a.settings.RequireJob(), configfile.Validate(&a.settings.Settings)); err != nil {
 		return fault.Usage("%w", err)
 	}
 	return nil

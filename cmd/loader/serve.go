@@ -155,14 +155,14 @@ func (a *app) daemonOptions(cmd *cobra.Command) (o daemon.Options, err error) {
 			return o, fault.Usage("job %s has a database of its own, and a daemon serves one (run another for it, with --job)", name)
 		}
 		job.Stages = append(job.Stages, a.stages.list...)
-		if err := job.Validate(); err != nil {
+		if err := configfile.Validate(&job); err != nil {
 			return o, fault.Usage("%w", err)
 		}
 		o.Jobs.Named[name] = job
 	}
 	if len(o.Jobs.Named) == 0 {
 		o.Jobs.Plain.Stages = append(o.Jobs.Plain.Stages, a.stages.list...)
-		if err := o.Jobs.Plain.Validate(); err != nil {
+		if err := configfile.Validate(&o.Jobs.Plain); err != nil {
 			return o, fault.Usage("%w", err)
 		}
 	}

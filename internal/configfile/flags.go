@@ -44,7 +44,7 @@ func With(s config.Settings, given map[string][]string) (config.Settings, error)
 	if _, err := apply(&s, values, func(key string) string { return key }); err != nil {
 		return s, err
 	}
-	return s, s.Validate()
+	return s, Validate(&s)
 }
 
 func clone[T any](p *T) *T {

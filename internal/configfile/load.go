@@ -39,7 +39,7 @@ func Load(path, name string, flags *pflag.FlagSet) (Job, error) {
 	if err := applyFlags(&job.Settings, flags); err != nil {
 		return job, err
 	}
-	return job, job.Validate()
+	return job, Validate(&job.Settings)
 }
 
 // RequireJob fails if the config file has several jobs and none was named.
