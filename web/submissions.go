@@ -57,7 +57,7 @@ func (s *server) loadUpload(w http.ResponseWriter, job load.Job, id string) erro
 		return err
 	}
 	job.Files, job.Sources = []string{name}, map[string]reader.Source{name: source}
-	if _, err = load.Explain(job); err == nil {
+	if err = load.Check(job); err == nil {
 		work := daemon.Loading(job)
 		work.Release = func(report *catalog.Report) {
 			if release(); report.Status == catalog.Committed {

@@ -147,7 +147,7 @@ func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Dele
 		Missing:   counts.Missing,
 		Written:   written,
 		Unkeyed:   d.staged.Rejects().Unkeyed + counts.Rejects.Unkeyed,
-		HasStages: len(r.job.Stages) > 0,
+		HasStages: r.job.HasStages(),
 		Undecided: d.staged.Input.Undecided,
 	}
 }
