@@ -139,7 +139,8 @@ func TestConfinedOnlyReads(t *testing.T) {
 		}))
 		s.equal(got, "a", "b")
 
-		for _, statement := range []string{"DELETE FROM t", "DROP TABLE t", "SELECT 1; DELETE FROM t", "PRAGMA cache_size = 1"} {
+		forbidden := []string{"DELETE FROM t", "DROP TABLE t", "SELECT 1; DELETE FROM t", "PRAGMA cache_size = 1"}
+		for _, statement := range forbidden {
 			err := reader.Confined(s.ctx, statement, nil)
 			s.expect(err != nil && !errors.Is(err, sink.ErrUnavailable), "%s gave %v", statement, err)
 		}

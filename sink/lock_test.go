@@ -55,7 +55,7 @@ func TestRunsOnOtherTablesWaitOnlyForOneWriter(t *testing.T) {
 	})
 }
 
-// If each run took its locks in the order given, each would get its first when the holder lets go, and never its second.
+// If runs took their locks in the order given, each would get its first when the holder lets go, and never its second.
 func TestLockingInOppositeOrdersDoesNotDeadlock(t *testing.T) {
 	conform(t, func(s *suite) {
 		s.exec("CREATE TABLE a (n INTEGER); CREATE TABLE b (n INTEGER); INSERT INTO a VALUES (0)")

@@ -36,7 +36,8 @@ type ScanOptions struct {
 	// Columns are the positions of the values that each row is to have.
 	Columns []int
 	// Parts is the most feeds to return. With 0, or once the transaction has written to any table, there is one
-	// feed. That one uses the transaction's own connection, and so sees what it has written.
+	// feed. That one uses the transaction's own connection, and so sees what it has written. Trials, and writes to the
+	// loader's own tables, do not count.
 	Parts int
 }
 

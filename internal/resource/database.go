@@ -14,6 +14,7 @@ func OpenDB(url string, budget pipeline.Budget, waiting func()) (sink.DB, error)
 		Memory:     budget.DatabaseCache(),
 		BatchBytes: budget.BatchBytes(),
 		TempDir:    budget.TempDir,
+		PlainSQL:   budget.PlainSQL,
 		Waiting:    waiting,
 	})
 	if err != nil {

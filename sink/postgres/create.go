@@ -84,5 +84,6 @@ func createStatement(quoted string, d *sink.Definition, parameters ...string) st
 
 	// Spare room lets an update stay on its page and leave the indexes alone.
 	parameters = append([]string{"fillfactor = 95"}, parameters...)
-	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (%s)", quoted, strings.Join(columns, ", "), strings.Join(parameters, ", "))
+	with := strings.Join(parameters, ", ")
+	return fmt.Sprintf("CREATE TABLE %s (%s) WITH (%s)", quoted, strings.Join(columns, ", "), with)
 }

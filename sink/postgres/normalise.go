@@ -26,7 +26,7 @@ func (t *table) Normalise(ctx context.Context, c batcher.Column, texts []string)
 	}
 
 	results := make([]sink.Normalised, len(texts))
-	try := func(from, to int) error { return t.castAndBack(ctx, c, given.Rows[from:to], results[from:to]) }
+	try := func(from, to int) error { return t.roundTrip(ctx, c, given.Rows[from:to], results[from:to]) }
 	refuse := func(i int, reason string) { results[i].Refusal = "is refused: " + reason }
 	if err := t.tx.conn.bisect(ctx, len(texts), try, refuse); err != nil {
 		return nil, err
@@ -44,8 +44,8 @@ var widerTypes = map[string]string{
 	"double precision[]": "numeric[]",
 }
 
-// castAndBack fills a result for each row, whose one value is a text.
-func (t *table) castAndBack(ctx context.Context, c batcher.Column, rows []batcher.Row, results []sink.Normalised) error {
+// roundTrip fills a result for each row, whose one value is a text.
+func (t *table) roundTrip(ctx context.Context, c batcher.Column, rows []batcher.Row, results []sink.Normalised) error {
 	input := newArrays(t, len(rows))
 	whole := input.addColumn(rows, 0, c)
 	fitted := whole + "::" + c.Native

@@ -98,7 +98,8 @@ func TestTwoTablesAreCreatedInANewSchema(t *testing.T) {
 
 func TestReadKeepsItsConnectionUntilClose(t *testing.T) {
 	owner, db := newDatabase(t)
-	const count = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'loader'"
+	const count = `SELECT count(*) FROM pg_stat_activity
+		WHERE datname = current_database() AND application_name = 'loader'`
 	for range 3 {
 		must(t, db.Read(t.Context(), "", func(sink.Snapshot) error { return nil }))
 	}

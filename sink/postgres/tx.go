@@ -24,7 +24,7 @@ type transaction struct {
 
 	// readOnly is set if the transaction only serves a snapshot.
 	readOnly bool
-	// wrote is set once it has changed a user's table in a way that other connections cannot see yet.
+	// wrote is set once it has changed a user's table, which other connections then see as it was.
 	wrote bool
 	// immediate is set once no constraint is deferred.
 	immediate bool

@@ -165,7 +165,8 @@ func (w *writer) statement(g changeGroup, input *arrays) string {
 	if len(columns) > 0 {
 		list = "(" + strings.Join(columns, ", ") + ") OVERRIDING SYSTEM VALUE"
 	}
-	insert := fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, strings.Join(values, ", "), input.source())
+	selected := strings.Join(values, ", ")
+	insert := fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, selected, input.source())
 	// An insert's RETURNING cannot see k, but gives rows in the order of their insertion.
 	return insert + w.returning("0::bigint")
 }

@@ -72,7 +72,8 @@ func (t *table) redeclare(ctx context.Context, from, to batcher.Column) error {
 	if err := conn.exec(ctx, "PRAGMA writable_schema = ON"); err != nil {
 		return err
 	}
-	if _, err := sink.Named(ctx, conn, "set definition", batcher.TextValue(create), batcher.TextValue(t.name)); err != nil {
+	_, err = sink.Named(ctx, conn, "set definition", batcher.TextValue(create), batcher.TextValue(t.name))
+	if err != nil {
 		return err
 	}
 	raiseVersion := fmt.Sprint("PRAGMA schema_version = ", version[0].Value(0).Int()+1)

@@ -48,9 +48,9 @@ var keyedTable = &sink.Definition{
 // shape is a number of rows, and about the most bytes in a key.
 type shape struct{ rows, longestKey int }
 
-// writePages makes a new database of random rows, and returns them as testdb spells them.
+// writePages makes a new database of random rows, and returns them as testdb formats them.
 func writePages(t *testing.T, db testdb.DB, r *rand.Rand, s shape) []string {
-	var spelt []string
+	var want []string
 	rows := batcher.New(nil)
 	keys := batcher.New(nil)
 	for i := range int64(s.rows) {
@@ -61,7 +61,7 @@ func writePages(t *testing.T, db testdb.DB, r *rand.Rand, s shape) []string {
 		x := batcher.FloatValue(float64(r.IntN(100)) / 4)
 		rows.Add(0, nil, batcher.IntegerValue(id), key, n, x)
 		keys.Add(id, nil, key)
-		spelt = append(spelt, fmt.Sprintf("%d %q %s %s", id, key.Data(), n, x))
+		want = append(want, fmt.Sprintf("%d %q %s %s", id, key.Data(), n, x))
 	}
 	slices.SortFunc(keys.Rows, func(a, b batcher.Row) int { return cmp.Compare(a.Value(0).String(), b.Value(0).String()) })
 
@@ -73,7 +73,7 @@ func writePages(t *testing.T, db testdb.DB, r *rand.Rand, s shape) []string {
 	must(t, bulk.(sink.KeyWriter).WriteKeys(t.Context(), keys))
 	must(t, bulk.Finish(t.Context()))
 	must(t, tx.Commit(t.Context()))
-	return spelt
+	return want
 }
 
 func TestSQLiteAcceptsTheWrittenPages(t *testing.T) {

@@ -25,7 +25,7 @@ type transaction struct {
 	tables map[string]*table
 	// statements are those of insert.
 	statements *statementCache
-	// wrote is set once the transaction has changed a user's table in a way that the database file does not show yet.
+	// wrote is set once it has changed a user's table, which the database file then does not show.
 	wrote bool
 }
 
