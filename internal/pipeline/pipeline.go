@@ -44,8 +44,6 @@ type Options struct {
 	Strict bool
 	// Typed says that the action gives values their types.
 	Typed bool
-	// Parse, if set, takes the place of Chunk.Parse.
-	Parse func(reader.Chunk) (*batcher.Batch, error)
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
