@@ -32,6 +32,11 @@ linters:
         - name: package-comments
         - name: indent-error-flow
         - name: superfluous-else
+  exclusions:
+    rules:
+      # It is the first release's file, unedited, to show that programs written then still work.
+      - path: ^example_test\.go$
+        linters: [lll]
 formatters:
   enable: [gofmt]
 issues:

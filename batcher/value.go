@@ -10,7 +10,7 @@ import (
 // Kind says what a Value holds.
 type Kind uint8
 
-// The numbers must not change: undo data stores them, and the C code for SQLite repeats them.
+// The numbers must not change: undo data stores them, and a sink's C code repeats them.
 const (
 	Absent  Kind = iota // the record has no such field, which is not the same as Null
 	Null                // JSON null or SQL NULL

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/sink/connect"
 )
 
 // resolvePaths makes a config file mean the same from any working folder.
@@ -36,13 +37,12 @@ func resolveInput(in *config.Input, folder string) {
 	in.Files = files
 }
 
-// resolve puts a relative path, or that of a sqlite:// URL, under folder.
+// resolve puts a relative path, or that in a database file's URL, under folder.
 func resolve(path, folder string) string {
-	scheme, rest, isURL := strings.Cut(path, "://")
-	if isURL && scheme == "sqlite" && !filepath.IsAbs(rest) {
-		return filepath.Join(folder, rest)
+	if file, isFile := connect.FilePath(path); isFile && path != "-" && !filepath.IsAbs(file) {
+		return filepath.Join(folder, file)
 	}
-	if path == "" || path == "-" || isURL || filepath.IsAbs(path) {
+	if path == "" || path == "-" || strings.Contains(path, "://") || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(folder, path)

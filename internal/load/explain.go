@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/loader/loader/engine"
@@ -32,7 +33,10 @@ func Explain(ctx context.Context, job Job) (Explanation, error) {
 		return Explanation{}, err
 	}
 	found, err := resolve.Peek(ctx, job.DB, r.report.Table)
-	if err != nil {
+	var notes []string
+	if errors.Is(err, sink.ErrUnavailable) {
+		notes = append(notes, "the database cannot be reached, so this assumes a new table")
+	} else if err != nil {
 		return Explanation{}, err
 	}
 	target, err := resolve.New(r.resolveJob(), found)
@@ -44,7 +48,7 @@ func Explain(ctx context.Context, job Job) (Explanation, error) {
 	keyWriter, canWriteKeys := job.DB.(sink.KeyWriterDB)
 	writesKeys := canWriteKeys && keyWriter.WritesKeys()
 	actions := apply.Outline(ctx, r.applyJob(d), diff.Outline(ctx, r.diffJob(d)), writesKeys)
-	return Explanation{Stages: engine.Explain(actions...), Notes: assumptions(d)}, nil
+	return Explanation{Stages: engine.Explain(actions...), Notes: append(notes, assumptions(d)...)}, nil
 }
 
 // assumptions lists what Explain had to take for granted.

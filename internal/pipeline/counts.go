@@ -18,13 +18,9 @@ type Counts struct {
 // FileCounts counts the rows of one file.
 type FileCounts struct{ Read, Rejected atomic.Int64 }
 
-// tally counts the records of a batch that has just been parsed.
-func (p *Pipeline) tally(b *batcher.Batch, err error) (*batcher.Batch, error) {
-	if err != nil {
-		return b, err
-	}
-	file := &p.Counts.Files[b.Schema.File]
+// addParsed counts the records of a batch that has just been parsed.
+func (c *Counts) addParsed(b *batcher.Batch) {
+	file := &c.Files[b.Schema.File]
 	file.Read.Add(int64(b.Len() + b.Rejected()))
 	file.Rejected.Add(int64(b.Rejected()))
-	return b, p.FailIfStrict(b)
 }

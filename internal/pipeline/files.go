@@ -8,9 +8,7 @@ import (
 )
 
 // Name is what the names of stages call the pipeline's files.
-func (p *Pipeline) Name() string { return p.names() }
-
-func (p *Pipeline) names() string {
+func (p *Pipeline) Name() string {
 	files := p.Reader.Files()
 	if len(files) > 1 {
 		return files[0].Name + " and others"

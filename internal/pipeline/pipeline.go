@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -21,11 +20,6 @@ type Pipeline struct {
 	Counts Counts
 	// MayNest is set if a stage may add nested JSON to the rows of a CSV file.
 	MayNest bool
-
-	// Tallies is Counts.Files, under the name by which a load reads it.
-	Tallies []FileCounts
-	// Undecided points to Counts.Undecided, for the same reason.
-	Undecided *atomic.Bool
 
 	graph    *engine.Graph
 	runtime  Runtime
@@ -61,8 +55,6 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 		encoding: spec.Encoding,
 		funcs:    spec.Funcs,
 	}
-	p.Tallies = p.Counts.Files
-	p.Undecided = &p.Counts.Undecided
 	if err := p.read(spec, options); err != nil {
 		return nil, err
 	}

@@ -20,8 +20,13 @@ func (p *Pipeline) read(spec Spec, options Options) error {
 		return err
 	}
 	p.Reader = r
-	p.Rows = engine.Read(p.graph, "read "+p.names(), r.Chunks, func(chunk reader.Chunk) (*batcher.Batch, error) {
-		return p.tally(chunk.Parse())
+	p.Rows = engine.Read(p.graph, "read "+p.Name(), r.Chunks, func(chunk reader.Chunk) (*batcher.Batch, error) {
+		b, err := chunk.Parse()
+		if err != nil {
+			return nil, err
+		}
+		p.Counts.addParsed(b)
+		return b, p.FailIfStrict(b)
 	})
 	return nil
 }

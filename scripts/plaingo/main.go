@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
@@ -23,7 +24,7 @@ func main() { singlechecker.Main(analyzer) }
 
 func run(pass *analysis.Pass) (any, error) {
 	for _, file := range pass.Files {
-		if ast.IsGenerated(file) && !importsC(file) {
+		if ast.IsGenerated(file) && !importsC(file) || isFrozen(pass, file) {
 			continue
 		}
 		for node := range ast.Preorder(file) {
@@ -40,6 +41,11 @@ func run(pass *analysis.Pass) (any, error) {
 		}
 	}
 	return nil, nil
+}
+
+// isFrozen finds the first release's examples, which stay unedited to show that programs written then still work.
+func isFrozen(pass *analysis.Pass, file *ast.File) bool {
+	return file.Name.Name == "loader_test" && filepath.Base(pass.Fset.File(file.Pos()).Name()) == "example_test.go"
 }
 
 // importsC finds our own files that use C, which reach a linter as cgo has rewritten them.

@@ -25,6 +25,7 @@ func Find(ctx context.Context, locked catalog.Locked) (Found, error) {
 }
 
 // Peek is Find with no lock, for a database that need not exist and is not changed.
+// With an error, it describes a table that does not exist.
 func Peek(ctx context.Context, db sink.DB, name string) (Found, error) {
 	found := Found{Name: name, Dialect: db.Dialect(), Metadata: catalog.NewMetadata()}
 	err := db.Read(ctx, sink.KnownAs(ctx, db, name), func(table sink.Snapshot) error {
@@ -32,8 +33,12 @@ func Peek(ctx context.Context, db sink.DB, name string) (Found, error) {
 		if err != nil {
 			return err
 		}
-		found, err = describe(ctx, table, cmp.Or(all[table.Name()], found.Metadata))
-		return err
+		described, err := describe(ctx, table, cmp.Or(all[table.Name()], found.Metadata))
+		if err != nil {
+			return err
+		}
+		found = described
+		return nil
 	})
 	if errors.Is(err, sink.ErrNoDatabase) || errors.Is(err, sink.ErrNoTable) {
 		return found, nil

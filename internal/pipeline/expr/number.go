@@ -18,7 +18,7 @@ const (
 	maxSmall   = 1e18
 	// maxDigits stops a power or a chain of products from growing without end.
 	maxDigits = 1000
-	// quotientDigits is the most that SQLite's floats are sure to keep.
+	// quotientDigits is the most that a 64-bit float is sure to keep.
 	quotientDigits = 15
 )
 

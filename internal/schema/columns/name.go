@@ -11,7 +11,7 @@ import (
 // DefaultKey is the column that is the key when nothing names one.
 const DefaultKey = "sku"
 
-// MaxName is the most bytes in a PostgreSQL name.
+// MaxName is the most bytes in a name. It is the lowest limit of any database, so that names are the same in all.
 const MaxName = 63
 
 // Normalise lower-cases a name and turns each run of other characters than

@@ -312,7 +312,7 @@ func (s *dateScanner) zone(m *moment) bool {
 	if !s.accept("+-") {
 		return false
 	}
-	// PostgreSQL gives offsets to the second for old dates.
+	// A database may give offsets to the second for old dates.
 	for _, unit := range []int{3600, 60, 1} {
 		n, digits := s.number(2)
 		if digits != 2 || n > 59 {

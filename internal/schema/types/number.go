@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxExponent = 1000 // far past any float, and well within PostgreSQL's numeric
+	maxExponent = 1000 // far past any float, and well within a database's exact decimals
 	maxDigits   = 2000
 )
 
