@@ -18,7 +18,8 @@ func TableName(given, firstFile string) (string, error) {
 		if config.IsTopic(firstFile) { // shop.orders has no extension
 			stem += extension
 		}
-		if name = columns.Normalise(stem); name == "" {
+		name = columns.Normalise(stem)
+		if name == "" {
 			return "", fault.Usage("name the table with --table")
 		}
 	}

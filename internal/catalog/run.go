@@ -116,7 +116,7 @@ func (r *Run) Describe(read pipeline.Summary) {
 	for _, f := range read.Files {
 		r.Files = append(r.Files, File{
 			Name:     f.Name,
-			Format:   string(f.Format),
+			Format:   f.Format,
 			Offset:   f.Offset,
 			Lines:    f.Lines,
 			Header:   f.Header,

@@ -12,27 +12,32 @@ import (
 
 // Check finds what is wrong with a job, without reading its files or opening its database.
 func Check(job Job) error {
-	r, err := newRun(job)
-	r.graph.Close()
-	return err
+	r := newRun(job)
+	defer r.close()
+	return r.check()
 }
 
-// newRun checks a job before it waits for the database, or creates one. Even with an error, the run has a report, and
-// a graph that must be closed.
-func newRun(job Job) (*run, error) {
+// newRun fills in the job's defaults. The run must be checked before it is used, and closed afterwards.
+func newRun(job Job) *run {
 	job.Progress = cmp.Or(job.Progress, new(Progress))
 	if job.hash == nil {
 		job.hash = rowkey.DefaultHash
 	}
-	r := &run{job: job, graph: job.Runtime.NewGraph(), report: catalog.NewReport(string(cmp.Or(job.Mode, config.Merge)))}
-	r.report.Job = job.Name
+	report := catalog.NewReport(string(cmp.Or(job.Mode, config.Merge)))
+	report.Job = job.Name
+	return &run{job: job, graph: job.Runtime.NewGraph(), report: report}
+}
 
+func (r *run) close() { r.graph.Close() }
+
+// check builds the pipeline and names the table. It comes before the run waits for a database, or creates one.
+func (r *run) check() error {
 	var err error
-	if r.pipe, err = pipeline.New(r.graph, job.Runtime, job.Spec, pipeline.Options{Typed: true}); err != nil {
-		return r, err
+	if r.pipe, err = pipeline.New(r.graph, r.job.Runtime, r.job.Spec, pipeline.Options{Typed: true}); err != nil {
+		return err
 	}
-	if r.report.Table, err = catalog.TableName(job.Table, job.Files[0]); err != nil {
-		return r, err
+	if r.report.Table, err = catalog.TableName(r.job.Table, r.job.Files[0]); err != nil {
+		return err
 	}
-	return r, resolve.Check(r.resolveJob())
+	return resolve.Check(r.resolveJob())
 }

@@ -27,9 +27,9 @@ type Explanation struct {
 // Explain builds the graph with the code that a load builds it with. It looks at the table, since a first load and a
 // reload differ, but takes no lock, writes nothing and reads no file.
 func Explain(ctx context.Context, job Job) (Explanation, error) {
-	r, err := newRun(job)
-	defer r.graph.Close()
-	if err != nil {
+	r := newRun(job)
+	defer r.close()
+	if err := r.check(); err != nil {
 		return Explanation{}, err
 	}
 	found, err := resolve.Peek(ctx, job.DB, r.report.Table)

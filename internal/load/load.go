@@ -35,7 +35,7 @@ type Job struct {
 	hash rowkey.Hash
 }
 
-// run is a job that has been checked. Its report is the only thing in it that the load changes.
+// run is a job on its way. The phases pass values to each other, and leave nothing here but the report.
 type run struct {
 	job    Job
 	graph  *engine.Graph
@@ -45,9 +45,9 @@ type run struct {
 
 // Run runs the job. There is a report however it ends.
 func Run(ctx context.Context, job Job) (*catalog.Report, error) {
-	r, err := newRun(job)
-	defer r.graph.Close()
-	if err != nil {
+	r := newRun(job)
+	defer r.close()
+	if err := r.check(); err != nil {
 		return r.report, r.report.Stop(err)
 	}
 	attempt := catalog.Attempt{

@@ -10,8 +10,11 @@ import (
 	"github.com/loader/loader/internal/tool/render"
 )
 
-// NewWriter returns a writer of a format to out, or one to a topic, which lasts until ctx ends. Key and lines are for that.
-func NewWriter(ctx context.Context, remote config.Remote, out io.Writer, to render.Format, key []string, lines bool) (render.Writer, error) {
+// NewWriter returns a writer of a format to out, or a writer to a topic, which lasts until ctx ends.
+// Key and lines are only for a topic.
+func NewWriter(
+	ctx context.Context, remote config.Remote, out io.Writer, to render.Format, key []string, lines bool,
+) (render.Writer, error) {
 	if !config.IsTopic(string(to)) {
 		w, err := render.New(out, to)
 		if err != nil {

@@ -176,7 +176,8 @@ func TestARetryKeepsTheLastLineThatPassesItsTrial(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The line that does not convert was rejected the first time, and must not be again.
-	if got, want := describe(t, d), "update[k0][k0 2 ]@3; 0 unchanged, 1 duplicates, 1 rejected"; got != want {
+	const want = "update[k0][k0 2 ]@3; 0 unchanged, 1 duplicates, 1 rejected"
+	if got := describe(t, d); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

@@ -77,7 +77,7 @@ func (k Key) bound(fields []Field, named []columns.Field, file *reader.File) Key
 	return k
 }
 
-// newPart rejects any number that a decimal mark could change, since a key is hashed before the file has shown its mark.
+// newPart rejects any number that a decimal mark could change, since keys are hashed before the file shows its mark.
 func (k Key) newPart(field int, c types.Converter, file *reader.File) KeyPart {
 	c.Column.Type = cmp.Or(c.Column.Type, batcher.TypeText)
 	mayHaveComma := c.Mark == ',' || cmp.Or(file.Delimiter, ',') != ','

@@ -51,7 +51,9 @@ func (s *stager) normalise(ctx context.Context, b *batcher.Batch) (*batcher.Batc
 }
 
 // normaliseField returns a field's new value in each row. The database sees each different text once.
-func (s *stager) normaliseField(ctx context.Context, l *layout, field int, rows []batcher.Row) ([]batcher.Value, error) {
+func (s *stager) normaliseField(
+	ctx context.Context, l *layout, field int, rows []batcher.Row,
+) ([]batcher.Value, error) {
 	rules := s.job.Target.Rules
 	isKey := l.key.PartOf(field) >= 0
 	values := make([]batcher.Value, len(rows))
