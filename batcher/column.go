@@ -29,10 +29,17 @@ type Column struct {
 	// given as a Float, and times and JSON keep their spelling, so two that mean the same need not compare equal.
 	StoresAsGiven bool
 
+	// UniformTimes is set where every time is to be stored in one spelling, which sorts as the times do.
+	UniformTimes bool
+	// Collated is set if the column, or a unique index on it, may take values that differ for the same.
+	Collated bool
+
 	NotNull   bool
 	Generated bool
 	// Hidden marks a column that the database supplies, such as a row's address.
 	Hidden bool
+	// Restorable is set for a hidden column that lasts beyond a transaction, and that an insert may be given.
+	Restorable bool
 	// Default is the SQL that gives the column's default, if it has one.
 	Default string
 }

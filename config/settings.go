@@ -3,16 +3,18 @@ package config
 // Settings is everything that a command can be told. Each setting has one name, which is its flag, its YAML key and,
 // in capitals after LOADER_, its variable. A zero value means the default.
 type Settings struct {
-	DB         string `koanf:"db" json:",omitzero"`
-	MetricsLog string `koanf:"metrics-log" json:",omitzero"`
-	Tuning     `koanf:",squash"`
-	Input      `koanf:",squash"`
-	Target     `koanf:",squash"`
-	Watching   `koanf:",squash"`
-	Serving    `koanf:",squash"`
-	Remote     `koanf:",squash"`
-	Streaming  `koanf:",squash"`
-	Counting   `koanf:",squash"`
+	DB string `koanf:"db" json:",omitzero"`
+	// StateSchema is the schema for the loader's own tables, if that is not the role's current one.
+	StateSchema string `koanf:"state-schema" json:",omitzero"`
+	MetricsLog  string `koanf:"metrics-log" json:",omitzero"`
+	Tuning      `koanf:",squash"`
+	Input       `koanf:",squash"`
+	Target      `koanf:",squash"`
+	Watching    `koanf:",squash"`
+	Serving     `koanf:",squash"`
+	Remote      `koanf:",squash"`
+	Streaming   `koanf:",squash"`
+	Counting    `koanf:",squash"`
 }
 
 // Tuning changes how fast a run goes, and never its result.

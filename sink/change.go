@@ -34,6 +34,11 @@ type WriteOptions struct {
 type Outcome struct {
 	// Refusal says why the database would not take the change, or is "".
 	Refusal string
-	// Stored has every column of the row, if ReadBack was set. It is valid until the next Write.
+	// LacksParent is set if the refusal is that of a foreign key, which a row that is written later may satisfy.
+	LacksParent bool
+	// Diverted is set if a trigger or a rule stored an inserted row where this table does not show it.
+	Diverted bool
+	// Stored has every column of the row, if ReadBack was set and it was not Diverted.
+	// It is valid until the next Write.
 	Stored batcher.Row
 }

@@ -28,6 +28,8 @@ type Options struct {
 	TempDir string
 	// PlainSQL keeps the sink from reading or writing a database's pages directly.
 	PlainSQL bool
+	// StateSchema is the schema of the loader's own tables, in a database that has schemas.
+	StateSchema string
 	// Waiting, if set, is called when Begin has to wait for another writer.
 	Waiting func()
 }
@@ -80,6 +82,19 @@ type Tx interface {
 	Commit(ctx context.Context) error
 	// Close rolls back unless Commit has succeeded. It can be called again.
 	Close()
+}
+
+// Finisher is a Tx that has work to do, or something to say, between its last write and its commit.
+type Finisher interface {
+	// Finish does what must follow the rows, such as moving a sequence past their ids. It returns notes for the user
+	// on all that the transaction has done beyond what it was told.
+	Finish(ctx context.Context, options FinishOptions) (notes []string, err error)
+}
+
+// FinishOptions varies Finish.
+type FinishOptions struct {
+	// DryRun says that the transaction will be rolled back, so Finish must do nothing that a rollback would leave.
+	DryRun bool
 }
 
 // Snapshot reads one table or view. Its queries can read any other, as of the same moment.

@@ -13,6 +13,14 @@ type Definition struct {
 	Keys [][]int
 	// Locator finds a row during a transaction. Unless its columns are Hidden, it also lasts beyond one.
 	Locator []int
+	// SelfReferences are the foreign keys by which its rows refer to each other.
+	SelfReferences []SelfReference
+}
+
+// SelfReference is a foreign key from a table to itself.
+type SelfReference struct {
+	// From are the columns of the row that refers, and To the matching ones of the row that it refers to.
+	From, To []int
 }
 
 // Index returns the position of the column with this name, or -1.

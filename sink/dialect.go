@@ -42,6 +42,9 @@ type Traits struct {
 	Reserved []string
 	// OneWriter is set if a transaction locks the whole database.
 	OneWriter bool
+	// RefusesText is set if the database may refuse a text that no Column warns of, as one does whose encoding lacks
+	// some characters. It is sure to be right only in the dialect of a Tx or a Snapshot.
+	RefusesText bool
 	// NullsLast is set if NULL sorts after every value.
 	NullsLast bool
 }

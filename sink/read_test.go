@@ -235,15 +235,15 @@ func TestCascadeSaysWhatDeletesWouldReach(t *testing.T) {
 			INSERT INTO notes VALUES (4); INSERT INTO orders VALUES (5)`)
 		_, table, d := s.beginOnT()
 		effect := func(ids ...int64) string {
-			var locators []batcher.Row
+			var deletes []sink.Change
 			for _, id := range ids {
-				locators = append(locators, row(integer(id)))
+				deletes = append(deletes, sink.Change{Op: sink.Delete, Locator: row(integer(id))})
 			}
-			got, err := table.Cascade(s.ctx, d, locators)
+			got, err := table.Cascade(s.ctx, d, deletes)
 			s.must(err)
-			return fmt.Sprintf("%v %q", got.Parents, got.Table)
+			return fmt.Sprintf("%v %q", got.References, got.Table)
 		}
 		// Row 3 is only its own parent, and a delete of row 5 would be refused and so change nothing.
-		s.equal([]string{effect(2, 3, 5), effect(3, 1), effect(4)}, `[] ""`, `[1] ""`, `[] "notes"`)
+		s.equal([]string{effect(2, 3, 5), effect(3, 1), effect(4)}, `[] ""`, `[{1 -1}] ""`, `[] "notes"`)
 	})
 }

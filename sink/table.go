@@ -25,10 +25,11 @@ type Table interface {
 	Find(ctx context.Context, d *Definition, keys []batcher.Row, options FindOptions) (*batcher.Batch, error)
 	// Normalise returns each text as a column of TypeOther would give it back, or why the column cannot hold it.
 	Normalise(ctx context.Context, c batcher.Column, texts []string) ([]Normalised, error)
-	// Write applies changes, in order wherever that matters, and says what became of each.
+	// Write applies changes, in order wherever that matters, and says what became of each. It fails if a change
+	// reaches several rows, or if one reaches none and no trigger, rule or policy can be the reason.
 	Write(ctx context.Context, d *Definition, changes []Change, options WriteOptions) ([]Outcome, error)
-	// Cascade says what deleting the located rows would do to other rows.
-	Cascade(ctx context.Context, d *Definition, locators []batcher.Row) (CascadeEffect, error)
+	// Cascade says what some changes would do to rows that they do not name. They are all deletes, or all updates.
+	Cascade(ctx context.Context, d *Definition, changes []Change) (CascadeEffect, error)
 }
 
 // ScanOptions says what a scan reads.
@@ -39,6 +40,11 @@ type ScanOptions struct {
 	// feed. That one uses the transaction's own connection, and so sees what it has written. Trials, and writes to the
 	// loader's own tables, do not count.
 	Parts int
+	// Collation, if set, gives each row one more value, which is the form of its key.
+	Collation Collation
+	// OnlyWritten leaves out the rows that other transactions have written. It is for a table that was empty when
+	// this one first looked, and needs Parts to be 0.
+	OnlyWritten bool
 }
 
 // Feed hands batches to emit, which owns them, until it runs out or emit fails.
@@ -52,18 +58,12 @@ type FindOptions struct {
 	Columns []int
 	// Lock keeps everyone else from changing the rows until the transaction ends.
 	Lock bool
+	// Collation, if set, is that of By. Keys then match by it, and each row has one more value, which is its form.
+	Collation Collation
 }
 
 // Normalised is a value as the database spells it, unless it has a Refusal.
 type Normalised struct {
 	Value   batcher.Value
 	Refusal string
-}
-
-// CascadeEffect is what some deletes would do through foreign keys.
-type CascadeEffect struct {
-	// Parents are the positions of the rows that would take other rows of their own table with them.
-	Parents []int
-	// Table names one whose rows would change in any other way, or is "".
-	Table string
 }

@@ -32,7 +32,16 @@ func (t *table) Find(
 	return found, nil
 }
 
-func (t *table) Cascade(ctx context.Context, d *sink.Definition, locators []batcher.Row) (sink.CascadeEffect, error) {
+func (t *table) Cascade(ctx context.Context, d *sink.Definition, changes []sink.Change) (sink.CascadeEffect, error) {
+	var locators []batcher.Row
+	for _, c := range changes {
+		if c.Op == sink.Delete {
+			locators = append(locators, c.Locator)
+		}
+	}
+	if len(locators) == 0 {
+		return sink.CascadeEffect{}, nil
+	}
 	foreignKeys, err := t.ask(ctx, "cascades")
 	if err != nil || len(foreignKeys) == 0 {
 		return sink.CascadeEffect{}, err
@@ -61,7 +70,9 @@ func (t *table) Cascade(ctx context.Context, d *sink.Definition, locators []batc
 			return sink.CascadeEffect{}, err
 		}
 		if deletesOwnRows {
-			effect.Parents = append(effect.Parents, parents...)
+			for _, parent := range parents {
+				effect.References = append(effect.References, sink.Reference{Parent: parent, Child: -1})
+			}
 		} else if len(parents) > 0 {
 			effect.Table = child
 		}

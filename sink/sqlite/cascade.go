@@ -10,7 +10,16 @@ import (
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-func (t *table) Cascade(ctx context.Context, d *sink.Definition, locators []batcher.Row) (sink.CascadeEffect, error) {
+func (t *table) Cascade(ctx context.Context, d *sink.Definition, changes []sink.Change) (sink.CascadeEffect, error) {
+	var locators []batcher.Row
+	for _, c := range changes {
+		if c.Op == sink.Delete {
+			locators = append(locators, c.Locator)
+		}
+	}
+	if len(locators) == 0 {
+		return sink.CascadeEffect{}, nil
+	}
 	foreignKeys, err := t.cascadingKeys(ctx, d)
 	if err != nil {
 		return sink.CascadeEffect{}, err
@@ -23,7 +32,9 @@ func (t *table) Cascade(ctx context.Context, d *sink.Definition, locators []batc
 			return sink.CascadeEffect{}, err
 		}
 		if key.deletesOwnRows {
-			effect.Parents = append(effect.Parents, parents...)
+			for _, parent := range parents {
+				effect.References = append(effect.References, sink.Reference{Parent: parent, Child: -1})
+			}
 		} else if len(parents) > 0 {
 			effect.Table = key.child
 		}

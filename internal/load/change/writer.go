@@ -107,9 +107,9 @@ func (w *Writer) count(op sink.Op) {
 // checkCascade guards a chunk of deletes, and returns those that can go ahead.
 // A row waits for its children in the same table, so that none of them goes unrecorded.
 func (w *Writer) checkCascade(ctx context.Context, deletes []Change, refused RefusedFunc) ([]Change, error) {
-	locators := make([]batcher.Row, len(deletes))
+	locators := make([]sink.Change, len(deletes))
 	for i, c := range deletes {
-		locators[i] = c.Locator
+		locators[i] = c.Change
 	}
 	effect, err := w.Table.Cascade(ctx, w.Definition, locators)
 	if err != nil {
@@ -121,7 +121,8 @@ func (w *Writer) checkCascade(ctx context.Context, deletes []Change, refused Ref
 	}
 
 	waits := make([]bool, len(deletes))
-	for _, i := range effect.Parents {
+	for _, reference := range effect.References {
+		i := reference.Parent
 		if waits[i] {
 			continue
 		}
