@@ -26,6 +26,8 @@ type TableMetadata struct {
 	// Decimal is the decimal mark of the last file that showed one.
 	Decimal  string `json:"decimal,omitempty"`
 	KeepRuns int    `json:"keep_runs,omitempty"`
+	// UniformTimes is set if the table was created to hold every time in one spelling. Older ones keep the files' own.
+	UniformTimes bool `json:"uniform_times,omitempty"`
 	// Views are those that the table's jobs have made, in order.
 	Views []View `json:"views,omitempty"`
 	// Windows is set where the table is a view of distinct counts.

@@ -7,6 +7,8 @@ type Undo struct {
 	// System are the loader's own among them.
 	System []string   `json:"stamps,omitempty"`
 	First  *FirstLoad `json:"first,omitempty"`
+	// Diverted counts the inserted rows that a trigger stored elsewhere, which undo cannot reach.
+	Diverted int64 `json:"diverted,omitempty"`
 	// Spellings are the table's from before the run.
 	Spellings Spellings `json:"spellings"`
 	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.

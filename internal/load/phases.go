@@ -139,6 +139,10 @@ func (r *run) guardRejects(target *resolve.Target, staged *stage.Result, rejects
 
 // deletes gathers what the delete guard judges, for a run that writes so many rows.
 func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Deletes {
+	var undecided int64
+	if d.staged.Input.Undecided {
+		undecided = d.staged.Input.Filtered
+	}
 	return guard.Deletes{
 		Table:     d.target.Name,
 		Limit:     d.target.Settings.MaxDeletes,
@@ -148,7 +152,7 @@ func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Dele
 		Written:   written,
 		Unkeyed:   d.staged.Rejects().Unkeyed + counts.Rejects.Unkeyed,
 		HasStages: r.job.HasStages(),
-		Undecided: d.staged.Input.Undecided,
+		Undecided: undecided,
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/apply"
 	"github.com/loader/loader/internal/platform/fault"
@@ -40,8 +42,13 @@ func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
 	}
 
 	report.Undo.First = done.written.First
+	report.Undo.Diverted = done.written.Diverted
 	*d.locked.Metadata = *done.written.Metadata
 	r.note(d.plan.NotesIfDone...)
+	if diverted := done.written.Diverted; diverted > 0 {
+		r.note(fmt.Sprintf("a trigger stored %s outside table %s, where undo cannot follow and a reload would add more",
+			english.Plural(int(diverted), "inserted row", ""), report.Table))
+	}
 	if d.target.Policy.Advises {
 		r.note(advise(report.Run, d)...)
 	}

@@ -47,6 +47,8 @@ type Progress interface {
 type Result struct {
 	// Counts has the rows inserted, updated and deleted, and those found to be unchanged only once they were locked.
 	Counts catalog.Counts
+	// Diverted counts those of the inserted rows that a trigger stored elsewhere.
+	Diverted int64
 	// Rejects are the rows that the database refused.
 	Rejects stage.Rejects
 	// First is set if the table was empty, and stands in for a record of each change.
@@ -66,9 +68,14 @@ func newViewKeeper(job Job, metadata *catalog.TableMetadata) *views.Keeper {
 	return &views.Keeper{Tx: job.Tx, Table: job.Table, Metadata: metadata}
 }
 
-// forgetAppends lets content be appended again to a table that no longer has it.
-func forgetAppends(ctx context.Context, job Job) error {
+// forgetOldRecords drops what is on record about rows that have gone, with a table that was dropped or emptied.
+func forgetOldRecords(ctx context.Context, job Job) error {
 	s := job.Plan.Strategy
+	if s.Creates && !job.Target.Policy.KeepsOffsets {
+		if err := catalog.ForgetOffsets(ctx, job.Table); err != nil {
+			return err
+		}
+	}
 	if s.Creates || s.StartsEmpty && job.Plan.Intent.Mode == config.Append {
 		return catalog.ForgetAppends(ctx, job.Table)
 	}
@@ -96,7 +103,7 @@ func Outline(ctx context.Context, job Job, d *diff.Diff, writesKeys bool) []engi
 		return newFiller(job, writesKeys).actions(ctx, d.NewRows)
 	}
 	w := newWriter(job)
-	actions := []engine.Action{w.chunker(ctx, withDeletes(d.Changes, true), nil).Action()}
+	actions := []engine.Action{w.chunker(ctx, withDeletes(d.Changes, true)).Action()}
 	if w.digestsTable() {
 		actions = append(actions, newTableDigest(job).action)
 	}

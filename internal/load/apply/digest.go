@@ -14,6 +14,7 @@ import (
 
 // tableDigest sums up what a first load has left in a table, with whatever defaults and triggers have added.
 type tableDigest struct {
+	job    Job
 	action engine.Action
 	// loaded names the columns that the files had.
 	loaded          []string
@@ -22,7 +23,7 @@ type tableDigest struct {
 
 func newTableDigest(job Job) *tableDigest {
 	d := job.Plan.Definition
-	t := new(tableDigest)
+	t := &tableDigest{job: job}
 	for _, m := range job.Plan.Mappings {
 		t.loaded = append(t.loaded, d.Columns[m.Column].Name)
 	}
@@ -39,9 +40,27 @@ func newTableDigest(job Job) *tableDigest {
 	return t
 }
 
-func (t *tableDigest) run(ctx context.Context) (*catalog.FirstLoad, error) {
+// run returns the digest of a table to which the run has added so many rows. With it, undo empties the table.
+// So if someone else has added rows meanwhile, it records each of the run's own in place of that, and returns nil.
+func (t *tableDigest) run(ctx context.Context, added int64) (*catalog.FirstLoad, error) {
 	if err := t.action.Run(ctx); err != nil {
 		return nil, err
 	}
+	if t.ofAll.Rows() != added && !t.job.Target.Dialect.Traits().OneWriter {
+		return nil, t.recordOwnRows(ctx)
+	}
 	return &catalog.FirstLoad{Digest: t.ofAll.String(), Loaded: t.loaded, LoadedDigest: t.ofLoaded.String()}, nil
+}
+
+func (t *tableDigest) recordOwnRows(ctx context.Context) error {
+	job, d := t.job, t.job.Plan.Definition
+	// The scan needs the connection to its end, so the rows are held until it is free for the journal.
+	unordered := func(dst []byte, _ batcher.Row) []byte { return dst }
+	own := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All(), OnlyWritten: true}).
+		Sort("hold own rows", func(*batcher.Schema) engine.KeyFunc { return unordered })
+
+	recorder := change.Recorder{Journal: catalog.NewJournal(job.Tx, job.Run)}
+	return own.Rows().Each(ctx, "record own rows", func(b *batcher.Batch) error {
+		return recorder.RecordInserts(ctx, d, b.Rows)
+	})
 }

@@ -18,11 +18,7 @@ const minPartRows = 10_000
 
 // Fill creates the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
 func Fill(ctx context.Context, job Job, rows engine.Stream) (Result, error) {
-	// A table of this name that was dropped may have left these behind.
-	if err := forgetAppends(ctx, job); err != nil {
-		return Result{}, err
-	}
-	if err := catalog.ForgetOffsets(ctx, job.Table); err != nil {
+	if err := forgetOldRecords(ctx, job); err != nil {
 		return Result{}, err
 	}
 

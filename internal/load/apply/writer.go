@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,7 +10,6 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
-	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/internal/load/views"
 	"github.com/loader/loader/sink"
 )
@@ -22,24 +20,16 @@ type Writer struct {
 	rows     *change.Writer
 	metadata *catalog.TableMetadata
 	views    *views.Keeper
-	rejects  stage.Rejects
+	refusals *refusals
 
 	// connection makes trials take turns.
 	connection sync.Mutex
 }
 
-// Refused holds the rows that were folded from several lines and that the database refused.
-// An earlier line of the same key may yet be good.
-type Refused struct {
-	Rows *engine.Sorted
-	// Duplicates counts the lines that these rows had won over.
-	Duplicates int64
-}
-
 // Begin creates or alters the table as the plan says, and returns a writer for its rows.
 func Begin(ctx context.Context, job Job) (*Writer, error) {
 	w := newWriter(job)
-	if err := forgetAppends(ctx, job); err != nil {
+	if err := forgetOldRecords(ctx, job); err != nil {
 		return nil, err
 	}
 	if job.Plan.Strategy.Creates {
@@ -53,11 +43,13 @@ func newWriter(job Job) *Writer {
 	w := &Writer{
 		job:      job,
 		metadata: p.Metadata.Clone(),
+		refusals: newRefusals(job),
 		rows: &change.Writer{
 			Table:      job.Table,
 			Definition: p.Definition,
 			System:     []int{p.System.Partition, p.System.Line, p.System.Run},
 			Key:        p.Key.Positions,
+			ChecksKey:  !job.Target.Dialect.Traits().OneWriter && !p.AltersKey(),
 			Cascade:    job.Target.Settings.Cascade,
 			Recorder:   change.Recorder{Preview: job.Preview},
 		},
@@ -98,14 +90,15 @@ func (w *Writer) alter(ctx context.Context) error {
 // Write applies a diff's changes, and its deletes only if asked to. It returns the rows that deserve another try.
 func (w *Writer) Write(ctx context.Context, changes *engine.Sorted, deletes bool) (Refused, error) {
 	w.job.Progress.Begin("writing", changes.Len())
-	again := &Refused{Rows: w.job.Graph.Collect("refused keys", w.job.Plan.Key.Keyer)}
-	err := w.write(ctx, withDeletes(changes, deletes), again)
-	return *again, err
+	if err := w.write(ctx, withDeletes(changes, deletes)); err != nil {
+		return Refused{}, err
+	}
+	return w.refusals.takeAgain(ctx)
 }
 
 // WriteAgain applies the changes of a second try. A row that is still refused is a reject.
 func (w *Writer) WriteAgain(ctx context.Context, changes *engine.Sorted) error {
-	return w.write(ctx, changes.Rows(), nil)
+	return w.write(ctx, changes.Rows())
 }
 
 func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
@@ -114,57 +107,26 @@ func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
 	})
 }
 
-// refusals sorts out the changes that the database refuses in one pass.
-type refusals struct {
-	// deletes must happen, so they wait for the rest of the pass.
-	deletes *change.Backlog
-	// again is nil in the last pass.
-	again *Refused
-}
-
-func (w *Writer) write(ctx context.Context, changes engine.Stream, again *Refused) error {
-	held := &refusals{deletes: change.NewBacklog(w.job.Graph), again: again}
-	if err := w.chunker(ctx, changes, held).Run(ctx); err != nil {
+func (w *Writer) write(ctx context.Context, changes engine.Stream) error {
+	if err := w.chunker(ctx, changes).Run(ctx); err != nil {
 		return err
 	}
-	err := held.deletes.Clear(ctx, w.rows)
-	if stuck, ok := errors.AsType[*change.StuckError](err); ok {
-		return fmt.Errorf("cannot delete the rows that the file lacks: %w", stuck)
-	}
-	return err
+	return w.refusals.retry(ctx, w.rows)
 }
 
-func (w *Writer) chunker(ctx context.Context, changes engine.Stream, held *refusals) *change.Chunker {
-	return change.NewChunker(changes, func(chunk []change.Change) error { return w.writeChunk(ctx, chunk, held) })
+func (w *Writer) chunker(ctx context.Context, changes engine.Stream) *change.Chunker {
+	return change.NewChunker(changes, func(chunk []change.Change) error { return w.writeChunk(ctx, chunk) })
 }
 
-func (w *Writer) writeChunk(ctx context.Context, chunk []change.Change, held *refusals) error {
+func (w *Writer) writeChunk(ctx context.Context, chunk []change.Change) error {
 	if err := w.assignIDs(ctx, chunk); err != nil {
 		return err
 	}
-	rejected := batcher.New(nil)
-	defer rejected.Release()
-	err := w.rows.Apply(ctx, chunk, func(c change.Change, reason string) error {
-		if c.Op == sink.Delete {
-			return held.deletes.Hold(c, reason)
-		}
-		if lines := c.Tag; lines > 1 && held.again != nil {
-			held.again.Duplicates += lines - 1
-			return held.again.Rows.Add(&batcher.Batch{Rows: []batcher.Row{c.Values}})
-		}
-		rejected.Reject(c.Values.Line(), c.Values.Raw(), reason)
-		w.rejects.Add(w.job.Staged.FileOf(c.Values.Line()), 1)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-
-	if err := w.job.Graph.KeepRejects(rejected); err != nil {
+	if err := w.rows.Apply(ctx, chunk, w.refusals.add); err != nil {
 		return err
 	}
 	w.job.Progress.Add(int64(len(chunk)))
-	return w.job.CheckRejects(w.rejects)
+	return w.refusals.flush()
 }
 
 // Try is a diff.Trial.
@@ -183,10 +145,13 @@ func (w *Writer) Try(ctx context.Context, c sink.Change) (string, error) {
 
 // Finish completes the undo data and the views, once all the rows are written.
 func (w *Writer) Finish(ctx context.Context) (Result, error) {
-	result := Result{Counts: w.rows.Counts, Rejects: w.rejects, Metadata: w.metadata}
+	if err := w.refusals.rejectOrphans(ctx); err != nil {
+		return Result{}, err
+	}
+	result := Result{Counts: w.rows.Counts, Diverted: w.rows.Diverted, Rejects: w.refusals.counts, Metadata: w.metadata}
 	if w.digestsTable() {
 		var err error
-		if result.First, err = newTableDigest(w.job).run(ctx); err != nil {
+		if result.First, err = newTableDigest(w.job).run(ctx, result.Counts.Inserted-result.Diverted); err != nil {
 			return Result{}, err
 		}
 	}

@@ -7,13 +7,15 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/sink"
 )
 
-// Backlog holds changes that must happen but were refused. Another change may yet clear the way, as deleting a child
-// does for its parent.
+// Backlog holds changes that the database has refused for now. Another change may yet clear the way, as deleting a
+// child does for its parent, or inserting a parent for its child.
 type Backlog struct {
-	graph  *engine.Graph
-	held   *engine.Sorted
+	graph *engine.Graph
+	held  *engine.Sorted
+	// reason is that of the latest refusal.
 	reason string
 }
 
@@ -30,13 +32,54 @@ func NewBacklog(g *engine.Graph) *Backlog {
 }
 
 // Hold keeps a refused change. It is a RefusedFunc.
-func (b *Backlog) Hold(c Change, reason string) error {
-	b.reason = reason
+func (b *Backlog) Hold(c Change, refusal sink.Outcome) error {
+	draft := c.Draft()
+	draft.Reason = refusal.Refusal
+	return b.HoldDraft(draft)
+}
+
+// HoldDraft keeps a change that is to wait for all the others.
+func (b *Backlog) HoldDraft(draft Draft) error {
+	b.reason = draft.Reason
 	packed := batcher.New(nil)
 	defer packed.Release()
-	draft := c.draft()
 	draft.Pack(packed)
 	return b.held.Add(packed)
+}
+
+// Retry applies the changes again, for as long as some succeed. Those that never do are what it then holds.
+func (b *Backlog) Retry(ctx context.Context, w *Writer) error {
+	for b.held.Len() > 0 {
+		ordered, err := inReferenceOrder(ctx, b.graph, w, b.held)
+		if err != nil {
+			return err
+		}
+		rest := NewBacklog(b.graph)
+		apply := func(chunk []Change) error { return w.Apply(ctx, chunk, rest.Hold) }
+		if err := NewChunker(ordered.Rows(), apply).Run(ctx); err != nil {
+			return err
+		}
+
+		isStuck := rest.held.Len() == b.held.Len()
+		ordered.Close()
+		b.held.Close()
+		*b = *rest
+		if isStuck {
+			break
+		}
+	}
+	return nil
+}
+
+// Drain visits the changes that are held, each with the Reason for which it was last refused, and forgets them.
+func (b *Backlog) Drain(ctx context.Context, visit func([]Change) error) error {
+	held := b.held
+	if held.Len() == 0 {
+		return nil
+	}
+	defer held.Close()
+	*b = *NewBacklog(b.graph)
+	return NewChunker(held.Rows(), visit).Run(ctx)
 }
 
 // StuckError reports changes that the database keeps refusing.
@@ -49,19 +92,13 @@ func (e *StuckError) Error() string {
 	return fmt.Sprintf("the database refuses %d of them: %s", e.Rows, e.Reason)
 }
 
-// Clear applies the changes again, for as long as some succeed.
+// Clear is Retry for changes that must happen. If any is left, it returns a StuckError.
 func (b *Backlog) Clear(ctx context.Context, w *Writer) error {
-	for b.held.Len() > 0 {
-		rest := NewBacklog(b.graph)
-		apply := func(chunk []Change) error { return w.Apply(ctx, chunk, rest.Hold) }
-		if err := NewChunker(b.held.Rows(), apply).Run(ctx); err != nil {
-			return err
-		}
-		if rest.held.Len() == b.held.Len() {
-			return &StuckError{Rows: rest.held.Len(), Reason: rest.reason}
-		}
-		b.held.Close()
-		b = rest
+	if err := b.Retry(ctx, w); err != nil {
+		return err
+	}
+	if b.held.Len() > 0 {
+		return &StuckError{Rows: b.held.Len(), Reason: b.reason}
 	}
 	return nil
 }

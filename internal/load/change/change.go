@@ -14,6 +14,8 @@ type Change struct {
 	sink.Change
 	// Tag is a number that travels with the change for its maker's use.
 	Tag int64
+	// Reason is why the database last refused it, if it comes from a Backlog.
+	Reason string
 }
 
 // Draft is a change that has yet to be packed. Its slices are copied, and can be used again.
@@ -22,17 +24,19 @@ type Draft struct {
 	// Values are at their columns' positions, and Locator is that of the stored row.
 	Values, Locator []batcher.Value
 	Tag             int64
+	Reason          string
 	// Line, Order and Raw are those of the packed row.
 	Line, Order int64
 	Raw         []byte
 }
 
-// Packed is a change as one row: the three numbers below, then the locator, and then the values.
+// Packed is a change as one row: the four values below, then the locator, and then the values.
 type Packed batcher.Row
 
 const (
 	opSlot = iota
 	tagSlot
+	reasonSlot
 	locatorWidthSlot
 	locatorSlot
 )
@@ -43,6 +47,9 @@ func (d *Draft) Pack(out *batcher.Batch) {
 	out.Begin(d.Line, d.Raw, valuesSlot+len(d.Values))
 	out.Set(opSlot, batcher.IntegerValue(int64(d.Op)))
 	out.Set(tagSlot, batcher.IntegerValue(d.Tag))
+	if d.Reason != "" {
+		out.Set(reasonSlot, batcher.TextValue(d.Reason))
+	}
 	out.Set(locatorWidthSlot, batcher.IntegerValue(int64(len(d.Locator))))
 	for i, v := range d.Locator {
 		out.Set(locatorSlot+i, v)
@@ -78,6 +85,7 @@ func (p Packed) Draft(scratch *[]batcher.Value) Draft {
 	return Draft{
 		Op:      p.Op(),
 		Tag:     p.Tag(),
+		Reason:  string(all[reasonSlot].Data()),
 		Locator: all[locatorSlot:p.valuesSlot()],
 		Values:  all[p.valuesSlot():],
 		Line:    row.Line(),
@@ -88,7 +96,7 @@ func (p Packed) Draft(scratch *[]batcher.Value) Draft {
 
 // Change returns the change with its values and its locator as rows, which are added to a batch.
 func (d *Draft) Change(rows *batcher.Batch) Change {
-	c := Change{Tag: d.Tag}
+	c := Change{Tag: d.Tag, Reason: d.Reason}
 	c.Op = d.Op
 	rows.Add(d.Line, d.Raw, d.Values...)
 	c.Values = rows.Rows[len(rows.Rows)-1]
@@ -99,11 +107,12 @@ func (d *Draft) Change(rows *batcher.Batch) Change {
 	return c
 }
 
-// draft is the inverse of Draft.Change.
-func (c Change) draft() Draft {
+// Draft is the inverse of Draft.Change.
+func (c Change) Draft() Draft {
 	d := Draft{
 		Op:     c.Op,
 		Tag:    c.Tag,
+		Reason: c.Reason,
 		Values: c.Values.AppendValues(nil, c.Values.Width()),
 		Line:   c.Values.Line(),
 		Raw:    c.Values.Raw(),

@@ -94,6 +94,9 @@ func (d *Digest) Add(b *batcher.Batch) {
 	d.low.Add(low)
 }
 
+// Rows returns the number of rows so far.
+func (d *Digest) Rows() int64 { return int64(d.rows.Load()) }
+
 // String gives the number of rows and the sums of their hashes.
 func (d *Digest) String() string {
 	return fmt.Sprintf("%d:%016x%016x", d.rows.Load(), d.high.Load(), d.low.Load())

@@ -30,6 +30,9 @@ func (r *Recorder) record(d *sink.Definition, sent sink.Change, before, after ba
 	}
 	r.old = appendImage(r.old[:0], d, before)
 	r.new = appendImage(r.new[:0], d, after)
+	if sent.Op == sink.Delete {
+		keepAddress(r.old, d, before)
+	}
 	if after != nil && r.Overwritten != nil {
 		r.findOverwritten(d, sent.Values)
 	}
@@ -41,8 +44,21 @@ func (r *Recorder) record(d *sink.Definition, sent sink.Change, before, after ba
 		}
 	}
 
+	r.add(catalog.Change{Op: sent.Op, Line: max(sent.Values.Line(), 0), Old: r.old, New: r.new})
+}
+
+// RecordInserts records stored rows that no Writer has seen, as if one had just inserted them.
+func (r *Recorder) RecordInserts(ctx context.Context, d *sink.Definition, rows []batcher.Row) error {
+	for _, row := range rows {
+		r.new = appendImage(r.new[:0], d, row)
+		r.add(catalog.Change{Op: sink.Insert, New: r.new})
+	}
+	return r.flush(ctx)
+}
+
+func (r *Recorder) add(c catalog.Change) {
 	r.written++
-	c := catalog.Change{Position: r.written, Op: sent.Op, Line: max(sent.Values.Line(), 0), Old: r.old, New: r.new}
+	c.Position = r.written
 	if r.Journal != nil {
 		r.Journal.Add(c)
 	}
@@ -51,7 +67,7 @@ func (r *Recorder) record(d *sink.Definition, sent sink.Change, before, after ba
 	}
 }
 
-// appendImage leaves a hidden column Absent, since an address means nothing to a later transaction.
+// appendImage leaves a hidden column Absent, since it is no part of what a row holds.
 func appendImage(image []batcher.Value, d *sink.Definition, row batcher.Row) []batcher.Value {
 	if row == nil {
 		return image
@@ -63,6 +79,15 @@ func appendImage(image []batcher.Value, d *sink.Definition, row batcher.Row) []b
 		}
 	}
 	return image
+}
+
+// keepAddress lets undo put a deleted row back where it was, since an index elsewhere may know it by its address.
+func keepAddress(image []batcher.Value, d *sink.Definition, row batcher.Row) {
+	for _, position := range d.Locator {
+		if d.Columns[position].Restorable {
+			image[position] = row.Value(position)
+		}
+	}
 }
 
 // findOverwritten compares the stored row with what was sent or, in the other columns, with what was there.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/sink"
 )
@@ -21,16 +20,22 @@ type Writer struct {
 	System []int
 	// Key are the columns that an update leaves as they are spelt.
 	Key []int
-	// Cascade allows deletes that change other tables.
-	Cascade  bool
-	Recorder Recorder
+	// ChecksKey is set if each update and delete has the stored values of Key, and someone else may change those.
+	ChecksKey bool
+	// Cascade allows changes that change other tables for good.
+	Cascade bool
+	// DeletesInherited allows deleting a row that belongs to a table which inherits this one.
+	DeletesInherited bool
+	Recorder         Recorder
 
 	// Counts has the rows written so far, and the updates that turned out to change nothing.
 	Counts catalog.Counts
+	// Diverted counts the inserted rows that a trigger stored elsewhere. They are not recorded.
+	Diverted int64
 }
 
 // RefusedFunc is told of a change that the database would not take.
-type RefusedFunc func(c Change, reason string) error
+type RefusedFunc func(c Change, refusal sink.Outcome) error
 
 var errOvertaken = errors.New("someone else changed or deleted a row while it was being written (run again)")
 
@@ -45,11 +50,11 @@ type pending struct {
 func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc) error {
 	if chunk[0].Op == sink.Delete {
 		var err error
-		if chunk, err = w.checkCascade(ctx, chunk, refused); err != nil {
+		if chunk, err = w.checkDeletes(ctx, chunk, refused); err != nil {
 			return err
 		}
 	}
-	before, locked, err := w.lock(ctx, chunk)
+	before, locked, err := w.Lock(ctx, chunk)
 	if err != nil {
 		return err
 	}
@@ -72,6 +77,9 @@ func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc)
 	if len(sent) == 0 {
 		return nil
 	}
+	if err := w.checkUpdates(ctx, sent); err != nil {
+		return err
+	}
 	return w.send(ctx, sent, origins, refused)
 }
 
@@ -82,12 +90,16 @@ func (w *Writer) send(ctx context.Context, sent []sink.Change, origins []pending
 	}
 	for i, outcome := range outcomes {
 		if outcome.Refusal != "" {
-			if err := refused(origins[i].original, outcome.Refusal); err != nil {
+			if err := refused(origins[i].original, outcome); err != nil {
 				return err
 			}
 			continue
 		}
 		w.count(sent[i].Op)
+		if outcome.Diverted {
+			w.Diverted++
+			continue
+		}
 		w.Recorder.record(w.Definition, sent[i], origins[i].before, outcome.Stored)
 	}
 	return w.Recorder.flush(ctx)
@@ -104,44 +116,8 @@ func (w *Writer) count(op sink.Op) {
 	}
 }
 
-// checkCascade guards a chunk of deletes, and returns those that can go ahead.
-// A row waits for its children in the same table, so that none of them goes unrecorded.
-func (w *Writer) checkCascade(ctx context.Context, deletes []Change, refused RefusedFunc) ([]Change, error) {
-	locators := make([]sink.Change, len(deletes))
-	for i, c := range deletes {
-		locators[i] = c.Change
-	}
-	effect, err := w.Table.Cascade(ctx, w.Definition, locators)
-	if err != nil {
-		return nil, err
-	}
-	if effect.Table != "" && !w.Cascade {
-		return nil, fault.Refused("deleting rows of %s would also change rows of %s, "+
-			"which undo cannot bring back (use --cascade to allow that)", w.Table.Name(), effect.Table)
-	}
-
-	waits := make([]bool, len(deletes))
-	for _, reference := range effect.References {
-		i := reference.Parent
-		if waits[i] {
-			continue
-		}
-		waits[i] = true
-		if err := refused(deletes[i], "rows that stay in the table refer to it, and would be deleted with it"); err != nil {
-			return nil, err
-		}
-	}
-	var ready []Change
-	for i, c := range deletes {
-		if !waits[i] {
-			ready = append(ready, c)
-		}
-	}
-	return ready, nil
-}
-
-// lock returns the stored row for each change, or nil where there is none. The rows belong to the batch.
-func (w *Writer) lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batcher.Batch, error) {
+// Lock locks and returns the stored row for each change, or nil where there is none. The rows belong to the batch.
+func (w *Writer) Lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batcher.Batch, error) {
 	var locators []batcher.Row
 	var origins []int
 	for i, c := range chunk {
@@ -164,6 +140,9 @@ func (w *Writer) lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batc
 
 // narrow returns what is left to do of a change, given the row as it is now. New rows are added to differences.
 func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.Batch) (sink.Change, bool, error) {
+	if before != nil && w.ChecksKey && !w.hasSameKey(c.Values, before) {
+		return c, false, errOvertaken
+	}
 	if c.Op == sink.Insert || c.Op == sink.Delete && before != nil {
 		return c, true, nil
 	}
@@ -181,6 +160,17 @@ func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.
 	}
 	c.Values = differences.Rows[len(differences.Rows)-1]
 	return c, true, nil
+}
+
+// hasSameKey reports whether a locator still leads to the row that was meant. Someone may have given that row another
+// key, or its address to another row.
+func (w *Writer) hasSameKey(values, before batcher.Row) bool {
+	for _, position := range w.Key {
+		if !values.Value(position).Same(before.Value(position)) {
+			return false
+		}
+	}
+	return true
 }
 
 // addDifference adds a row of only the values that differ from the stored ones, and reports whether any do.

@@ -32,15 +32,11 @@ func (c *comparison) needsStoredRows() bool {
 	return !s.StartsEmpty && (s.Keyed || s.DeletesMissing)
 }
 
+// chooseAccess probes if the keys are few and a lookup is sure to find them, or if the run may not scan.
 func (c *comparison) chooseAccess(ctx context.Context) (access, error) {
 	if !c.needsStoredRows() {
 		return noAccess, nil
 	}
-	return c.scanOrProbe(ctx)
-}
-
-// scanOrProbe probes if the keys are few and a lookup is sure to find them, or if the run may not scan.
-func (c *comparison) scanOrProbe(ctx context.Context) (access, error) {
 	isSure := c.probeIsSure()
 	if c.job.Target.Policy.NeverScans {
 		if !isSure && c.job.Plan.Strategy.IDs == plan.HashedIDs {
@@ -61,8 +57,7 @@ func (c *comparison) scanOrProbe(ctx context.Context) (access, error) {
 // probeIsSure reports whether looking the keys up finds every stored row that matters.
 func (c *comparison) probeIsSure() bool {
 	p := c.job.Plan
-	isAltered := func(position int) bool { return slices.Contains(p.Altered, position) }
-	if c.deletes || c.job.Staged.HasIrregularKeys || slices.ContainsFunc(p.Key.Positions, isAltered) {
+	if c.deletes || c.job.Staged.HasIrregularKeys || p.AltersKey() {
 		return false
 	}
 	return stored.CanProbe(c.present, p.Key.Positions)
@@ -80,17 +75,19 @@ func (c *comparison) storedRows(ctx context.Context, how access) engine.Stream {
 		keys := c.rows.Reduce("list keys", func() engine.Combiner { return &keyLister{key: &c.job.Staged.Key} })
 		return keys.Call("probe", func(b *batcher.Batch) (*batcher.Batch, error) { return c.findKeys(ctx, b.Rows) })
 	default:
-		options := sink.ScanOptions{Columns: c.read.columns, Parts: c.job.Parts}
+		options := sink.ScanOptions{Columns: c.read.columns, Parts: c.job.Parts, Collation: c.job.Staged.Key.Collation}
 		return stored.Scan(c.job.Graph, c.job.Table, c.present, options)
 	}
 }
 
-// findKeys drops a row that only the database's collation calls equal, since a scan would not match it either.
+// findKeys looks keys up. If they are to match exactly, it drops a row that only the database's own comparison calls
+// equal, since a scan would not match it either.
 func (c *comparison) findKeys(ctx context.Context, keys []batcher.Row) (*batcher.Batch, error) {
 	key := c.job.Plan.Key
-	found, err := c.job.Table.Find(ctx, c.present, keys, sink.FindOptions{By: key.Positions, Columns: c.read.columns})
-	if err != nil {
-		return nil, err
+	options := sink.FindOptions{By: key.Positions, Columns: c.read.columns, Collation: c.job.Staged.Key.Collation}
+	found, err := c.job.Table.Find(ctx, c.present, keys, options)
+	if err != nil || options.Collation != nil {
+		return found, err
 	}
 
 	parts := make([]int, len(key.Positions))
@@ -118,18 +115,7 @@ func (k *keyLister) Combine(out *batcher.Batch, group *engine.Group, _ batcher.R
 	if rowkey.IsKeyless(group) || group.More {
 		return nil
 	}
-	out.Begin(0, nil, len(k.key.Parts))
-	for i := range k.key.Parts {
-		part := &k.key.Parts[i]
-		k.scratch = k.scratch[:0]
-		v, err := stage.Convert(&part.Converter, k.key.Trim(group.Rows[0].Value(part.Field)), &k.scratch)
-		if err != nil {
-			return err
-		}
-		out.Set(i, v)
-	}
-	out.End()
-	return nil
+	return k.key.AddConverted(out, group.Rows[0], &k.scratch)
 }
 
 func (*keyLister) Done() {}

@@ -31,7 +31,8 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	if len(lines.Rows) == 0 {
 		if c.shared.deletes {
 			f.counts.Missing++
-			deletion := change.Draft{Op: sink.Delete, Locator: c.locate(stored)}
+			clear(f.next)
+			deletion := change.Draft{Op: sink.Delete, Values: c.withStoredKey(f.next, stored), Locator: c.locate(stored)}
 			deletion.Pack(out)
 		}
 		return nil
@@ -81,11 +82,20 @@ func (c *comparer) draft(row *Candidate) change.Draft {
 	}
 	if row.Stored != nil {
 		d.Op = sink.Update
+		d.Values = c.withStoredKey(row.Values, row.Stored)
 		d.Locator = c.locate(row.Stored)
 	} else if id := c.shared.job.Plan.System.ID; id >= 0 {
 		d.Values[id] = batcher.IntegerValue(row.ID)
 	}
 	return d
+}
+
+// withStoredKey spells a change's key as the stored row does. The writer leaves it so, and knows the row again by it.
+func (c *comparer) withStoredKey(values []batcher.Value, stored batcher.Row) []batcher.Value {
+	for i, position := range c.shared.job.Plan.Key.Positions {
+		values[position] = stored.Value(c.shared.read.key[i])
+	}
+	return values
 }
 
 func (c *comparer) locate(stored batcher.Row) []batcher.Value {

@@ -9,6 +9,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/plan"
+	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/sink"
 )
 
@@ -105,6 +106,9 @@ func (c *comparison) wait(ctx context.Context, d *Diff) (*Diff, error) {
 
 func (c *comparison) storedHasher() engine.Hasher {
 	key := c.job.Plan.Key
+	if c.job.Staged.Key.Collation != nil {
+		return rowkey.FormHasher(len(c.read.columns), key.Hash)
+	}
 	if c.job.Plan.Strategy.Keyed {
 		return key.At(c.read.key).Hasher
 	}

@@ -31,6 +31,8 @@ type lineConverter struct {
 	maxKey    int
 	// mindsNUL is set if a cell that is otherwise verbatim must be checked for NUL.
 	mindsNUL bool
+	// keepsFirstKey is set if lines of one key may spell it differently. The first inserts the row, so its way stays.
+	keepsFirstKey bool
 	// needsWholeKey is set if a row with a partly empty key could never be found again.
 	needsWholeKey bool
 
@@ -51,6 +53,7 @@ func newLineConverter(job *Job) lineConverter {
 		keepBlank:     target.Settings.Blank == config.BlankKeep,
 		maxKey:        target.Dialect.Traits().MaxKey,
 		mindsNUL:      slices.ContainsFunc(p.Mappings, refusesNUL),
+		keepsFirstKey: job.Staged.Key.Collation != nil,
 		needsWholeKey: target.Policy.NeverScans && p.Strategy.IDs == plan.NoIDs,
 		fields:        make([]batcher.Value, len(job.Staged.Fields)),
 	}
@@ -70,14 +73,16 @@ func (c *lineConverter) checkKey(line batcher.Row, group *engine.Group) error {
 // overwrite puts the values that a line of a file has into a row. After an error, the row is spoilt.
 func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file int) error {
 	converters := c.plan.Converters[file]
-	hasNUL := c.mindsNUL && bytes.IndexByte(line.Raw(), 0) >= 0
 	c.fields = line.AppendValues(c.fields[:0], cap(c.fields))
 	for i, m := range c.mappings {
 		v := c.fields[m.Field]
 		if m.IsKey {
+			if c.keepsFirstKey && !row[m.Column].Missing() {
+				continue
+			}
 			v = c.key.Trim(v)
 		}
-		if m.Verbatim && v.Kind == batcher.Cell && v.Len() > 0 && !hasNUL {
+		if m.Verbatim && v.Kind == batcher.Cell && v.Len() > 0 && (!c.mindsNUL || !hasNUL(v)) {
 			v.Kind = batcher.Text
 			row[m.Column] = v
 			continue
@@ -105,6 +110,8 @@ func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file in
 	}
 	return c.complete(row, line.Line())
 }
+
+func hasNUL(v batcher.Value) bool { return bytes.IndexByte(v.Data(), 0) >= 0 }
 
 // blank returns the value for an empty cell, given the one that the row has so far.
 func (c *lineConverter) blank(m plan.Mapping, column *batcher.Column, present batcher.Value) batcher.Value {

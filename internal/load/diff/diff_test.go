@@ -91,7 +91,7 @@ func TestChanges(t *testing.T) {
 		},
 		{
 			"a sync deletes first", config.Sync, "code,n\nk0,5\n",
-			"delete[k1][]@0; update[k0][k0 5 ]@2; 0 unchanged, 0 duplicates, 0 rejected",
+			"delete[k1][k1  ]@0; update[k0][k0 5 ]@2; 0 unchanged, 0 duplicates, 0 rejected",
 		},
 		{
 			"a rejected line keeps its row", config.Sync, "code,n\nk0,0\nk1,many\n",

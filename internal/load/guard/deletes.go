@@ -24,8 +24,8 @@ type Deletes struct {
 	Unkeyed int64
 	// HasStages is set if those may have been rejected by a stage.
 	HasStages bool
-	// Undecided is set if a stage dropped a record only because it omits a field.
-	Undecided bool
+	// Undecided is the most records that a stage may have dropped only because they omit a field.
+	Undecided int64
 }
 
 // Verdict is for a run that may go on.
@@ -41,12 +41,13 @@ func CheckDeletes(d Deletes) (Verdict, error) {
 	if d.Missing == 0 {
 		return Verdict{}, nil
 	}
+	// This comes first, since a file that is cut inside a row also has a line whose key is not known.
+	if err := d.checkLoss(); err != nil {
+		return Verdict{}, err
+	}
 	if doubt := d.doubt(); doubt != "" {
 		note := fmt.Sprintf("deleted nothing, although the files seem to lack %s: %s", rows(d.Missing), doubt)
 		return Verdict{Note: note}, nil
-	}
-	if err := d.checkLoss(); err != nil {
-		return Verdict{}, err
 	}
 	return Verdict{Delete: true}, nil
 }
@@ -61,32 +62,41 @@ func (d Deletes) doubt() string {
 		return lines + " did not get through the stages to show a key, and may be among them"
 	case d.Unkeyed > 0:
 		return "the key of " + lines + " could not be read, and may be among them (--footer N leaves a footer out)"
-	case d.Undecided:
+	case d.Undecided > 0:
 		return "a filter or join dropped records only because they omit its field, " +
 			"and they may be among them (write FIELD ?? VALUE to decide)"
 	}
 	return ""
 }
 
-func (d Deletes) checkLoss() error {
-	lost := d.Missing
+// lost returns how many rows the files lack for certain.
+func (d Deletes) lost() int64 {
 	if !d.Keyed { // Every row is replaced, so only the shortfall is lost.
-		lost = max(d.Missing-d.Written, 0)
+		return max(d.Missing-d.Written, 0)
 	}
-	loss := fmt.Sprintf("table %s would lose %s of its %s", d.Table, humanize.Comma(lost), rows(d.Stored))
+	return max(d.Missing-d.Unkeyed-d.Undecided, 0)
+}
 
+func (d Deletes) checkLoss() error {
+	lost := d.lost()
+	loss := fmt.Sprintf("table %s would lose %s of its %s", d.Table, humanize.Comma(lost), rows(d.Stored))
 	if d.Limit.IsSet() {
 		if d.Limit.Exceeded(lost, d.Stored) {
-			return fault.Refused("%s, which is over --max-deletes %s", loss, d.Limit)
+			return refuseLoss(fmt.Sprintf("%s, which is over the limit of %s", loss, d.Limit), "raise --max-deletes")
 		}
 		return nil
 	}
-	if d.Missing == d.Stored && d.Written == 0 {
-		return fault.Refused("table %s would be left empty (use --max-deletes 100%% to allow that)", d.Table)
+	if lost == d.Stored && d.Written == 0 {
+		return refuseLoss(fmt.Sprintf("table %s would be left empty", d.Table), "use --max-deletes 100%")
 	}
 	if lost > freeRows && 100*lost > deletePercent*d.Stored {
-		return fault.Refused("%s, which is over %d%%: is the file cut short? (use --max-deletes to allow more)",
-			loss, deletePercent)
+		return refuseLoss(fmt.Sprintf("%s, which is over %d%%", loss, deletePercent), "use --max-deletes")
 	}
 	return nil
+}
+
+// refuseLoss names the flag last, since reaching for it is the wrong answer to the likeliest cause.
+func refuseLoss(loss, remedy string) error {
+	return fault.Refused("%s. Nothing was changed. If the file is cut short, get the whole file and load that "+
+		"(if the rows are meant to go, %s)", loss, remedy)
 }

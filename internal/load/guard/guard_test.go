@@ -61,6 +61,7 @@ func TestDeletes(t *testing.T) {
 		{"left empty", guard.Deletes{Keyed: true, Stored: 3, Missing: 3}, false, "table t would be left empty"},
 		{"a limit allows all", guard.Deletes{Keyed: true, Stored: 3, Missing: 3, Limit: config.Percent(100)}, true, ""},
 		{"over a limit", guard.Deletes{Keyed: true, Stored: 9, Missing: 2, Limit: config.Rows(1)}, false, "table t would"},
+		{"cut inside a row", guard.Deletes{Keyed: true, Stored: 100, Missing: 67, Unkeyed: 1}, false, "table t would lose 66"},
 		{"no key, replaced", guard.Deletes{Stored: 1000, Missing: 1000, Written: 950, Unkeyed: 4}, true, ""},
 		{"no key, cut short", guard.Deletes{Stored: 1000, Missing: 1000, Written: 800}, false, "table t would lose 200"},
 	} {
@@ -79,7 +80,7 @@ func TestARowThatMayBeInTheFileIsNotDeleted(t *testing.T) {
 	for want, deletes := range map[string]guard.Deletes{
 		"the key of 1 rejected line could not be read":     {Unkeyed: 1},
 		"2 rejected lines did not get through the stages":  {Unkeyed: 2, HasStages: true},
-		"dropped records only because they omit its field": {Undecided: true},
+		"dropped records only because they omit its field": {Undecided: 1},
 	} {
 		deletes.Keyed = true
 		deletes.Stored = 100

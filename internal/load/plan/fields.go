@@ -121,6 +121,7 @@ func (p *Plan) mapField(job Job, c *candidate, chosen batcher.Column) {
 	for i, e := range c.files {
 		converter := c.field.Binding.Converter
 		converter.Column = column
+		converter.Column.UniformTimes = p.Metadata.UniformTimes && column.StoresAsGiven
 		converter.Spelling = e.spelling
 		p.Converters[i] = append(p.Converters[i], converter)
 		p.noteReading(job, e, converter)

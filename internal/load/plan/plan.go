@@ -73,9 +73,10 @@ func Make(job Job) (*Plan, error) {
 		Strategy: chooseStrategy(target, job.Intent),
 		Stored:   target.Stored,
 		Definition: &sink.Definition{
-			Columns: slices.Clone(target.Stored.Columns),
-			Keys:    target.Stored.Keys,
-			Locator: target.Stored.Locator,
+			Columns:        slices.Clone(target.Stored.Columns),
+			Keys:           target.Stored.Keys,
+			Locator:        target.Stored.Locator,
+			SelfReferences: target.Stored.SelfReferences,
 		},
 		Metadata: target.Metadata.Clone(),
 		Undo:     catalog.Undo{Spellings: target.Metadata.Spellings()},
@@ -123,6 +124,11 @@ func Outline(target *resolve.Target) *Plan {
 		Definition: target.Stored,
 		Metadata:   target.Metadata,
 	}
+}
+
+// AltersKey reports whether a column of the key is among the altered ones.
+func (p *Plan) AltersKey() bool {
+	return slices.ContainsFunc(p.Key.Positions, func(position int) bool { return slices.Contains(p.Altered, position) })
 }
 
 // addColumn adds a column at the end of the table, and returns its position.

@@ -9,7 +9,8 @@ import (
 type Strategy struct {
 	// Creates is set if the table does not exist yet.
 	Creates bool
-	// InBulk is set if rows go straight into the new table, and never become changes.
+	// InBulk is set if rows go straight into the new table, and never become changes. That path cannot
+	// set aside a row that the database refuses.
 	InBulk bool
 	// StartsEmpty is set if the table has no rows. Undo then needs only a digest of what the run leaves.
 	StartsEmpty bool
@@ -35,7 +36,7 @@ const (
 func chooseStrategy(target *resolve.Target, intent Intent) Strategy {
 	s := Strategy{
 		Creates:        !target.Exists,
-		InBulk:         !target.Exists && target.Policy.CreatesInBulk,
+		InBulk:         !target.Exists && target.Policy.CreatesInBulk && !target.Dialect.Traits().RefusesText,
 		StartsEmpty:    !target.HasRows,
 		Keyed:          intent.Key != nil,
 		DeletesMissing: intent.Mode == config.Sync || intent.Mode == config.Replace,

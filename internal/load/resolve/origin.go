@@ -27,6 +27,8 @@ type Policy struct {
 	LimitsRejects bool
 	// CreatesInBulk is set if a new table takes the bulk path, on which a row that the database refuses fails the run.
 	CreatesInBulk bool
+	// KeepsOffsets is set if the run stores how far it has read, so that creating the table must not reset that.
+	KeepsOffsets bool
 	// Advises is set if the run ends with notes on what the user may not have meant.
 	Advises bool
 	// Place turns a row's line into the values of the system columns for its partition and its line.

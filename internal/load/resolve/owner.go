@@ -60,6 +60,7 @@ func (t *Target) chooseOwner(defaults catalog.SystemColumns) error {
 		}
 		t.Metadata.Reset()
 		t.Metadata.System = system
+		t.Metadata.UniformTimes = true
 	} else if t.Metadata.System != nil && !describes(t.Metadata, t.Stored) {
 		t.Metadata.Reset()
 	}

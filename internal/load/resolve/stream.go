@@ -21,6 +21,7 @@ func (stream) policy() Policy {
 		RejectsStrayFields: true,
 		DefaultType:        batcher.TypeText, // Text changes no value.
 		NeverScans:         true,
+		KeepsOffsets:       true,
 		Place: func(line int64) (batcher.Value, int64) {
 			partition, offset := reader.MessagePlace(line)
 			return batcher.IntegerValue(int64(partition)), offset

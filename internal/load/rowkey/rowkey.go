@@ -39,6 +39,19 @@ func AppendPart(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	return dst
 }
 
+// AppendForm appends a key that a sink.Collation has given its form. Even an empty form makes a key.
+func AppendForm(dst []byte, form batcher.Value) []byte { return append(append(dst, 1), form.Data()...) }
+
+// FormHasher keys rows that have the form of their key at a position.
+func FormHasher(position int, hash Hash) engine.Hasher {
+	return func(*batcher.Schema) engine.HashFunc {
+		return func(dst []byte, row batcher.Row) ([]byte, uint64) {
+			key := AppendForm(dst, row.Value(position))
+			return key, hash(key[len(dst):])
+		}
+	}
+}
+
 // ID returns the id that a group's key asks for: the top 63 bits of its hash.
 func ID(group *engine.Group) int64 { return int64(binary.BigEndian.Uint64(group.Key) >> 1) }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/sink"
 )
 
 // Key reads the key from the rows of the files. It never changes once it is made.
@@ -21,6 +22,8 @@ type Key struct {
 	From  catalog.KeySource
 	Parts []KeyPart
 	Hash  rowkey.Hash
+	// Collation is nil unless the table takes keys that are spelt differently for the same.
+	Collation sink.Collation
 
 	// since is the line on which a key that nobody named came into view. Earlier rows have none.
 	since int64
@@ -132,9 +135,29 @@ func (k *Key) isIrregular(row batcher.Row, mayBePadded bool) bool {
 	return filled > 0 && filled < len(k.Parts) && row.Line() >= k.since
 }
 
-// Hasher is an engine.Hasher for the rows of the files. A row with no usable key is put under its order, which keeps
+// AddConverted adds a row of the converted values that a staged row has for the key, unless one does not convert.
+func (k *Key) AddConverted(out *batcher.Batch, row batcher.Row, scratch *[]byte) error {
+	out.Begin(0, nil, len(k.Parts))
+	for i := range k.Parts {
+		part := &k.Parts[i]
+		v := k.Trim(row.Value(part.Field))
+		if !v.Missing() {
+			var err error
+			*scratch = (*scratch)[:0]
+			if v, err = Convert(&part.Converter, v, scratch); err != nil {
+				out.Abandon()
+				return err
+			}
+		}
+		out.Set(i, v)
+	}
+	out.End()
+	return nil
+}
+
+// hasher is an engine.Hasher for the rows of the files. A row with no usable key is put under its order, which keeps
 // an append in file order and a bad row on its own.
-func (k *Key) Hasher(*batcher.Schema) engine.HashFunc {
+func (k *Key) hasher(*batcher.Schema) engine.HashFunc {
 	var scratch []byte
 	return func(dst []byte, row batcher.Row) ([]byte, uint64) {
 		key, filled := dst, 0

@@ -74,6 +74,8 @@ func (s *stager) normaliseField(
 		return values, nil
 	}
 
+	s.connection.Lock()
+	defer s.connection.Unlock()
 	answers, err := s.job.Table.Normalise(ctx, l.fields[field].Binding.Converter.Column, texts)
 	if err != nil {
 		return nil, err

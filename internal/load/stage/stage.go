@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 
 	"github.com/loader/loader/batcher"
@@ -96,6 +97,9 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		HasIrregularKeys: s.sawIrregularKey.Load(),
 		Notes:            notes,
 	}
+	if s.collator != nil {
+		result.Key.Collation = s.collator.collation
+	}
 	if s.binder.Exports {
 		system := columns.Quoted(job.Target.Metadata.System.Names())
 		result.Notes = append(result.Notes, fmt.Sprintf("left out %s, which the loader fills in itself", system))
@@ -120,6 +124,9 @@ type stager struct {
 	headers  map[string]string
 	binder   *columns.Binder
 	profiler *columns.Profiler
+	collator *collator
+	// connection makes the stages that ask the database take turns.
+	connection sync.Mutex
 
 	layout          atomic.Pointer[layout]
 	sawIrregularKey atomic.Bool
@@ -129,6 +136,7 @@ func newStager(job Job) *stager {
 	target, input := job.Target, job.Pipeline.Reader
 	s := &stager{
 		job:      job,
+		collator: newCollator(job),
 		headers:  maps.Clone(target.Metadata.Headers),
 		profiler: columns.NewProfiler(target.Rules, len(input.Files())),
 	}
@@ -163,11 +171,21 @@ func (s *stager) partition(ctx context.Context) *engine.Sorted {
 	if hasNativeTypes(s.job.Target.Stored) {
 		rows = rows.Call("respell", func(b *batcher.Batch) (*batcher.Batch, error) { return s.normalise(ctx, b) })
 	}
-	return rows.
-		Map("profile", s.profile).
-		PartitionBy("partition by key", func(schema *batcher.Schema) engine.HashFunc {
-			return s.layout.Load().key.Hasher(schema)
+	rows = rows.Map("profile", s.profile)
+	if s.collator == nil {
+		return rows.PartitionBy(partitionStage, func(schema *batcher.Schema) engine.HashFunc {
+			return s.layout.Load().key.hasher(schema)
 		})
+	}
+	return partitionByForm(rows, s.job.Hash, func(b *batcher.Batch) error {
+		s.connection.Lock()
+		defer s.connection.Unlock()
+		key, err := s.collator.key(ctx, s.layout.Load())
+		if err != nil {
+			return err
+		}
+		return key.encodeForms(ctx, b)
+	})
 }
 
 // mayAppendOnce reports whether the run may turn out to have no key, and so to need its files' digests.

@@ -3,7 +3,6 @@ package undo
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -30,21 +29,21 @@ func latestFirst(*batcher.Schema) engine.KeyFunc {
 
 // invertFirstLoad deletes every row, if they are still those that the run left.
 func invertFirstLoad(ctx context.Context, graph *engine.Graph, t *target, inverses *engine.Sorted) error {
-	first := t.run.Undo.First
-	digest := &change.Digest{Content: t.withAddedColumns(t.storedContent(change.AllColumns))}
-	want := first.Digest
-	isVolatile := func(c batcher.Column) bool { return !t.isSteady(c) }
-	if first.Loaded != nil && slices.ContainsFunc(t.definition.Columns, isVolatile) {
-		digest.Content = t.storedContent(func(c batcher.Column) bool { return slices.Contains(first.Loaded, c.Name) })
-		want = first.LoadedDigest
+	digest := &change.Digest{Content: t.comparedContent()}
+	want := t.run.Undo.First.Digest
+	if t.comparesLoadedOnly() {
+		want = t.run.Undo.First.LoadedDigest
 	}
 
+	var text []byte
 	deletion := change.Draft{Op: sink.Delete}
 	err := t.scan(graph).Each(ctx, "check rows", func(b *batcher.Batch) error {
 		digest.Add(b)
 		out := batcher.New(nil)
 		defer out.Release()
 		for _, row := range b.Rows {
+			text = digest.Content.Append(text[:0], row)
+			deletion.Raw = appendFingerprint(deletion.Raw[:0], text)
 			deletion.Tag++
 			deletion.Locator = t.appendLocator(deletion.Locator[:0], row)
 			deletion.Pack(out)

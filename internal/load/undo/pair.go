@@ -37,7 +37,7 @@ func byContent(*batcher.Schema) engine.KeyFunc {
 // pair completes each of the written rows' inverses with the locator of a stored row, and adds it to inverses.
 // It refuses if a written row has no stored row of the same content.
 func pair(ctx context.Context, t *target, written *engine.Sorted, rows engine.Stream, inverses *engine.Sorted) error {
-	content := t.withAddedColumns(t.storedContent(t.isSteady))
+	content := t.comparedContent()
 	found := change.Draft{Order: storedOrder}
 	err := rows.Each(ctx, "read rows", func(b *batcher.Batch) error {
 		out := batcher.New(nil)
@@ -90,7 +90,7 @@ func (p *pairer) Combine(out *batcher.Batch, group *engine.Group, _ batcher.Row)
 		inverse := p.waiting[last].Draft(&p.inverseValues)
 		p.waiting = p.waiting[:last]
 		inverse.Locator = change.Packed(row).Draft(&p.storedValues).Locator
-		inverse.Raw = nil
+		inverse.Raw = appendFingerprint(nil, inverse.Raw)
 		inverse.Pack(out)
 	}
 	if !group.More && len(p.waiting) > 0 {

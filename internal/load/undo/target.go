@@ -21,6 +21,8 @@ type target struct {
 	metadata   *catalog.TableMetadata
 	// positions says where each of the run's columns is now, or -1 for a hidden one.
 	positions []int
+	// address is the position of a hidden column that a restored row gets back, or -1.
+	address int
 }
 
 func newTarget(ctx context.Context, locked catalog.Locked, run *catalog.Run) (*target, error) {
@@ -33,6 +35,7 @@ func newTarget(ctx context.Context, locked catalog.Locked, run *catalog.Run) (*t
 	}
 
 	t := &target{run: run, table: locked.Table, definition: definition, metadata: locked.Metadata}
+	t.address = slices.IndexFunc(definition.Columns, func(c batcher.Column) bool { return c.Restorable })
 	for _, c := range run.Undo.Columns {
 		position := definition.Index(c.Name)
 		if position < 0 && !c.Hidden {
@@ -68,6 +71,24 @@ func (t *target) storedContent(include func(batcher.Column) bool) change.Content
 	return content
 }
 
+// comparedContent describes the values by which a stored row is told to be as the run left it.
+func (t *target) comparedContent() change.Content {
+	if t.comparesLoadedOnly() {
+		return t.storedContent(func(c batcher.Column) bool { return slices.Contains(t.run.Undo.First.Loaded, c.Name) })
+	}
+	if t.run.Undo.First != nil {
+		return t.withAddedColumns(t.storedContent(change.AllColumns))
+	}
+	return t.withAddedColumns(t.storedContent(t.isSteady))
+}
+
+// comparesLoadedOnly reports whether the run was a first load, and triggers write columns that its files did not.
+func (t *target) comparesLoadedOnly() bool {
+	first := t.run.Undo.First
+	isVolatile := func(c batcher.Column) bool { return !t.isSteady(c) }
+	return first != nil && first.Loaded != nil && slices.ContainsFunc(t.definition.Columns, isVolatile)
+}
+
 // withAddedColumns makes a value in a column that was added after the run count as an edit.
 func (t *target) withAddedColumns(content change.Content) change.Content {
 	for i, c := range t.definition.Columns {
@@ -85,8 +106,13 @@ func (t *target) lastingKey() []int {
 		number := slices.Index(t.positions, position)
 		return number < 0 || t.isRetyped(number)
 	}
-	for _, key := range slices.Concat([][]int{t.definition.Locator}, t.definition.Keys) {
-		if !slices.ContainsFunc(key, isUnusable) {
+	if !slices.ContainsFunc(t.definition.Locator, isUnusable) {
+		return t.definition.Locator
+	}
+	// The index of a collated key may be of no use to a lookup by exact value.
+	isCollated := func(position int) bool { return t.definition.Columns[position].Collated }
+	for _, key := range t.definition.Keys {
+		if !slices.ContainsFunc(key, isUnusable) && !slices.ContainsFunc(key, isCollated) {
 			return key
 		}
 	}
@@ -107,6 +133,9 @@ func (t *target) restore(values, old []batcher.Value) {
 	for number, v := range old {
 		position := t.positions[number]
 		if position < 0 {
+			if t.address >= 0 && !v.Missing() {
+				values[t.address] = v
+			}
 			continue
 		}
 		if !v.Missing() && t.isRetyped(number) && t.definition.Columns[position].Type == batcher.TypeText {

@@ -6,11 +6,8 @@ package undo
 
 import (
 	"context"
-	"errors"
 
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
@@ -76,24 +73,24 @@ func undo(ctx context.Context, job Job, locked catalog.Locked, report *catalog.R
 		return err
 	}
 
-	writer := &change.Writer{Table: locked.Table, Definition: t.definition, Cascade: job.Cascade}
-	writer.Recorder.Overwritten = t.markVolatile
+	restorer := newRestorer(graph, t, job.Cascade)
+	writer := restorer.writer
 	if job.DryRun {
 		writer.Recorder.Preview = &catalog.Preview{Run: report.Run, Limit: job.Samples}
 	} else if run.Undo.First == nil {
 		writer.Recorder.Journal = catalog.NewJournal(locked.Tx, report.Number)
 	}
-	err = write(ctx, graph, writer, inverses)
-	if stuck, ok := errors.AsType[*change.StuckError](err); ok {
-		return fault.Refused("cannot restore the rows that run %d changed: %w", run.Number, stuck)
+	if err := restorer.run(ctx, inverses); err != nil {
+		return err
 	}
 
+	report.Notes = restorer.notes()
 	report.Counts = writer.Counts
 	report.Read = report.Inserted + report.Updated + report.Unchanged
 	if job.DryRun {
 		report.Changes = writer.Recorder.Preview.Diffs
 	}
-	return err
+	return nil
 }
 
 // findRun reads a run's record under its table's lock, and refuses one that cannot be undone.
@@ -128,18 +125,10 @@ func checkRun(run *catalog.Run, table string) error {
 		return fault.Refused("run %d has been undone already, by run %d", run.Number, run.UndoneBy)
 	case run.Table != table:
 		return fault.Refused("the search path now leads to table %s, and run %d was on another", table, run.Number)
+	case run.Undo.Diverted > 0:
+		return fault.Refused("a trigger stored rows of run %d outside table %s, where undo cannot follow", run.Number, table)
 	case run.Expired:
 		return fault.Refused("the undo data of run %d is no longer kept (see --keep-runs)", run.Number)
 	}
 	return nil
-}
-
-// write applies the inverses. Every one must happen, so one that is refused is tried again after the others.
-func write(ctx context.Context, graph *engine.Graph, writer *change.Writer, inverses *engine.Sorted) error {
-	blocked := change.NewBacklog(graph)
-	apply := func(chunk []change.Change) error { return writer.Apply(ctx, chunk, blocked.Hold) }
-	if err := change.NewChunker(inverses.Rows(), apply).Run(ctx); err != nil {
-		return err
-	}
-	return blocked.Clear(ctx, writer)
 }

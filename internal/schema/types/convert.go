@@ -312,6 +312,9 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	asRead := m
 	m.timed = column.Type != batcher.TypeDate
 	m.zoned = m.zoned || column.Type == batcher.TypeTimestampTZ
+	if m.timed && column.UniformTimes {
+		return batcher.DataValue(batcher.Text, grow(scratch, m.appendUniform)), nil
+	}
 	if !m.iso || m != asRead || m.timed && !column.StoresAsGiven {
 		text = grow(scratch, m.appendISO)
 	}

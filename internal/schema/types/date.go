@@ -94,6 +94,23 @@ func (m moment) appendISO(dst []byte) []byte {
 	}
 }
 
+// appendUniform writes a time so that such texts sort as the times do, and beside those of SQL's own functions.
+// It has a space and not a T, and +00:00 and not Z, which would sort after a fraction of the same second.
+func (m moment) appendUniform(dst []byte) []byte {
+	t := m.time().UTC()
+	if t.Year() < 1 || t.Year() > 9999 { // Only its own offset keeps it within the years that can be written.
+		return m.appendISO(dst)
+	}
+	start := len(dst)
+	dst = t.AppendFormat(dst, time.RFC3339Nano)
+	dst[start+len(time.DateOnly)] = ' '
+	dst = dst[:len(dst)-1]
+	if m.zoned {
+		dst = append(dst, "+00:00"...)
+	}
+	return dst
+}
+
 // dateScanner reads a date from left to right. Its methods consume what they match.
 type dateScanner struct{ rest []byte }
 

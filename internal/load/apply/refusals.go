@@ -1,0 +1,123 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/sink"
+)
+
+// Refused holds the rows that were folded from several lines and that the database refused.
+// An earlier line of the same key may yet be good.
+type Refused struct {
+	Rows *engine.Sorted
+	// Duplicates counts the lines that these rows had won over.
+	Duplicates int64
+}
+
+// refusals sorts out the changes that the database refuses.
+type refusals struct {
+	job Job
+	// deletes must happen, so they wait for the other changes.
+	deletes *change.Backlog
+	// orphans are rows whose parent may come later in the same files.
+	orphans *change.Backlog
+	// again is nil once there is no other try to come.
+	again *Refused
+
+	// rejected holds the rejects of the chunk in hand.
+	rejected *batcher.Batch
+	counts   stage.Rejects
+}
+
+func newRefusals(job Job) *refusals {
+	return &refusals{
+		job:      job,
+		deletes:  change.NewBacklog(job.Graph),
+		orphans:  change.NewBacklog(job.Graph),
+		again:    &Refused{Rows: job.Graph.Collect("refused keys", job.Plan.Key.Keyer)},
+		rejected: batcher.New(nil),
+	}
+}
+
+// add is a change.RefusedFunc.
+func (r *refusals) add(c change.Change, refusal sink.Outcome) error {
+	switch {
+	case c.Op == sink.Delete:
+		return r.deletes.Hold(c, refusal)
+	case refusal.LacksParent && len(r.job.Plan.Definition.SelfReferences) > 0:
+		return r.orphans.Hold(c, refusal)
+	case r.deservesAnotherTry(c):
+		return r.tryAgain(c)
+	}
+	r.reject(c, refusal.Refusal)
+	return nil
+}
+
+// A change's tag is the number of lines that were folded into it.
+func (r *refusals) deservesAnotherTry(c change.Change) bool { return r.again != nil && c.Tag > 1 }
+
+func (r *refusals) tryAgain(c change.Change) error {
+	r.again.Duplicates += c.Tag - 1
+	return r.again.Rows.Add(&batcher.Batch{Rows: []batcher.Row{c.Values}})
+}
+
+func (r *refusals) reject(c change.Change, reason string) {
+	line := c.Values.Line()
+	r.rejected.Reject(line, c.Values.Raw(), reason)
+	r.counts.Add(r.job.Staged.FileOf(line), 1)
+}
+
+// flush hands the rejects on, and fails if there are too many by now.
+func (r *refusals) flush() error {
+	if err := r.job.Graph.KeepRejects(r.rejected); err != nil {
+		return err
+	}
+	return r.job.CheckRejects(r.counts)
+}
+
+// retry applies the changes that have waited for the others.
+func (r *refusals) retry(ctx context.Context, rows *change.Writer) error {
+	if err := r.orphans.Retry(ctx, rows); err != nil {
+		return err
+	}
+	err := r.deletes.Clear(ctx, rows)
+	if stuck, ok := errors.AsType[*change.StuckError](err); ok {
+		return fmt.Errorf("cannot delete the rows that the file lacks: %w", stuck)
+	}
+	return err
+}
+
+// takeAgain returns the rows that deserve another try. The other orphans go on waiting, since it may bring their parents.
+func (r *refusals) takeAgain(ctx context.Context) (Refused, error) {
+	err := r.orphans.Drain(ctx, func(chunk []change.Change) error {
+		for _, c := range chunk {
+			keep := func(c change.Change) error { return r.orphans.HoldDraft(c.Draft()) }
+			if r.deservesAnotherTry(c) {
+				keep = r.tryAgain
+			}
+			if err := keep(c); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	again := *r.again
+	r.again = nil
+	return again, err
+}
+
+// rejectOrphans gives up on the rows whose parents never came.
+func (r *refusals) rejectOrphans(ctx context.Context) error {
+	return r.orphans.Drain(ctx, func(chunk []change.Change) error {
+		for _, c := range chunk {
+			r.reject(c, c.Reason)
+		}
+		return r.flush()
+	})
+}
