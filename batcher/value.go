@@ -1,5 +1,3 @@
-// Package batcher defines what flows between stages: batches of rows, each row
-// with its line number, its source text and its values.
 package batcher
 
 import (
@@ -12,7 +10,7 @@ import (
 // Kind says what a Value holds.
 type Kind uint8
 
-// The numbers must not change: undo data stores them, and the C code for SQLite repeats them.
+// The numbers must not change: undo data stores them, and a sink's C code repeats them.
 const (
 	Absent  Kind = iota // the record has no such field, which is not the same as Null
 	Null                // JSON null or SQL NULL
@@ -96,4 +94,5 @@ func (v Value) AppendText(dst []byte) []byte {
 	}
 }
 
+// String returns what AppendText appends.
 func (v Value) String() string { return string(v.AppendText(nil)) }

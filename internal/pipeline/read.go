@@ -3,55 +3,105 @@ package pipeline
 import (
 	"cmp"
 	"errors"
-	"maps"
+	"os"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/reader"
+	"github.com/loader/loader/reader/formats"
 )
 
-// newReader returns a reader of the input's files. The options give what Input does not.
-func (s Runtime) newReader(spec Spec, options reader.Options) (*reader.Reader, error) {
-	in := spec.Input
-	if len(in.Files) == 0 {
+// read starts the pipeline with the stage that reads its files.
+func (p *Pipeline) read(spec Spec, options Options) error {
+	r, err := p.runtime.newReader(spec, options.Options)
+	if err != nil {
+		return err
+	}
+	p.Reader = r
+	p.Rows = engine.Read(p.graph, "read "+p.Name(), r.Chunks, func(chunk reader.Chunk) (*batcher.Batch, error) {
+		b, err := chunk.Parse()
+		if err != nil {
+			return nil, err
+		}
+		p.Counts.addParsed(b)
+		return b, p.FailIfStrict(b)
+	})
+	return nil
+}
+
+// newReader returns a reader of the spec's files. The options give what the spec and the budget do not.
+func (r Runtime) newReader(spec Spec, options reader.Options) (*reader.Reader, error) {
+	if len(spec.Files) == 0 {
 		return nil, fault.Usage("name a file to read, or - for standard input")
 	}
-	options.Format, options.Encoding, options.Skip, options.NoHeader = reader.Format(in.Format), in.Encoding, in.Skip, in.NoHeader
-	options.Footer = in.Footer
-	options.Delimiter, options.Quote, options.Escape = byte(in.Delimiter), (*byte)(in.Quote), (*byte)(in.Escape)
-	if in.Escape != nil && *in.Escape == *cmp.Or(in.Quote, new(config.Char('"'))) {
-		options.Escape = new(byte) // a quote that escapes a quote is plain doubling
+	var sources []reader.Source
+	for _, name := range spec.Files {
+		source, err := r.source(spec, name)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
 	}
-	options.MaxRecord, options.BatchRows, options.BatchBytes, options.Stdin = int(in.MaxRecord), cmp.Or(s.Budget.BatchSize, options.BatchRows), s.Budget.BatchBytes(), spec.Stdin
-	sources, err := s.sources(in, spec.Sources)
+
+	opened, err := reader.New(sources, r.readerOptions(spec.Input, options))
+	if _, isUsage := errors.AsType[*reader.OptionError](err); isUsage {
+		return nil, fault.Usage("%w", err)
+	}
+	return opened, err
+}
+
+// source returns what a name stands for: a source that the job was given, standard input, a URL or a local file.
+func (r Runtime) source(spec Spec, name string) (reader.Source, error) {
+	if given, ok := spec.Sources[name]; ok {
+		return given, nil
+	}
+	if name == "-" {
+		stdin := spec.Stdin
+		if stdin == nil {
+			stdin = os.Stdin
+		}
+		return reader.FromReader("standard input", stdin), nil
+	}
+	remote, isRemote, err := r.OpenRemote(name, r.Remote)
 	if err != nil {
 		return nil, err
 	}
-	options.Sources = sources
-	r, err := reader.New(in.Files, options)
-	if errors.Is(err, reader.ErrUnknownEncoding) {
-		err = fault.Usage("--encoding: %w", err)
+	if isRemote {
+		return remote, nil
 	}
-	return r, err
+	return reader.FromPath(name), nil
 }
 
-// sources adds the input's topics and objects to those that were given.
-func (s Runtime) sources(in config.Input, given map[string]reader.Source) (map[string]reader.Source, error) {
-	sources := map[string]reader.Source{}
-	maps.Copy(sources, given)
-	for _, name := range in.Files {
-		if _, known := given[name]; !known {
-			source, isRemote, err := s.OpenRemote(name, s.Remote)
-			if err != nil {
-				return nil, err
-			}
-			if isRemote {
-				sources[name] = source
-			}
-		}
-		if sources[name].Messages != nil && (in.Format == config.CSV || in.Encoding != "") {
-			return nil, fault.Usage("a message is a JSON object or, with --format lines, plain text, and is in UTF-8")
-		}
+// readerOptions completes the options from the input's settings and the budget.
+func (r Runtime) readerOptions(in config.Input, options reader.Options) reader.Options {
+	if options.Formats == nil {
+		options.Formats = formats.All()
 	}
-	return sources, nil
+	options.Format = string(in.Format)
+	options.Encoding = in.Encoding
+	options.Skip = in.Skip
+	options.Footer = in.Footer
+	options.NoHeader = in.NoHeader
+	options.Delimiter = byte(in.Delimiter)
+	options.Quote = (*byte)(in.Quote)
+	options.Escape = escapeOf(in)
+	options.MaxRecord = int(in.MaxRecord)
+
+	options.BatchRows = cmp.Or(r.Budget.BatchSize, options.BatchRows)
+	options.BatchBytes = r.Budget.BatchBytes()
+	options.TempDir = r.Budget.TempDir
+	return options
+}
+
+func escapeOf(in config.Input) *byte {
+	quote := config.Char('"')
+	if in.Quote != nil {
+		quote = *in.Quote
+	}
+	if in.Escape != nil && *in.Escape == quote {
+		return new(byte) // A quote that escapes a quote is plain doubling, which needs no escape.
+	}
+	return (*byte)(in.Escape)
 }
