@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/sink"
 )
 
 // seeAsText is see, and checks that no cell or name has become markup.
@@ -88,7 +89,7 @@ func TestConsoleSignsInAndFollowsRuns(t *testing.T) {
 	b.see("Nothing has been loaded yet", "SQLite")
 	b.same(b.eval("location.hash"), "#/")
 
-	blocker := must(b.DB.Begin(t.Context(), "t"))
+	blocker := must(b.DB.Begin(t.Context(), sink.TxOptions{Lock: []string{"t"}}))
 	defer blocker.Close()
 	b.eval(`fetch("api/v1/runs?name=live.csv", {method: "POST", body: "sku\na\n"})`)
 	b.see("live.csv", "Cancel")

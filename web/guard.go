@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -13,10 +12,13 @@ import (
 	"strings"
 )
 
+const contentSecurityPolicy = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'"
+
 func secureHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
-		h.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'")
+		h.Set("Content-Security-Policy", contentSecurityPolicy)
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("Referrer-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
@@ -24,79 +26,111 @@ func secureHeaders(next http.Handler) http.Handler {
 	})
 }
 
+var errOtherOrigin = withStatus(http.StatusForbidden, "requests from other origins are refused")
+
+func unknownHost(name string) error {
+	return withStatus(http.StatusForbidden, "the host name %q is not known (add it with --allow-host)", name)
+}
+
+// checkOrigin keeps other sites' pages from using a browser to reach the daemon.
+func (a *api) checkOrigin(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if name := hostname(r.Host); !a.isKnownHost(name) {
+			a.fail(&response{ResponseWriter: w}, r, unknownHost(name))
+			return
+		}
+		if !a.isOwnOrigin(r) {
+			a.fail(&response{ResponseWriter: w}, r, errOtherOrigin)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// hostname returns a host in lower case, with no port and no final dot.
 func hostname(host string) string {
-	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
+	address := url.URL{Host: host}
+	return strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")
 }
 
-func (s *server) isNamed(host string) bool {
-	return slices.ContainsFunc(s.AllowHost, func(allowed string) bool { return hostname(allowed) == hostname(host) })
+// isKnownHost stops DNS rebinding, in which another site points its own name at this machine. An IP address is always
+// allowed, since it cannot be pointed elsewhere.
+func (a *api) isKnownHost(name string) bool {
+	if _, err := netip.ParseAddr(name); err == nil {
+		return true
+	}
+	isListenHost := name != "" && name == hostname(a.daemon.Listen)
+	if name == "localhost" || isListenHost {
+		return true
+	}
+	return slices.ContainsFunc(a.daemon.AllowHost, func(allowed string) bool { return hostname(allowed) == name })
 }
 
-// knowsHost keeps out a page whose own name has been pointed at this machine. An address cannot be pointed.
-func (s *server) knowsHost(host string) bool {
-	name := hostname(host)
-	_, err := netip.ParseAddr(name)
-	return err == nil || name == "localhost" || name != "" && name == hostname(s.Listen) || s.isNamed(host)
-}
-
-// isOwnOrigin allows a named host on its usual port too, since a proxy may have replaced the Host header.
-func (s *server) isOwnOrigin(r *http.Request) bool {
+// isOwnOrigin reports whether a request is from the console's own page, or from no page at all.
+func (a *api) isOwnOrigin(r *http.Request) bool {
 	if site := r.Header.Get("Sec-Fetch-Site"); site != "" && site != "same-origin" && site != "none" {
-		return r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Mode") == "navigate" // a link to the console
+		// Another site may link to the console, and do no more.
+		return r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Mode") == "navigate"
 	}
 	if r.Header.Get("Origin") == "" {
 		return true
 	}
+
 	origin, err := url.Parse(r.Header.Get("Origin"))
-	return err == nil && origin.Host != "" && (strings.EqualFold(origin.Host, r.Host) || slices.Contains(s.AllowHost, origin.Host))
-}
-
-func (s *server) checkOrigin(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !s.knowsHost(r.Host):
-			s.fail(&response{ResponseWriter: w}, r, statusError{http.StatusForbidden, fmt.Sprintf("the host name %q is not known (add it with --allow-host)", hostname(r.Host))})
-		case !s.isOwnOrigin(r):
-			s.fail(&response{ResponseWriter: w}, r, statusError{http.StatusForbidden, "requests from other origins are refused"})
-		default:
-			next.ServeHTTP(w, r)
-		}
-	})
-}
-
-// session returns the cookie that stands for the token, which a link to an export needs.
-// Cookies ignore ports, so each token has one of its own name.
-func (s *server) session() *http.Cookie {
-	mac := hmac.New(sha256.New, []byte(s.Token))
-	mac.Write([]byte("session"))
-	sum := hex.EncodeToString(mac.Sum(nil))
-	return &http.Cookie{Name: "loader_" + sum[:8], Value: sum[8:], Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode}
-}
-
-func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
-
-func (s *server) isSignedIn(r *http.Request) bool {
-	if scheme, token, given := strings.Cut(r.Header.Get("Authorization"), " "); given && strings.EqualFold(scheme, "Bearer") {
-		return same(token, s.Token)
+	if err != nil || origin.Host == "" {
+		return false
 	}
-	want := s.session()
-	cookie, err := r.Cookie(want.Name)
-	return err == nil && same(cookie.Value, want.Value)
+	// An allowed host on its usual port counts too, since a proxy may have replaced the Host header.
+	return strings.EqualFold(origin.Host, r.Host) || slices.Contains(a.daemon.AllowHost, origin.Host)
 }
 
-func (s *server) checkToken(next http.Handler) http.Handler {
+var errBadToken = withStatus(http.StatusUnauthorized,
+	"the token is missing or wrong (send it as Authorization: Bearer TOKEN)")
+
+func (a *api) checkToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.Token == "" || s.isSignedIn(r) {
-			next.ServeHTTP(w, r)
+		if a.daemon.Token != "" && !a.isSignedIn(r) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			a.fail(&response{ResponseWriter: w}, r, errBadToken)
 			return
 		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		s.fail(&response{ResponseWriter: w}, r, statusError{http.StatusUnauthorized, "the token is missing or wrong (send it as Authorization: Bearer TOKEN)"})
+		next.ServeHTTP(w, r)
 	})
 }
 
-func (s *server) signIn(w http.ResponseWriter, r *request) error {
-	cookie := s.session()
+func (a *api) isSignedIn(r *http.Request) bool {
+	scheme, token, found := strings.Cut(r.Header.Get("Authorization"), " ")
+	if found && strings.EqualFold(scheme, "Bearer") {
+		return equalSecrets(token, a.daemon.Token)
+	}
+
+	want := a.sessionCookie()
+	cookie, err := r.Cookie(want.Name)
+	if err != nil {
+		return false
+	}
+	return equalSecrets(cookie.Value, want.Value)
+}
+
+func equalSecrets(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// sessionCookie returns the cookie that stands for the token, since a link to an export cannot send a header.
+// Its name depends on the token, because daemons on different ports of one host share their cookies.
+func (a *api) sessionCookie() *http.Cookie {
+	mac := hmac.New(sha256.New, []byte(a.daemon.Token))
+	mac.Write([]byte("session"))
+	sum := hex.EncodeToString(mac.Sum(nil))
+	return &http.Cookie{
+		Name:     "loader_" + sum[:8],
+		Value:    sum[8:],
+		Path:     a.prefix + "/",
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+	}
+}
+
+func (a *api) signIn(w http.ResponseWriter, r *request) error {
+	cookie := a.sessionCookie()
 	cookie.Secure = strings.HasPrefix(r.Header.Get("Origin"), "https:")
 	http.SetCookie(w, cookie)
 	w.WriteHeader(http.StatusNoContent)

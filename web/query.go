@@ -9,15 +9,21 @@ import (
 	"github.com/loader/loader/web/internal/browse"
 )
 
-const maxStatement = 1 << 20
+const maxStatementBytes = 1 << 20
 
-func (s *server) query(w http.ResponseWriter, r *request) error {
+// query runs a statement from the console's SQL page.
+func (a *api) query(w http.ResponseWriter, r *request) error {
 	var body struct {
 		SQL string `json:"sql"`
 	}
-	if err := json.NewDecoder(limitedBody(w, r, maxStatement)).Decode(&body); err != nil {
+	if err := json.NewDecoder(limitedBody(w, r, maxStatementBytes)).Decode(&body); err != nil {
 		return fault.Usage(`the body must be JSON, as in {"sql": "SELECT 1"}: %w`, err)
 	}
-	found, err := browse.Ask(r.Context(), s.ConsoleDB, body.SQL, s.QueryRows, time.Duration(s.QueryTimeout))
-	return answer(w, found, err)
+
+	timeout := time.Duration(a.daemon.QueryTimeout)
+	result, err := browse.RunStatement(r.Context(), a.daemon.ConsoleDB, body.SQL, a.daemon.QueryRows, timeout)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, result)
 }

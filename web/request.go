@@ -1,8 +1,8 @@
 package web
 
 import (
-	"context"
-	"maps"
+	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,84 +15,63 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 )
 
-// request reads a request's parameters. Its first error sticks.
+// request is an HTTP request with methods that read its parameters. They keep their first mistake in err, so that a
+// handler can read them all and then check once.
 type request struct {
 	*http.Request
 	params url.Values
 	err    error
 }
 
-type handler func(http.ResponseWriter, *request) error
+// parseParams reads the query string. Only the API is strict about names: a probe or a scraper may add its own.
+func parseParams(u *url.URL, allowed []string) (url.Values, error) {
+	params, err := url.ParseQuery(u.RawQuery)
 
-// handle turns down any parameter that is not listed: a misspelt dry-run must not be a real run.
-func (s *server) handle(h handler, allowed ...string) http.HandlerFunc {
-	allowed = slices.Clone(allowed)
-	return func(w http.ResponseWriter, r *http.Request) {
-		params, err := url.ParseQuery(r.URL.RawQuery)
-		if err != nil {
-			err = fault.Usage("the query string is malformed: %w", err)
-		}
-		for _, name := range slices.Sorted(maps.Keys(params)) {
-			if !slices.Contains(allowed, name) && strings.HasPrefix(r.URL.Path, "/api/") {
-				err = fault.Usage("there is no parameter %q here (there are: %s)", name, strings.Join(allowed, ", "))
-			}
-		}
-		out := &response{ResponseWriter: w}
-		if err == nil {
-			err = h(out, &request{Request: r, params: params})
-		}
-		if err != nil {
-			s.fail(out, r, err)
+	var unknown []string
+	for name := range params {
+		if !slices.Contains(allowed, name) {
+			unknown = append(unknown, name)
 		}
 	}
-}
-
-// inTurn makes a handler wait for a connection to the database.
-func inTurn(turns chan struct{}, h handler) handler {
-	return func(w http.ResponseWriter, r *request) error {
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-			return h(w, r)
-		case <-r.Context().Done():
-			return context.Cause(r.Context())
-		}
+	if len(unknown) > 0 && strings.HasPrefix(u.Path, "/api/") {
+		name := slices.Max(unknown) // Any would do, but a map's order would vary the message.
+		return nil, fault.Usage("there is no parameter %q here (there are: %s)", name, strings.Join(allowed, ", "))
 	}
+
+	if err != nil {
+		return nil, fault.Usage("the query string is malformed: %w", err)
+	}
+	return params, nil
 }
 
-// read is handle for a request that reads the database, within the time limit.
-func (s *server) read(h handler, allowed ...string) http.HandlerFunc {
-	return s.handle(func(w http.ResponseWriter, r *request) error {
-		limit := time.Duration(s.QueryTimeout)
-		ctx, cancel := context.WithTimeoutCause(r.Context(), limit, statusError{http.StatusServiceUnavailable, "the database took over " + limit.String() + " (see --query-timeout)"})
-		defer cancel()
-		r.Request = r.WithContext(ctx)
-		return inTurn(s.reads, h)(w, r)
-	}, allowed...)
-}
-
-// path returns a part of the path. Chi leaves it escaped if the path has an escaped slash or the like.
-func (r *request) path(name string) string {
+// pathParam returns a part of the path. Chi leaves it escaped if the path has an escaped slash or the like.
+func (r *request) pathParam(name string) string {
 	text := chi.URLParam(r.Request, name)
-	if unescaped, err := url.PathUnescape(text); err == nil && r.URL.RawPath != "" {
-		return unescaped
+	if r.URL.RawPath == "" {
+		return text
 	}
-	return text
+	unescaped, err := url.PathUnescape(text)
+	if err != nil {
+		return text
+	}
+	return unescaped
 }
 
-func (r *request) misfit(name, want string) {
+// invalid records that a parameter is not what it must be.
+func (r *request) invalid(name, want string) {
 	if r.err == nil {
 		r.err = fault.Usage("%s must be %s", name, want)
 	}
 }
 
+// number returns 0 for a parameter that is not given.
 func (r *request) number(name string) int64 {
 	if !r.params.Has(name) {
 		return 0
 	}
 	n, err := strconv.ParseInt(r.params.Get(name), 10, 64)
 	if err != nil || n < 0 {
-		r.misfit(name, "a whole number")
+		r.invalid(name, "a whole number")
 	}
 	return n
 }
@@ -108,15 +87,44 @@ func (r *request) limit() int {
 	}
 	n := r.number("limit")
 	if n < 1 || n > maxLimit {
-		r.misfit("limit", "from 1 to "+strconv.Itoa(maxLimit))
+		r.invalid("limit", "from 1 to "+strconv.Itoa(maxLimit))
 	}
 	return int(n)
 }
 
-func (r *request) flag(name string) bool {
-	set, err := strconv.ParseBool(r.params.Get(name))
-	if err != nil && r.params.Has(name) {
-		r.misfit(name, "true or false")
+// boolean returns false for a parameter that is not given.
+func (r *request) boolean(name string) bool {
+	if !r.params.Has(name) {
+		return false
 	}
-	return set
+	value, err := strconv.ParseBool(r.params.Get(name))
+	if err != nil {
+		r.invalid(name, "true or false")
+	}
+	return value
+}
+
+// limitedBody returns the request's body, which fails if it passes limit bytes or if the client stalls.
+func limitedBody(w http.ResponseWriter, r *request, limit int64) io.ReadCloser {
+	body := deadlineReader{ReadCloser: r.Body, controller: http.NewResponseController(w)}
+	return http.MaxBytesReader(w, body, limit)
+}
+
+// deadlineReader gives each read a deadline of its own, so that a slow body can take as long as it needs.
+type deadlineReader struct {
+	io.ReadCloser
+	controller *http.ResponseController
+}
+
+func (r deadlineReader) Read(p []byte) (int, error) {
+	_ = r.controller.SetReadDeadline(time.Now().Add(stallTimeout))
+	n, err := r.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		_ = r.controller.SetReadDeadline(time.Time{}) // Left in place, it would end the request's context.
+		return n, err
+	}
+	if err != nil {
+		return n, fault.Usage("the body was cut short: %w", err)
+	}
+	return n, nil
 }

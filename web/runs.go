@@ -12,28 +12,34 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-func (s *server) runs(w http.ResponseWriter, r *request) error {
-	before, limit, runs := r.number("before"), r.limit(), []*catalog.Run{}
+func (a *api) listRuns(w http.ResponseWriter, r *request) error {
+	before := r.number("before")
+	limit := r.limit()
 	if r.err != nil {
 		return r.err
 	}
-	err := s.DB.Read(r.Context(), "", func(db sink.Snapshot) (err error) {
+
+	runs := []*catalog.Run{}
+	err := a.daemon.DB.Read(r.Context(), "", func(db sink.Snapshot) error {
+		var err error
 		runs, err = catalog.Runs(r.Context(), db, r.params.Get("table"), before, int64(limit))
 		return err
 	})
-	if errors.Is(err, sink.ErrNoDatabase) {
-		err = nil
+	if err != nil && !errors.Is(err, sink.ErrNoDatabase) {
+		return err
 	}
-	return answer(w, map[string][]*catalog.Run{"runs": runs}, err)
+	return reply(w, http.StatusOK, map[string][]*catalog.Run{"runs": runs})
 }
 
-func (s *server) onRun(h func(http.ResponseWriter, *request, sink.Querier, *catalog.Run) error) handler {
+// onRun gives a handler the run that the path names, and the snapshot from which it was read.
+func (a *api) onRun(h func(http.ResponseWriter, *request, sink.Querier, *catalog.Run) error) handlerFunc {
 	return func(w http.ResponseWriter, r *request) error {
-		number, err := strconv.ParseInt(r.path("run"), 10, 64)
+		text := r.pathParam("run")
+		number, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
-			return fmt.Errorf("%w %q", catalog.ErrNoRun, r.path("run"))
+			return fmt.Errorf("%w %q", catalog.ErrNoRun, text)
 		}
-		return s.DB.Read(r.Context(), "", func(db sink.Snapshot) error {
+		return a.daemon.DB.Read(r.Context(), "", func(db sink.Snapshot) error {
 			run, err := catalog.Get(r.Context(), db, number)
 			if err != nil {
 				return err
@@ -47,29 +53,44 @@ func showRun(w http.ResponseWriter, _ *request, _ sink.Querier, run *catalog.Run
 	return reply(w, http.StatusOK, run)
 }
 
-func changes(w http.ResponseWriter, r *request, db sink.Querier, run *catalog.Run) error {
-	op, after, limit := slices.Index(catalog.OpNames[:], r.params.Get("op")), r.number("after"), r.limit()
-	if op < 0 {
-		r.misfit("op", "insert, update or delete")
-	}
-	if r.err != nil {
-		return r.err
-	}
-	diffs, next, err := run.ChangesAfter(r.Context(), db, sink.Op(op), after, limit)
-	return answer(w, struct {
-		Changes []catalog.Diff `json:"changes"`
-		Next    int64          `json:"next,omitempty"`
-	}{diffs, next}, err)
+type changesBody struct {
+	Changes []catalog.Diff `json:"changes"`
+	Next    int64          `json:"next,omitempty"`
 }
 
-func rejects(w http.ResponseWriter, r *request, db sink.Querier, run *catalog.Run) error {
-	after, limit := r.number("after"), r.limit()
+func listChanges(w http.ResponseWriter, r *request, db sink.Querier, run *catalog.Run) error {
+	after := r.number("after")
+	limit := r.limit()
+	op := slices.Index(catalog.OpNames[:], r.params.Get("op"))
+	if op < 0 {
+		r.invalid("op", "insert, update or delete")
+	}
 	if r.err != nil {
 		return r.err
 	}
-	list, next, err := run.RejectsAfter(r.Context(), db, after, limit)
-	return answer(w, struct {
-		Rejects []pipeline.Reject `json:"rejects"`
-		Next    int64             `json:"next,omitempty"`
-	}{list, next}, err)
+
+	changes, next, err := run.ChangesAfter(r.Context(), db, sink.Op(op), after, limit)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, changesBody{Changes: changes, Next: next})
+}
+
+type rejectsBody struct {
+	Rejects []pipeline.Reject `json:"rejects"`
+	Next    int64             `json:"next,omitempty"`
+}
+
+func listRejects(w http.ResponseWriter, r *request, db sink.Querier, run *catalog.Run) error {
+	after := r.number("after")
+	limit := r.limit()
+	if r.err != nil {
+		return r.err
+	}
+
+	rejects, next, err := run.RejectsAfter(r.Context(), db, after, limit)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, rejectsBody{Rejects: rejects, Next: next})
 }

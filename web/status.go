@@ -8,9 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/daemon"
 )
+
+const readyTimeout = 3 * time.Second
 
 func healthy(w http.ResponseWriter, _ *request) error {
 	w.Header().Set("Content-Type", "text/plain")
@@ -18,18 +22,36 @@ func healthy(w http.ResponseWriter, _ *request) error {
 	return err
 }
 
-// ready needs no token, so it logs the cause and does not tell it.
-func (s *server) ready(w http.ResponseWriter, r *request) error {
-	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+// ready needs no token, so the cause of a failure goes to the log and not to the client.
+func (a *api) ready(w http.ResponseWriter, r *request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
-	if err := s.Ready(ctx); err != nil {
-		s.Log.Warn("not ready", "error", err)
-		return statusError{http.StatusServiceUnavailable, "the daemon is stopping, or cannot reach its database"}
+	if err := a.daemon.Ready(ctx); err != nil {
+		a.daemon.Log.Warn("not ready", "error", err)
+		return withStatus(http.StatusServiceUnavailable, "the daemon is stopping, or cannot reach its database")
 	}
 	return healthy(w, r)
 }
 
-type job struct {
+func (a *api) metrics() http.HandlerFunc {
+	exporter := promhttp.HandlerFor(a.daemon.Metrics, promhttp.HandlerOpts{})
+	return func(w http.ResponseWriter, r *http.Request) {
+		a.daemon.Metrics.Refresh(r.Context())
+		exporter.ServeHTTP(w, r)
+	}
+}
+
+type statusBody struct {
+	Database    string              `json:"database"`
+	MaxUpload   config.Size         `json:"max_upload"`
+	Jobs        []jobSummary        `json:"jobs"`
+	Watches     []daemon.Watch      `json:"watches"`
+	Streams     []daemon.Stream     `json:"streams"`
+	Submissions []daemon.Submission `json:"submissions"`
+	Ended       int64               `json:"ended"`
+}
+
+type jobSummary struct {
 	Name  string      `json:"name"`
 	Table string      `json:"table,omitempty"`
 	Mode  config.Mode `json:"mode,omitempty"`
@@ -37,21 +59,29 @@ type job struct {
 }
 
 // status answers from memory, whatever the database is doing.
-func (s *server) status(w http.ResponseWriter, _ *request) error {
-	jobs := []job{}
-	for _, name := range slices.Sorted(maps.Keys(s.Jobs.Named)) {
-		if settings, err := s.Settings(name); err == nil {
-			jobs = append(jobs, job{name, settings.Table, settings.Mode, settings.Key})
+func (a *api) status(w http.ResponseWriter, _ *request) error {
+	d := a.daemon
+	active, _ := d.Queue.Active()
+	return reply(w, http.StatusOK, statusBody{
+		Database:    d.DB.Dialect().Traits().Name,
+		MaxUpload:   d.MaxUpload,
+		Jobs:        a.uploadJobs(),
+		Watches:     d.Watches(),
+		Streams:     d.Streams(),
+		Submissions: active,
+		Ended:       d.Queue.Ended(),
+	})
+}
+
+// uploadJobs returns the jobs that take uploads, by name.
+func (a *api) uploadJobs() []jobSummary {
+	jobs := []jobSummary{}
+	for _, name := range slices.Sorted(maps.Keys(a.daemon.Jobs.Named)) {
+		settings, err := a.daemon.Settings(name)
+		if err != nil {
+			continue // The job takes none.
 		}
+		jobs = append(jobs, jobSummary{Name: name, Table: settings.Table, Mode: settings.Mode, Key: settings.Key})
 	}
-	active, _ := s.Queue.Active()
-	return reply(w, http.StatusOK, struct {
-		Database    string              `json:"database"`
-		MaxUpload   config.Size         `json:"max_upload"`
-		Jobs        []job               `json:"jobs"`
-		Watches     []daemon.Watch      `json:"watches"`
-		Streams     []daemon.Stream     `json:"streams"`
-		Submissions []daemon.Submission `json:"submissions"`
-		Ended       int64               `json:"ended"`
-	}{s.DB.Dialect().Traits().Name, s.MaxUpload, jobs, s.Watches(), s.Streams(), active, s.Queue.Ended()})
+	return jobs
 }

@@ -17,109 +17,133 @@ import (
 // loadSettings are those that a request may set. None of them names a path or holds SQL.
 var loadSettings = []string{
 	"table", "key", "mode", "dry-run", "blank", "max-rejects", "max-deletes", "cascade", "force",
-	"format", "encoding", "delimiter", "quote", "escape", "skip", "footer", "no-header", "decimal", "date-format", "null", "column", "drop",
+	"format", "encoding", "delimiter", "quote", "escape", "skip", "footer", "no-header",
+	"decimal", "date-format", "null", "column", "drop",
 }
 
-// errBody keeps a dry-run that was put in the body from being a real run.
-var errBody = fault.Usage("this request takes no body (settings go in the query string)")
+// errUnexpectedBody keeps a dry-run that was put in the body from being a real run.
+var errUnexpectedBody = fault.Usage("this request takes no body (settings go in the query string)")
 
-func (s *server) submitLoad(w http.ResponseWriter, r *request) error {
-	name, given := r.params.Get("job"), maps.Clone(r.params)
-	maps.DeleteFunc(given, func(key string, _ []string) bool { return !slices.Contains(loadSettings, key) })
-	settings, err := s.Settings(name)
+// submitLoad queues a load of an earlier upload, or else of the request's body.
+func (a *api) submitLoad(w http.ResponseWriter, r *request) error {
+	job, err := a.requestedLoad(r)
 	if err != nil {
 		return err
 	}
-	if settings, err = configfile.With(settings, given); err != nil {
-		return fault.Usage("%w", err)
-	}
-	if err := s.Queue.Room(); err != nil {
+	if err := a.daemon.Queue.Room(); err != nil {
 		return err
 	}
-	id := r.params.Get("upload")
-	if id != "" && r.ContentLength != 0 {
-		return errBody
-	}
-	if id == "" {
-		upload, err := s.receive(w, r)
-		if err != nil {
-			return err
-		}
-		id = upload.ID
-		defer func() { _ = s.Uploads.Delete(id) }() // nobody else knows of it
-	}
-	return s.loadUpload(w, s.NewLoad(name, settings), id)
-}
 
-func (s *server) loadUpload(w http.ResponseWriter, job load.Job, id string) error {
-	name, source, release, err := s.Uploads.Hold(id)
+	if id := r.params.Get("upload"); id != "" {
+		if r.ContentLength != 0 {
+			return errUnexpectedBody
+		}
+		return a.loadUpload(w, job, id)
+	}
+
+	upload, err := a.receive(w, r)
 	if err != nil {
 		return err
 	}
-	job.Files, job.Sources = []string{name}, map[string]reader.Source{name: source}
-	if err = load.Check(job); err == nil {
-		work := daemon.Loading(job)
-		work.Release = func(report *catalog.Report) {
-			if release(); report.Status == catalog.Committed {
-				_ = s.Uploads.Delete(id)
-			}
-		}
-		var ticket *daemon.Ticket
-		if ticket, err = s.Queue.Submit(work); err == nil {
-			return accepted(w, ticket)
-		}
-	}
-	release()
-	return err
+	// The client never learns this upload's ID, so the file need only last as long as the run holds it.
+	defer func() { _ = a.daemon.Uploads.Delete(upload.ID) }()
+	return a.loadUpload(w, job, upload.ID)
 }
 
-func (s *server) submitUndo(w http.ResponseWriter, r *request, _ sink.Querier, run *catalog.Run) error {
-	work := s.Undoing(run, r.flag("cascade"), r.flag("dry-run"))
+// requestedLoad returns the job that the request names, with the request's settings in place of the job's own.
+func (a *api) requestedLoad(r *request) (load.Job, error) {
+	name := r.params.Get("job")
+	settings, err := a.daemon.Settings(name)
+	if err != nil {
+		return load.Job{}, err
+	}
+
+	overrides := maps.Clone(r.params)
+	maps.DeleteFunc(overrides, func(key string, _ []string) bool { return !slices.Contains(loadSettings, key) })
+	settings, err = configfile.With(settings, overrides)
+	if err != nil {
+		return load.Job{}, fault.Usage("%w", err)
+	}
+	return a.daemon.NewLoad(name, settings), nil
+}
+
+// loadUpload keeps the upload unless the run commits, so that a dry run or a failure can be followed by another run.
+func (a *api) loadUpload(w http.ResponseWriter, job load.Job, id string) error {
+	name, source, release, err := a.daemon.Uploads.Hold(id)
+	if err != nil {
+		return err
+	}
+	job.Files = []string{name}
+	job.Sources = map[string]reader.Source{name: source}
+	if err := load.Check(job); err != nil {
+		release()
+		return err
+	}
+
+	work := daemon.Loading(job)
+	work.Release = func(report *catalog.Report) {
+		release()
+		if report.Status == catalog.Committed {
+			_ = a.daemon.Uploads.Delete(id)
+		}
+	}
+	ticket, err := a.daemon.Queue.Submit(work)
+	if err != nil {
+		release()
+		return err
+	}
+	return a.replyAccepted(w, ticket)
+}
+
+func (a *api) submitUndo(w http.ResponseWriter, r *request, _ sink.Querier, run *catalog.Run) error {
 	if r.ContentLength != 0 {
-		return errBody
+		return errUnexpectedBody
 	}
+	cascade := r.boolean("cascade")
+	dryRun := r.boolean("dry-run")
 	if r.err != nil {
 		return r.err
 	}
-	ticket, err := s.Queue.Submit(work)
+
+	ticket, err := a.daemon.Queue.Submit(a.daemon.Undoing(run, cascade, dryRun))
 	if err != nil {
 		return err
 	}
-	return accepted(w, ticket)
+	return a.replyAccepted(w, ticket)
 }
 
-type submission struct {
+type submissionBody struct {
 	daemon.Submission
 	URL string `json:"url"`
 }
 
-func submissionOf(t *daemon.Ticket) submission {
-	now := t.Now()
-	return submission{now, "/api/v1/submissions/" + now.ID}
+func (a *api) describeSubmission(ticket *daemon.Ticket) submissionBody {
+	now := ticket.Now()
+	return submissionBody{Submission: now, URL: a.prefix + "/api/v1/submissions/" + now.ID}
 }
 
-func accepted(w http.ResponseWriter, t *daemon.Ticket) error {
-	body := submissionOf(t)
+func (a *api) replyAccepted(w http.ResponseWriter, ticket *daemon.Ticket) error {
+	body := a.describeSubmission(ticket)
 	w.Header().Set("Location", body.URL)
 	return reply(w, http.StatusAccepted, body)
 }
 
-func (s *server) submission(w http.ResponseWriter, r *request) error {
-	ticket, err := s.Queue.Find(r.path("submission"))
+func (a *api) showSubmission(w http.ResponseWriter, r *request) error {
+	ticket, err := a.daemon.Queue.Find(r.pathParam("submission"))
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, submissionOf(ticket))
+	return reply(w, http.StatusOK, a.describeSubmission(ticket))
 }
 
-func (s *server) cancel(w http.ResponseWriter, r *request) error {
-	ticket, err := s.Queue.Find(r.path("submission"))
+func (a *api) cancelSubmission(w http.ResponseWriter, r *request) error {
+	ticket, err := a.daemon.Queue.Find(r.pathParam("submission"))
 	if err != nil {
 		return err
 	}
 	if ticket.Now().State == daemon.Done {
-		return statusError{http.StatusConflict, "the submission has ended (a run that committed can be undone)"}
+		return withStatus(http.StatusConflict, "the submission has ended (a run that committed can be undone)")
 	}
 	ticket.Cancel()
-	return accepted(w, ticket)
+	return a.replyAccepted(w, ticket)
 }

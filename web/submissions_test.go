@@ -12,6 +12,7 @@ import (
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/daemon"
 	"github.com/loader/loader/internal/testenv/testdb"
+	"github.com/loader/loader/sink"
 )
 
 func TestPreviewApplyUndo(t *testing.T) {
@@ -98,7 +99,7 @@ func TestOversizedUploads(t *testing.T) {
 func TestQueueAndCancel(t *testing.T) {
 	eachSite(t, "max-queue: 2", func(s *site) {
 		s.load("table=t", "sku\na\n")
-		blocker := must(s.DB.Begin(s.Context(), "t"))
+		blocker := must(s.DB.Begin(s.Context(), sink.TxOptions{Lock: []string{"t"}}))
 		defer blocker.Close()
 		running := s.post("runs?table=t", "sku\nb\n")
 		s.await(running, daemon.Running)

@@ -1,33 +1,39 @@
 package web
 
 import (
-	"bufio"
-	"cmp"
-	"mime"
 	"net/http"
 
-	"github.com/loader/loader/internal/tool/render"
 	"github.com/loader/loader/web/internal/browse"
 )
 
-func (s *server) tables(w http.ResponseWriter, r *request) error {
-	list, err := browse.List(r.Context(), s.DB)
-	return answer(w, map[string][]browse.Summary{"tables": list}, err)
+func (a *api) listTables(w http.ResponseWriter, r *request) error {
+	tables, err := browse.List(r.Context(), a.daemon.DB)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, map[string][]browse.Summary{"tables": tables})
 }
 
-func (s *server) onTable(h func(http.ResponseWriter, *request, *browse.Table) error) handler {
+// onTable gives a handler the table that the path names.
+func (a *api) onTable(h func(http.ResponseWriter, *request, *browse.Table) error) handlerFunc {
 	return func(w http.ResponseWriter, r *request) error {
-		return browse.Open(r.Context(), s.DB, r.path("table"), func(t *browse.Table) error { return h(w, r, t) })
+		return browse.Open(r.Context(), a.daemon.DB, r.pathParam("table"), func(t *browse.Table) error {
+			return h(w, r, t)
+		})
 	}
 }
 
+// selection reads the key to search for, and a filter from each column, op and value in turn.
 func (r *request) selection() browse.Selection {
-	s := browse.Selection{Key: r.params.Get("key")}
-	columns, ops, values := r.params["column"], r.params["op"], r.params["value"]
+	columns := r.params["column"]
+	ops := r.params["op"]
+	values := r.params["value"]
 	if len(ops) != len(columns) || len(values) != len(columns) {
-		r.misfit("column, op and value", "given once each for each filter")
-		return s
+		r.invalid("column, op and value", "given once each for each filter")
+		return browse.Selection{}
 	}
+
+	s := browse.Selection{Key: r.params.Get("key")}
 	for i, column := range columns {
 		s.Filters = append(s.Filters, browse.Filter{Column: column, Op: ops[i], Value: values[i]})
 	}
@@ -35,73 +41,56 @@ func (r *request) selection() browse.Selection {
 }
 
 func (r *request) order() browse.Order {
-	return browse.Order{Column: r.params.Get("sort"), Descending: r.flag("desc")}
+	return browse.Order{Column: r.params.Get("sort"), Descending: r.boolean("desc")}
 }
 
-func page(w http.ResponseWriter, r *request, t *browse.Table) error {
-	selection, order, limit := r.selection(), r.order(), r.limit()
+func showPage(w http.ResponseWriter, r *request, t *browse.Table) error {
+	selection := r.selection()
+	order := r.order()
+	limit := r.limit()
 	if r.err != nil {
 		return r.err
 	}
-	p, err := t.Page(r.Context(), selection, order, r.params.Get("cursor"), limit)
-	return answer(w, p, err)
+
+	page, err := t.Page(r.Context(), selection, order, r.params.Get("cursor"), limit)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, page)
 }
 
-func row(w http.ResponseWriter, r *request, t *browse.Table) error {
-	found, err := t.Row(r.Context(), r.params.Get("id"))
-	return answer(w, found, err)
+func showRow(w http.ResponseWriter, r *request, t *browse.Table) error {
+	row, err := t.Row(r.Context(), r.params.Get("id"))
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, row)
 }
 
-func count(w http.ResponseWriter, r *request, t *browse.Table) error {
+func countRows(w http.ResponseWriter, r *request, t *browse.Table) error {
 	selection := r.selection()
 	if r.err != nil {
 		return r.err
 	}
-	n, err := t.Count(r.Context(), selection)
-	return answer(w, map[string]int64{"count": n}, err)
-}
 
-func groups(w http.ResponseWriter, r *request, t *browse.Table) error {
-	selection, limit := r.selection(), r.limit()
-	if r.err != nil {
-		return r.err
-	}
-	grouping := browse.Grouping{By: r.params.Get("by"), Function: r.params.Get("function"), Of: r.params.Get("of")}
-	found, err := t.Groups(r.Context(), selection, grouping, limit)
-	return answer(w, found, err)
-}
-
-var exports = map[string]struct {
-	format                 render.Format
-	contentType, extension string
-}{
-	"csv":     {render.Excel, "text/csv; charset=utf-8", ".csv"},
-	"raw-csv": {render.CSV, "text/csv; charset=utf-8", ".csv"},
-	"json":    {render.JSON, "application/json", ".json"},
-	"jsonl":   {render.JSONL, "application/x-ndjson", ".jsonl"},
-}
-
-func export(w http.ResponseWriter, r *request, t *browse.Table) error {
-	selection, order := r.selection(), r.order()
-	as, known := exports[cmp.Or(r.params.Get("format"), "csv")]
-	if !known {
-		r.misfit("format", "csv, raw-csv, json or jsonl")
-	}
-	if r.err != nil {
-		return r.err
-	}
-	w.Header().Set("Content-Type", as.contentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": t.Name + as.extension}))
-	out := bufio.NewWriterSize(w, 64<<10)
-	writer, err := render.New(out, as.format)
-	if err == nil {
-		err = t.Export(r.Context(), selection, order, as.format == render.JSON || as.format == render.JSONL, writer.Write)
-	}
-	if err == nil {
-		_, err = writer.Close()
-	}
+	count, err := t.Count(r.Context(), selection)
 	if err != nil {
 		return err
 	}
-	return out.Flush()
+	return reply(w, http.StatusOK, map[string]int64{"count": count})
+}
+
+func groupRows(w http.ResponseWriter, r *request, t *browse.Table) error {
+	selection := r.selection()
+	limit := r.limit()
+	if r.err != nil {
+		return r.err
+	}
+
+	grouping := browse.Grouping{By: r.params.Get("by"), Function: r.params.Get("function"), Of: r.params.Get("of")}
+	groups, err := t.Groups(r.Context(), selection, grouping, limit)
+	if err != nil {
+		return err
+	}
+	return reply(w, http.StatusOK, groups)
 }

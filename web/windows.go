@@ -8,6 +8,15 @@ import (
 	"github.com/loader/loader/internal/stream/distinct"
 )
 
+type windowsBody struct {
+	Field   string   `json:"field"`
+	Algo    string   `json:"algo"`
+	Every   string   `json:"every"`
+	Lengths []string `json:"lengths"`
+	Windows []window `json:"windows"`
+	More    bool     `json:"more"`
+}
+
 type window struct {
 	Start     *string `json:"window_start"`
 	End       *string `json:"window_end"`
@@ -18,31 +27,54 @@ type window struct {
 	Open      bool    `json:"open"`
 }
 
-func (s *server) windows(w http.ResponseWriter, r *request) error {
-	before, limit := int64(math.MaxInt64), r.limit()
-	if text := r.params.Get("before"); text != "" {
-		at, err := time.Parse(time.RFC3339, text)
-		if before = at.Unix(); err != nil {
-			r.misfit("before", "a time in RFC 3339")
-		}
-	}
+// listWindows answers with the latest windows of a table of distinct counts.
+func (a *api) listWindows(w http.ResponseWriter, r *request) error {
+	limit := r.limit()
+	before := r.beforeTime()
 	if r.err != nil {
 		return r.err
 	}
-	return distinct.Open(r.Context(), s.DB, r.path("table"), r.params.Get("every"), func(stored *distinct.Stored) error {
-		found, more, err := stored.Latest(r.Context(), before, limit)
-		list := []window{}
-		for _, f := range found {
-			start, end := f.Bounds()
-			list = append(list, window{start, end, f.Events, f.Distinct, f.Late, f.Saturated, f.Open})
+
+	table := r.pathParam("table")
+	return distinct.Open(r.Context(), a.daemon.DB, table, r.params.Get("every"), func(stored *distinct.Stored) error {
+		latest, more, err := stored.Latest(r.Context(), before, limit)
+		if err != nil {
+			return err
 		}
-		return answer(w, struct {
-			Field   string   `json:"field"`
-			Algo    string   `json:"algo"`
-			Every   string   `json:"every"`
-			Lengths []string `json:"lengths"`
-			Windows []window `json:"windows"`
-			More    bool     `json:"more"`
-		}{stored.Field, stored.Algo, stored.Length.String(), stored.Lengths(), list, more}, err)
+
+		windows := []window{}
+		for _, counts := range latest {
+			start, end := counts.Bounds()
+			windows = append(windows, window{
+				Start:     start,
+				End:       end,
+				Events:    counts.Events,
+				Distinct:  counts.Distinct,
+				Late:      counts.Late,
+				Saturated: counts.Saturated,
+				Open:      counts.Open,
+			})
+		}
+		return reply(w, http.StatusOK, windowsBody{
+			Field:   stored.Field,
+			Algo:    stored.Algo,
+			Every:   stored.Length.String(),
+			Lengths: stored.Lengths(),
+			Windows: windows,
+			More:    more,
+		})
 	})
+}
+
+// beforeTime returns the parameter "before" in Unix seconds or, if it is not given, a time after every window.
+func (r *request) beforeTime() int64 {
+	text := r.params.Get("before")
+	if text == "" {
+		return math.MaxInt64
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		r.invalid("before", "a time in RFC 3339")
+	}
+	return at.Unix()
 }

@@ -5,10 +5,11 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
@@ -16,65 +17,81 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// app is what the commands share.
+// app is what every command has: the standard streams, the settings, and the resources that those describe.
+// The variable of a flag that only some commands take is in the command's own struct.
 type app struct {
-	stdin          io.Reader
-	stdout, stderr io.Writer
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
 
-	configPath, job    string
-	json               bool
-	samples            int
-	to                 string
-	explain, thenServe bool
-	stages             stageList
+	configPath string // --config
+	jobName    string // --job
 
-	// These are set when a command starts.
-	started    bool
-	takesTurns bool // waiting for other writers is routine
-	settings   configfile.Job
-	runtime    pipeline.Runtime
-	db         sink.DB
-	metrics    *metricsLog
+	// started is false until cobra has accepted the command line.
+	started bool
+	// waitQuietly is set by streams and the daemon, for which waiting for another writer is routine.
+	waitQuietly bool
+
+	// These are set by setUp.
+	settings configfile.Job
+	runtime  pipeline.Runtime
+	db       sink.DB
+	metrics  *metricsLog // nil without --metrics-log
 }
 
 // heapSlack is what the program may use beyond --memory before the collector works harder.
 const heapSlack = 24 << 20
 
-// action wraps a command's work in its set-up.
-func (a *app) action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
+// runFunc is the type of cobra.Command.RunE.
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+// withSetUp returns a function that sets the app up and then does a command's work.
+func (a *app) withSetUp(work runFunc) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		a.configPath, a.job = cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG")), cmp.Or(a.job, os.Getenv("LOADER_JOB"))
-		a.settings, err = configfile.Load(a.configPath, a.job, cmd.Flags())
-		if err != nil {
-			return fault.Usage("%w", err)
-		}
-		if a.samples < 0 {
-			return fault.Usage("--samples cannot be negative")
-		}
-		if a.runtime, err = resource.NewRuntime(a.settings.Tuning, a.settings.Remote); err != nil {
+		if err := a.setUp(cmd.Flags()); err != nil {
 			return err
-		}
-		if a.db, err = resource.OpenDB(a.settings.DB, a.runtime.Budget, a.waiting); err != nil {
-			return err
-		}
-		if os.Getenv("GOMEMLIMIT") == "" {
-			debug.SetMemoryLimit(int64(a.runtime.Budget.Memory) + heapSlack)
-		}
-		if path := a.settings.MetricsLog; path != "" && cmd.Flags().Lookup("metrics-log") != nil {
-			if a.metrics, err = openMetricsLog(path); err != nil {
-				return fault.Usage("--metrics-log: %w", err)
-			}
-			a.runtime.OnTask = a.metrics.write
 		}
 		return work(cmd, args)
 	}
 }
 
-func (a *app) waiting() {
-	if !a.takesTurns {
-		a.tell("note", "waiting for another writer to finish")
+// setUp reads the settings and opens what they describe. Even if it fails, close releases what it has opened.
+func (a *app) setUp(flags *pflag.FlagSet) error {
+	a.configPath = cmp.Or(a.configPath, os.Getenv("LOADER_CONFIG"))
+	a.jobName = cmp.Or(a.jobName, os.Getenv("LOADER_JOB"))
+
+	var err error
+	a.settings, err = configfile.Load(a.configPath, a.jobName, flags)
+	if err != nil {
+		return fault.Usage("%w", err)
 	}
+	if err := checkSamples(flags); err != nil {
+		return err
+	}
+
+	a.runtime, err = resource.NewRuntime(a.settings.Tuning, a.settings.Remote)
+	if err != nil {
+		return err
+	}
+	a.db, err = resource.OpenDB(a.settings.DB, a.runtime.Budget, a.noteWaiting)
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(a.runtime.Budget.Memory) + heapSlack)
+	}
+
+	// A command without the flag runs no tasks, so it must not empty the log that a config names.
+	if a.settings.MetricsLog == "" || flags.Lookup("metrics-log") == nil {
+		return nil
+	}
+	a.metrics, err = openMetricsLog(a.settings.MetricsLog)
+	if err != nil {
+		return fault.Usage("--metrics-log: %w", err)
+	}
+	a.runtime.OnTask = a.metrics.write
+	return nil
 }
 
 func (a *app) close() {
@@ -83,7 +100,7 @@ func (a *app) close() {
 	}
 	if a.metrics != nil {
 		if err := a.metrics.close(); err != nil {
-			a.tell("note", "the metrics log is incomplete: "+err.Error())
+			a.note("the metrics log is incomplete: " + err.Error())
 		}
 	}
 	if a.db != nil {
@@ -91,34 +108,24 @@ func (a *app) close() {
 	}
 }
 
-// useFiles lets the arguments overrule the job's files, and adds the flags' stages to the job's.
-func (a *app) useFiles(args []string) error {
-	if len(args) > 0 {
-		a.settings.Files = args
+// setInput completes the settings from the command line, and validates them.
+// Any files replace the job's own, and the stages follow the job's own.
+func (a *app) setInput(files []string, stages []config.Stage) error {
+	if len(files) > 0 {
+		a.settings.Files = files
 	}
-	a.settings.Stages = append(a.settings.Stages, a.stages.list...)
-	if err := cmp.Or(a.settings.RequireJob(), configfile.Validate(&a.settings.Settings)); err != nil {
+	a.settings.Stages = append(a.settings.Stages, stages...)
+
+	if err := a.settings.RequireJob(); err != nil {
+		return fault.Usage("%w", err)
+	}
+	if err := configfile.Validate(&a.settings.Settings); err != nil {
 		return fault.Usage("%w", err)
 	}
 	return nil
 }
 
 // spec returns the command's files and stages.
-func (a *app) spec() pipeline.Spec { return pipeline.Spec{Input: a.settings.Input, Stdin: a.stdin} }
-
-func oneArg(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fault.Usage("%s takes one argument: %s", cmd.Name(), what)
-		}
-		return nil
-	}
-}
-
-func runNumber(arg string) (int64, error) {
-	number, err := strconv.ParseInt(arg, 10, 64)
-	if err != nil || number < 1 {
-		return 0, fault.Usage("%q is not a run number (see loader runs)", arg)
-	}
-	return number, nil
+func (a *app) spec() pipeline.Spec {
+	return pipeline.Spec{Input: a.settings.Input, Stdin: a.stdin}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,8 +20,16 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-func (a *app) distinctCommand() *cobra.Command {
-	var stored bool
+type distinctCommand struct {
+	app     *app
+	report  reportFlags
+	stages  stageFlags
+	explain bool
+	stored  bool
+}
+
+func newDistinctCommand(a *app) *cobra.Command {
+	c := &distinctCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "distinct SOURCE...",
 		Short: "Count distinct values in each window of time",
@@ -34,162 +41,261 @@ up to longer windows without reading the events again.`,
 		Example: `  loader distinct events.jsonl --field uid --time ts --every 1m
   loader distinct kafka://localhost:9092/events --field user.id --time ts --follow --table visitors
   loader distinct --stored --table visitors --every 1d --to table`,
-		RunE: a.action(func(cmd *cobra.Command, args []string) error {
-			if err := a.useFiles(args); err != nil {
-				return err
-			}
-			if stored && (len(args) > 0 || a.settings.Table == "") {
-				return fault.Usage("--stored takes --table, and no source")
-			}
-			if counts := slices.ContainsFunc([]string{"field", "time", "algo", "precision", "follow"}, cmd.Flags().Changed); stored && (counts || len(a.stages.list) > 0) {
-				return fault.Usage("--stored reads what has been counted, so it takes --every and --to, but no stages or ways of counting")
-			}
-			return a.distinct(cmd, stored)
-		}),
+		RunE: a.withSetUp(c.run),
 	}
+	c.addFlags(cmd)
+	return cmd
+}
+
+func (c *distinctCommand) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.String("field", "", "count the values of the field of this `NAME`, or at this dotted path")
 	f.String("time", "", "the `NAME` of the field with each event's time (default: one count of everything)")
 	f.String("every", "", "the `LENGTH` of windows, such as 30s, 5m, 1h, 1d, 1w, 1mo, 1y or all (default 1m)")
-	choice(cmd, "algo", "count by this `METHOD`: hll, linear or exact (default hll)", "hll", "linear", "exact")
-	f.Int("precision", 0, "use 2 to the power `N` registers (hll: 4 to 18, default 14) or bits (linear: 8 to 28, default 17)")
-	choice(cmd, "to", "print in this `FORMAT`: jsonl, json, table or csv (default jsonl), or publish to kafka://BROKER/TOPIC", "jsonl", "json", "table", "csv")
+	f.String("algo", "", "count by this `METHOD`: hll, linear or exact (default hll)")
+	f.Int("precision", 0,
+		"use 2 to the power `N` registers (hll: 4 to 18, default 14) or bits (linear: 8 to 28, default 17)")
+	f.String("to", "",
+		"print in this `FORMAT`: jsonl, json, table or csv (default jsonl), or publish to kafka://BROKER/TOPIC")
 	f.String("table", "", "keep the sketches in the database, behind a view of this `NAME`")
-	f.BoolVar(&stored, "stored", false, "read the table's windows, rolled up to --every")
-	f.Bool("force", false, "count content that the table has counted before, or start on a topic whose first messages lack a named field")
+	f.BoolVar(&c.stored, "stored", false, "read the table's windows, rolled up to --every")
+	f.Bool("force", false,
+		"count content that the table has counted before, or start on a topic whose first messages lack a named field")
 	f.String("lateness", "", "a followed window closes this `TIME` behind the slowest active partition (default 30s)")
 	f.String("idle", "", "a partition is no longer active after this `TIME` with no message (default 30s)")
-	a.reportFlags(cmd)
+
+	setCompletions(cmd, "algo", "hll", "linear", "exact")
+	setCompletions(cmd, "to", "jsonl", "json", "table", "csv")
+
+	c.report.addTo(cmd)
+	addExplainFlag(cmd, &c.explain)
+	c.stages.addTo(cmd)
+	addDialectFlags(cmd)
+	addRemoteFlags(cmd)
+	addFollowFlags(cmd)
+	addGroupFlags(cmd)
+	addTuningFlags(cmd)
+
 	f.Lookup("samples").Usage = "show up to `N` rejects"
-	a.explainFlag(cmd)
-	a.stageFlags(cmd)
-	dialectFlags(cmd)
-	followFlags(cmd)
 	f.Lookup("follow").Usage = "go on reading a topic or standard input until Ctrl-C, and print windows as they close"
-	groupFlags(cmd)
-	tuningFlags(cmd)
-	return cmd
 }
 
-func (a *app) distinct(cmd *cobra.Command, stored bool) error {
-	s := a.settings
+func (c *distinctCommand) run(cmd *cobra.Command, args []string) error {
+	a := c.app
+	if err := a.setInput(args, c.stages.list); err != nil {
+		return err
+	}
+	if c.stored {
+		return c.runStored(cmd, args)
+	}
+
 	job := distinct.Job{
-		Runtime: a.runtime, Spec: a.spec(), Counting: s.Counting, Samples: a.samples,
-		DB: a.db, Table: s.Table, Name: s.Name, Force: s.Force, KeepRuns: s.KeepRuns,
+		Runtime:  a.runtime,
+		Spec:     a.spec(),
+		Counting: a.settings.Counting,
+		Samples:  c.report.samples,
+		DB:       a.db,
+		Table:    a.settings.Table,
+		Name:     a.settings.Name,
+		Force:    a.settings.Force,
+		KeepRuns: a.settings.KeepRuns,
 	}
-	inBatches := s.Follow || (s.Table != "" && s.FromTopic())
-	switch {
-	case stored:
-		if !cmd.Flags().Changed("to") { // the job's is for new windows
-			s.To = ""
-		}
-	case a.explain && inBatches:
-		return a.printPlan(distinct.ExplainFollow(job))
-	case a.explain:
-		return a.printPlan(distinct.Explain(job))
-	default:
-		if err := distinct.Check(job); err != nil {
-			return err
-		}
+	if c.explain {
+		return c.printPlan(job)
 	}
-	if a.json && s.To == "" && (stored || s.Table == "") {
-		s.To = string(render.JSON)
+	if err := distinct.Check(job); err != nil {
+		return err
 	}
+
+	// With a table, --json is for the run's summary and not for the windows.
+	to := job.To
+	if c.report.json && to == "" && job.Table == "" {
+		to = string(render.JSON)
+	}
+
 	ctx := cmd.Context()
-	publishing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	if !s.Follow {
-		context.AfterFunc(ctx, stop)
+	return c.withOutput(ctx, to, func(out *distinct.Output) error {
+		if a.settings.Follow || a.settings.Algo == string(sketch.Linear) {
+			out.Mark()
+		}
+		switch {
+		case c.inBatches():
+			return c.countInBatches(ctx, job, to, out)
+		case job.Table != "":
+			return c.countAndStore(ctx, job, out)
+		default:
+			return c.count(ctx, job, out)
+		}
+	})
+}
+
+// inBatches reports whether the source is read as a stream of batches, and not in one pass.
+func (c *distinctCommand) inBatches() bool {
+	settings := &c.app.settings
+	return settings.Follow || (settings.Table != "" && settings.FromTopic())
+}
+
+func (c *distinctCommand) printPlan(job distinct.Job) error {
+	explain := distinct.Explain
+	if c.inBatches() {
+		explain = distinct.ExplainFollow
 	}
-	out, err := distinct.NewOutput(publishing, a.runtime, a.stdout, s.To)
+	plan, err := explain(job)
 	if err != nil {
 		return err
 	}
-	if !stored && (s.Follow || s.Algo == string(sketch.Linear)) {
-		out.Mark()
+	return printLines(c.app.stdout, plan)
+}
+
+// runStored prints the windows that a table already holds.
+func (c *distinctCommand) runStored(cmd *cobra.Command, args []string) error {
+	a := c.app
+	if len(args) > 0 || a.settings.Table == "" {
+		return fault.Usage("--stored takes --table, and no source")
 	}
-	switch {
-	case stored:
-		err = distinct.Open(ctx, a.db, sink.KnownAs(ctx, a.db, s.Table), s.Every, func(w *distinct.Stored) error {
-			if w.Algo == string(sketch.Linear) {
+	countingFlags := []string{"field", "time", "algo", "precision", "follow"}
+	if slices.ContainsFunc(countingFlags, cmd.Flags().Changed) || len(c.stages.list) > 0 {
+		return fault.Usage(
+			"--stored reads what has been counted, so it takes --every and --to, but no stages or ways of counting")
+	}
+
+	// A job's destination is for new windows, so only the flag applies to stored ones.
+	var to string
+	if cmd.Flags().Changed("to") {
+		to = a.settings.To
+	}
+	if c.report.json && to == "" {
+		to = string(render.JSON)
+	}
+
+	ctx := cmd.Context()
+	return c.withOutput(ctx, to, func(out *distinct.Output) error {
+		table := sink.KnownAs(ctx, a.db, a.settings.Table)
+		return distinct.Open(ctx, a.db, table, a.settings.Every, func(windows *distinct.Stored) error {
+			if windows.Algo == string(sketch.Linear) {
 				out.Mark()
 			}
-			return w.All(ctx, out.Emit)
+			return windows.All(ctx, out.Emit)
 		})
-	case inBatches:
-		err = a.followDistinct(ctx, job, s.To, out)
-	case s.Table != "":
-		err = a.storeDistinct(ctx, job, out)
-	default:
-		err = a.countDistinct(ctx, job, out)
+	})
+}
+
+// withOutput opens an output for windows in a format or on a topic, and closes it unless write fails.
+func (c *distinctCommand) withOutput(ctx context.Context, to string, write func(*distinct.Output) error) error {
+	a := c.app
+
+	// With --follow the output outlives the interrupt, so that the windows that are still open can be published.
+	outputCtx, cancelOutput := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelOutput()
+	if !a.settings.Follow {
+		context.AfterFunc(ctx, cancelOutput)
 	}
-	if err != nil && !errors.Is(err, errRejected) {
+	out, err := distinct.NewOutput(outputCtx, a.runtime, a.stdout, to)
+	if err != nil {
 		return err
 	}
-	note, closing := out.Close()
+
+	writeErr := write(out)
+	if writeErr != nil && !errors.Is(writeErr, errRejected) {
+		return writeErr
+	}
+
+	note, closeErr := out.Close()
 	if note != "" {
-		a.tell("note", note)
+		a.note(note)
 	}
 	if out.Saturated > 0 {
-		a.tell("note", english.Plural(out.Saturated, "window", "")+" saturated the bits of linear counting, and may have far more values (raise --precision, or use --algo hll)")
+		a.note(english.Plural(out.Saturated, "window", "") + saturatedNote)
 	}
-	return cmp.Or(closing, err)
+	if closeErr != nil {
+		return closeErr
+	}
+	return writeErr
 }
 
-func (a *app) countDistinct(ctx context.Context, job distinct.Job, out *distinct.Output) error {
+const saturatedNote = " saturated the bits of linear counting, and may have far more values" +
+	" (raise --precision, or use --algo hll)"
+
+// count counts the whole source in one pass, and stores nothing.
+func (c *distinctCommand) count(ctx context.Context, job distinct.Job, out *distinct.Output) error {
+	a := c.app
 	job.Meter = new(stream.Meter)
-	job.Meter.Add(0)
-	stop := showRate(a.stderr, job.Meter, "events")
+	job.Meter.Add(0) // This starts its clock.
+
+	stopRate := showRate(a.stderr, job.Meter, "events")
 	report, err := distinct.Count(ctx, job, out.Emit)
-	if stop(); err == nil && (isTerminal(a.stderr) || a.settings.FromTopic()) {
-		a.tell("rate", fmt.Sprintf("%s events, %s a second", humanize.Comma(report.Read), humanize.Comma(int64(float64(report.Read)/time.Since(report.StartedAt).Seconds()))))
+	stopRate()
+
+	if err == nil && (isTerminal(a.stderr) || a.settings.FromTopic()) {
+		perSecond := int64(float64(report.Read) / time.Since(report.StartedAt).Seconds())
+		a.log("rate", fmt.Sprintf("%s events, %s a second", humanize.Comma(report.Read), humanize.Comma(perSecond)))
 	}
-	return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
+	return a.finishOutput(report.Notes, report.Rejects, report.Rejected, err)
 }
 
-// storeDistinct prints the run's summary or, if they were asked for, the windows that it changed.
-func (a *app) storeDistinct(ctx context.Context, job distinct.Job, out *distinct.Output) error {
+// countAndStore merges the source into a table as one run.
+// It prints the run's summary or, if they were asked for, the windows that the run changed.
+func (c *distinctCommand) countAndStore(ctx context.Context, job distinct.Job, out *distinct.Output) error {
 	report, err := distinct.Store(ctx, job)
 	if job.To == "" {
-		return a.conclude(report, err)
+		return c.app.finishRun(report, err, c.report.json)
 	}
-	if err == nil {
-		if err = distinct.Send(ctx, job, out.EmitLast); err != nil {
-			err = fmt.Errorf("run %d stands, and its windows will be put out with the next: %w", report.Number, err)
-		}
+
+	finish := func(err error) error {
+		return c.app.finishOutput(report.Notes, report.Rejects, report.Rejected, err)
 	}
-	return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
+	if err != nil {
+		return finish(err)
+	}
+	if err := distinct.Send(ctx, job, out.EmitLast); err != nil {
+		return finish(fmt.Errorf("run %d stands, and its windows will be put out with the next: %w", report.Number, err))
+	}
+	return finish(nil)
 }
 
-func (a *app) followDistinct(ctx context.Context, job distinct.Job, to string, out *distinct.Output) error {
-	if !a.settings.FromTopic() && (!slices.Equal(job.Files, []string{"-"}) || job.Table != "") {
+// countInBatches counts a topic or standard input as a stream.
+func (c *distinctCommand) countInBatches(ctx context.Context, job distinct.Job, to string, out *distinct.Output) error {
+	a := c.app
+	follow := a.settings.Follow
+	stores := job.Table != ""
+	fromStdin := slices.Equal(job.Files, []string{"-"})
+	if !a.settings.FromTopic() && (!fromStdin || stores) {
 		return fault.Usage("--follow is for a topic or, without --table, for standard input")
 	}
-	emit := out.Emit
-	if !a.settings.Follow {
-		emit = out.EmitLast
-	}
-	if job.Table != "" && to == "" {
+
+	summaryOnly := stores && to == ""
+	var emit distinct.Emit
+	switch {
+	case summaryOnly:
 		emit = nil
-	} else if err := endless(to, render.CSV); err != nil && a.settings.Follow {
-		return err
+	case follow:
+		if err := checkFollowFormat(render.Format(to), render.CSV); err != nil {
+			return err
+		}
+		emit = out.Emit
+	default:
+		emit = out.EmitLast
 	}
 	follower, err := distinct.Follow(job, emit)
 	if err != nil {
 		return err
 	}
-	advance := func(ctx context.Context, b stream.Batch) error {
-		if !a.settings.Follow && !b.Last {
+
+	// Without --follow, windows are put out once, after the last batch.
+	advance := func(ctx context.Context, batch stream.Batch) error {
+		if !follow && !batch.Last {
 			return nil
 		}
-		return follower.Advance(ctx, b)
+		return follower.Advance(ctx, batch)
 	}
-	t, err := a.stream(ctx, job.Table, stream.Job{Add: follower.Add, Advance: advance})
-	if t.Mode = catalog.ModeDistinct; emit == nil {
-		return a.concludeStream(t, err)
+	totals, err := a.runStream(ctx, job.Table, stream.Job{Add: follower.Add, Advance: advance})
+	totals.report.Mode = catalog.ModeDistinct
+
+	if summaryOnly {
+		return a.finishStream(totals, err, c.report.json)
 	}
-	if job.Table != "" {
-		t.Late = 0 // they have been counted
+	if stores {
+		totals.report.Late = 0 // A table keeps its closed windows, so late events have been counted.
 	}
-	return a.endStream(t, err)
+	return a.finishStreamOutput(totals, err)
 }

@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"regexp"
+	"io"
 	"slices"
 	"strings"
 
@@ -18,7 +18,14 @@ import (
 	"github.com/loader/loader/internal/tool/render"
 )
 
-func (a *app) inspectCommand() *cobra.Command {
+type inspectCommand struct {
+	app    *app
+	report reportFlags
+	stages stageFlags
+}
+
+func newInspectCommand(a *app) *cobra.Command {
+	c := &inspectCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show a file's dialect, columns and candidate keys",
@@ -27,94 +34,126 @@ type, nulls, distinct values and range, its candidate keys, and the command
 that would load it. No database is opened.`,
 		Example: "  loader inspect catalogue.csv",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    a.action(a.inspect),
+		RunE:    a.withSetUp(c.run),
 	}
+
 	cmd.Flags().StringSlice("key", nil, "try these `COLUMNS` as the key")
-	a.reportFlags(cmd)
-	a.inputFlags(cmd)
-	tuningFlags(cmd)
+	c.report.addTo(cmd)
+	addInputFlags(cmd, &c.stages)
+	addTuningFlags(cmd)
 	return cmd
 }
 
-func (a *app) inspect(cmd *cobra.Command, args []string) error {
-	if err := a.useFiles(args); err != nil {
+// inspection is what --json prints.
+type inspection struct {
+	*inspect.Report
+	Command string `json:"command"`
+}
+
+func (c *inspectCommand) run(cmd *cobra.Command, args []string) error {
+	a := c.app
+	if err := a.setInput(args, c.stages.list); err != nil {
 		return err
 	}
 	if len(a.settings.Files) > 1 {
 		return fault.Usage("the job has several files: name the one to inspect")
 	}
+
+	dialect := a.db.Dialect()
 	report, err := inspect.Run(cmd.Context(), inspect.Job{
-		Runtime: a.runtime, Spec: a.spec(), Key: a.settings.Key,
-		Reserved: a.db.Dialect().Traits().Reserved, DecimalColumn: a.db.Dialect().NewColumn("", batcher.TypeDecimal),
-		Samples: a.samples,
+		Runtime:       a.runtime,
+		Spec:          a.spec(),
+		Key:           a.settings.Key,
+		Reserved:      dialect.Traits().Reserved,
+		DecimalColumn: dialect.NewColumn("", batcher.TypeDecimal),
+		Samples:       c.report.samples,
 	})
 	if err != nil {
 		return err
 	}
-	command := a.loadLine(cmd.Flags(), report.Key)
-	if a.json {
-		return printJSON(a.stdout, struct {
-			*inspect.Report
-			Command string `json:"command"`
-		}{report, command})
+
+	commandLine := c.loadCommandLine(cmd.Flags(), report.Key)
+	if c.report.json {
+		return printJSON(a.stdout, inspection{Report: report, Command: commandLine})
 	}
-	var p page
-	p.file(report)
-	if err := columnGrid(report.Columns).Flush(&p); err != nil {
-		return err
-	}
-	p.keys(report.Keys)
-	p.line("Load it with: %s", command)
-	err = p.print(a.stdout)
-	for _, note := range report.Notes {
-		a.tell("note", note)
-	}
-	a.tellRejects(report.Rejects)
+	err = printInspection(a.stdout, report, commandLine)
+	a.logNotes(report.Notes)
+	a.logRejects(report.Rejects)
 	return err
 }
 
-func (p *page) file(r *inspect.Report) {
-	p.line("%s: %s, %s, and %s that cannot be read", r.File, strings.ToUpper(string(r.Format)), english.Plural(int(r.Rows), "row", ""), humanize.Comma(r.Rejected))
-	if d := r.Dialect; d != nil {
-		parts := []string{}
-		for _, part := range [][2]string{{"delimiter", d.Delimiter}, {"quote", d.Quote}, {"escape", d.Escape}, {"decimal mark", d.Decimal}} {
-			if part[1] != "" {
-				parts = append(parts, fmt.Sprintf("%s %q", part[0], part[1][0]))
-			}
-		}
-		header := "no header"
-		if d.Header {
-			header = fmt.Sprint("header on line ", d.Skip+1)
-		}
-		p.line("Dialect: %s, %s", strings.Join(parts, ", "), header)
+func printInspection(out io.Writer, report *inspect.Report, commandLine string) error {
+	var p page
+	format := strings.ToUpper(report.Format)
+	rows := english.Plural(int(report.Rows), "row", "")
+	p.line("%s: %s, %s, and %s that cannot be read", report.File, format, rows, humanize.Comma(report.Rejected))
+	if report.Dialect != nil {
+		p.line("Dialect: %s", describeDialect(report.Dialect))
 	}
+
 	p.line("")
+	if err := columnGrid(report.Columns).Flush(&p.text); err != nil {
+		return err
+	}
+
+	p.line("")
+	p.line("Candidate keys: %s", describeKeys(report.Keys))
+	p.line("Load it with: %s", commandLine)
+	return p.print(out)
+}
+
+func describeDialect(dialect *inspect.Dialect) string {
+	var characters []string
+	add := func(name, character string) {
+		if character != "" {
+			characters = append(characters, fmt.Sprintf("%s %q", name, character[0]))
+		}
+	}
+	add("delimiter", dialect.Delimiter)
+	add("quote", dialect.Quote)
+	add("escape", dialect.Escape)
+	add("decimal mark", dialect.Decimal)
+
+	header := "no header"
+	if dialect.Header {
+		header = fmt.Sprint("header on line ", dialect.Skip+1)
+	}
+	return strings.Join(characters, ", ") + ", " + header
 }
 
 func columnGrid(list []inspect.Column) *render.Grid {
-	const most = 24
-	short := func(value *string) string {
-		switch {
-		case value == nil:
-			return ""
-		case len([]rune(*value)) > most+1:
-			return string([]rune(*value)[:most]) + "…"
-		default:
-			return *value
-		}
-	}
 	grid := &render.Grid{Right: map[int]bool{2: true, 3: true}}
 	grid.Add("column", "type", "nulls", "~distinct", "min", "max")
-	for _, c := range list {
-		if c.Type == batcher.TypeUnknown {
-			c.Type = "(empty)"
+	for _, column := range list {
+		typeName := string(column.Type)
+		if column.Type == batcher.TypeUnknown {
+			typeName = "(empty)"
 		}
-		grid.Add(c.Name, string(c.Type), humanize.Comma(c.Nulls), humanize.Comma(c.Distinct), short(c.Min), short(c.Max))
+		nulls := humanize.Comma(column.Nulls)
+		distinct := humanize.Comma(column.Distinct)
+		grid.Add(column.Name, typeName, nulls, distinct, abbreviate(column.Min), abbreviate(column.Max))
 	}
 	return grid
 }
 
-func (p *page) keys(keys []inspect.Key) {
+// abbreviate fits a column's least or greatest value into a cell of the grid.
+func abbreviate(value *string) string {
+	const width = 25
+	if value == nil {
+		return ""
+	}
+	runes := []rune(*value)
+	if len(runes) <= width {
+		return *value
+	}
+	return string(runes[:width-1]) + "…"
+}
+
+func describeKeys(keys []inspect.Key) string {
+	if len(keys) == 0 {
+		return "none found"
+	}
+
 	var parts []string
 	for _, key := range keys {
 		verdict := "unique"
@@ -123,51 +162,53 @@ func (p *page) keys(keys []inspect.Key) {
 		}
 		parts = append(parts, fmt.Sprintf("%s (%s)", strings.Join(key.Columns, ","), verdict))
 	}
-	if p.line(""); parts == nil {
-		parts = []string{"none found"}
-	}
-	p.line("Candidate keys: %s", strings.Join(parts, "; "))
+	return strings.Join(parts, "; ")
 }
 
-// loadLine returns the command that loads the file as it was inspected.
-func (a *app) loadLine(flags *pflag.FlagSet, key []string) string {
-	file := a.settings.Files[0]
+// loadCommandLine returns the shell command that loads the file as it was inspected.
+func (c *inspectCommand) loadCommandLine(flags *pflag.FlagSet, key []string) string {
+	settings := &c.app.settings
+	file := settings.Files[0]
 	if file != "-" && strings.HasPrefix(file, "-") {
 		file = "./" + file
 	}
-	words := []string{"loader", "load", shellWord(file)}
-	if file == "-" && a.settings.Table == "" {
+	words := []string{"loader", "load", shellQuote(file)}
+	if file == "-" && settings.Table == "" {
 		words = append(words, "--table NAME")
 	}
+
 	switch {
 	case key == nil:
 		words = append(words, "--mode append")
-	case len(a.settings.Key) == 0 && !slices.Equal(key, []string{columns.DefaultKey}):
-		words = append(words, "--key "+shellWord(strings.Join(key, ",")))
+	case len(settings.Key) == 0 && !slices.Equal(key, []string{columns.DefaultKey}):
+		words = append(words, "--key "+shellQuote(strings.Join(key, ",")))
 	}
-	flags.Visit(func(f *pflag.Flag) {
-		values := []string{fault.Redact(f.Value.String())}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			switch {
-			case f.Name == "json" || f.Name == "samples" || isStageFlag(f):
-			case f.NoOptDefVal != "":
-				words = append(words, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))
-			default:
-				words = append(words, "--"+f.Name, shellWord(value))
-			}
+
+	// Stages come last, from their own record, because their order matters and Visit does not keep it.
+	flags.Visit(func(flag *pflag.Flag) {
+		if flag.Name != "json" && flag.Name != "samples" && !isStageFlag(flag) {
+			words = append(words, flagWords(flag)...)
 		}
 	})
-	return strings.Join(append(words, a.stages.words...), " ")
+	words = append(words, c.stages.words...)
+	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_./,:@+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
+// flagWords returns the shell words that would give a flag its value again.
+func flagWords(flag *pflag.Flag) []string {
+	values := []string{fault.Redact(flag.Value.String())}
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		values = list.GetSlice()
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+
+	isSwitch := flag.NoOptDefVal != ""
+	var words []string
+	for _, value := range values {
+		if isSwitch {
+			words = append(words, strings.TrimSuffix("--"+flag.Name+"="+value, "=true"))
+		} else {
+			words = append(words, "--"+flag.Name, shellQuote(value))
+		}
+	}
+	return words
 }

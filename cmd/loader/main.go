@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -12,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/tool/render"
 )
 
 // Scripts depend on the exit codes.
@@ -24,34 +22,43 @@ const (
 	exitRefused  = 4
 )
 
-// errRejected ends a run that is done but rejected some rows, which its summary has said.
+// errRejected ends a command that finished but rejected some rows. It is never printed: the summary has the count.
 var errRejected = errors.New("some rows were rejected")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which is also safe
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once, which is also safe.
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
+// run runs one command line, and returns its exit code.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	defer a.close()
-	root := a.rootCommand()
+
+	root := newRootCommand(a)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	command, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil:
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
 		return exitDone
-	case errors.Is(err, errRejected):
+	}
+	if errors.Is(err, errRejected) {
 		return exitRejected
-	case !a.started: // cobra turned the command line down
-		err = fault.Usage("%w (see %s --help)", err, command.CommandPath())
+	}
+
+	if !a.started {
+		err = fault.Usage("%w (see %s --help)", err, cmd.CommandPath())
 	}
 	for line := range strings.Lines(err.Error()) {
-		a.tell("loader", strings.TrimSuffix(line, "\n"))
+		a.log("loader", strings.TrimSuffix(line, "\n"))
 	}
+	return exitCodeFor(err)
+}
+
+func exitCodeFor(err error) int {
 	switch {
 	case fault.IsUsage(err):
 		return exitUsage
@@ -60,9 +67,4 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	default:
 		return exitFailed
 	}
-}
-
-// tell writes a line to standard error. If that fails, there is nowhere to say so.
-func (a *app) tell(label, message string) {
-	_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", label, render.Printable(fault.Redact(message)))
 }

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,39 +15,79 @@ import (
 	"github.com/loader/loader/internal/tool/render"
 )
 
-func (a *app) formatFlags(cmd *cobra.Command, usual string) {
-	cmd.Flags().StringVar(&a.to, "to", "", "print in this `FORMAT`: table, csv, excel, json, jsonl or lines (default "+usual+")")
-	complete(cmd, "to", "table", "csv", "excel", "json", "jsonl", "lines")
-	a.jsonFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("to", "json")
+// page gathers lines for a person to read. It escapes them, so that a user's text cannot act on the terminal.
+type page struct {
+	text strings.Builder
 }
 
-func (a *app) format() render.Format {
-	if a.json {
-		return render.JSON
-	}
-	return cmp.Or(render.Format(a.to), render.Table)
+func (p *page) line(format string, args ...any) {
+	p.text.WriteString(render.Printable(fmt.Sprintf(format, args...)))
+	p.text.WriteByte('\n')
 }
 
-// printRows prints what produce writes, in the format that was asked for.
-func (a *app) printRows(produce func(write func(*batcher.Batch) error) error) error {
-	out := bufio.NewWriter(a.stdout)
-	w, err := render.New(out, a.format())
-	if err != nil {
-		return fault.Usage("--to: %w", err)
-	}
-	if err := produce(w.Write); err != nil {
-		return err
-	}
-	note, err := w.Close()
-	if err = cmp.Or(err, out.Flush()); note != "" {
-		a.tell("note", note)
-	}
+func (p *page) print(out io.Writer) error {
+	_, err := io.WriteString(out, p.text.String())
 	return err
+}
+
+func printLines(out io.Writer, lines []string) error {
+	var p page
+	for _, line := range lines {
+		p.line("%s", line)
+	}
+	return p.print(out)
 }
 
 func printJSON[T any](out io.Writer, value T) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// outputFlags choose the format in which a command prints rows.
+type outputFlags struct {
+	to   string
+	json bool
+}
+
+func (o *outputFlags) addTo(cmd *cobra.Command, defaultFormat string) {
+	usage := "print in this `FORMAT`: table, csv, excel, json, jsonl or lines (default " + defaultFormat + ")"
+	cmd.Flags().StringVar(&o.to, "to", "", usage)
+	setCompletions(cmd, "to", "table", "csv", "excel", "json", "jsonl", "lines")
+
+	addJSONFlag(cmd, &o.json)
+	cmd.MarkFlagsMutuallyExclusive("to", "json")
+}
+
+// format returns the format that was asked for, or "" if none was.
+func (o *outputFlags) format() render.Format {
+	if o.json {
+		return render.JSON
+	}
+	return render.Format(o.to)
+}
+
+// writeBatch is a function that takes rows for printing.
+type writeBatch = func(*batcher.Batch) error
+
+// printRows prints the batches that produce writes. If format is "", it prints them as a table.
+func (a *app) printRows(format render.Format, produce func(writeBatch) error) error {
+	out := bufio.NewWriter(a.stdout)
+	writer, err := render.New(out, cmp.Or(format, render.Table))
+	if err != nil {
+		return fault.Usage("--to: %w", err)
+	}
+	if err := produce(writer.Write); err != nil {
+		return err
+	}
+
+	note, closeErr := writer.Close()
+	flushErr := out.Flush()
+	if note != "" {
+		a.note(note)
+	}
+	if closeErr != nil {
+		return closeErr
+	}
+	return flushErr
 }

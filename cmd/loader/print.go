@@ -1,18 +1,28 @@
 package main
 
 import (
-	"fmt"
+	"context"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/stream"
 	"github.com/loader/loader/internal/tool/printing"
 	"github.com/loader/loader/internal/tool/render"
 )
 
-func (a *app) printCommand() *cobra.Command {
+type printCommand struct {
+	app     *app
+	output  outputFlags
+	stages  stageFlags
+	samples int
+	explain bool
+}
+
+func newPrintCommand(a *app) *cobra.Command {
+	c := &printCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "print FILE...",
 		Short: "Run files through the stages, and print the rows",
@@ -20,74 +30,76 @@ func (a *app) printCommand() *cobra.Command {
   loader print regions.csv --join countries.csv --on iso_country=code --to jsonl
   loader print kafka://localhost:9092/events --follow
   loader print events.jsonl --to kafka://localhost:9092/events --key uid`,
-		RunE: a.printing("print", func(cmd *cobra.Command, job printing.Job) (printing.Report, error) {
-			if a.json {
-				a.to = string(render.JSON)
-			}
-			if cmd.Flags().Changed("key") && !config.IsTopic(a.to) {
-				return printing.Report{}, fault.Usage("--key is for --to kafka://BROKER/TOPIC")
-			}
-			if job.Key = a.settings.Key; a.settings.Follow && a.settings.FromTopic() {
-				return printing.Report{}, a.printTopic(cmd.Context(), job)
-			}
-			if cmd.Flags().Changed("follow") {
-				return printing.Report{}, errNoTopic
-			}
-			return printing.Print(cmd.Context(), job, a.stdout, render.Format(a.to))
-		}),
+		RunE: a.withSetUp(c.run),
 	}
-	a.formatFlags(cmd, "csv")
-	cmd.Flags().Lookup("to").Usage += ", or publish to kafka://BROKER/TOPIC"
-	cmd.Flags().StringSlice("key", nil, "the `COLUMNS` that make a published message's key, which picks its partition")
-	cmd.Flags().IntVar(&a.samples, "samples", 5, "show up to `N` rejects")
-	a.explainFlag(cmd)
-	a.inputFlags(cmd)
-	followFlags(cmd)
-	tuningFlags(cmd)
+
+	f := cmd.Flags()
+	c.output.addTo(cmd, "csv")
+	f.Lookup("to").Usage += ", or publish to kafka://BROKER/TOPIC"
+	f.StringSlice("key", nil, "the `COLUMNS` that make a published message's key, which picks its partition")
+	addSamplesFlag(cmd, &c.samples, "show up to `N` rejects")
+	addExplainFlag(cmd, &c.explain)
+	addInputFlags(cmd, &c.stages)
+	addFollowFlags(cmd)
+	addTuningFlags(cmd)
 	return cmd
 }
 
-func (a *app) countCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "count FILE...",
-		Short:   "Run files through the stages, and print the number of rows",
-		Example: "  loader count feed.csv --filter 'stock == 0'\n  loader count server.log --format lines --filter 'line contains \"ERROR\"'",
-		RunE: a.printing("count", func(cmd *cobra.Command, job printing.Job) (printing.Report, error) {
-			count := printing.Count
-			if a.settings.FromTopic() {
-				count = printing.CountTopic
-			}
-			report, err := count(cmd.Context(), job)
-			switch {
-			case err != nil:
-			case a.json:
-				err = printJSON(a.stdout, report)
-			default:
-				if _, err = fmt.Fprintln(a.stdout, report.Rows); a.settings.FromTopic() {
-					a.tell("rate", fmt.Sprintf("%s messages a second fetched, and %s also decoded", humanize.Comma(report.FetchRate), humanize.Comma(report.DecodeRate)))
-				}
-			}
-			return report, err
-		}),
+func (c *printCommand) run(cmd *cobra.Command, args []string) error {
+	a := c.app
+	if err := a.setInput(args, c.stages.list); err != nil {
+		return err
 	}
-	a.reportFlags(cmd)
-	a.explainFlag(cmd)
-	a.inputFlags(cmd)
-	tuningFlags(cmd)
-	return cmd
-}
-
-// printing wraps an action that needs no database.
-func (a *app) printing(name string, act func(*cobra.Command, printing.Job) (printing.Report, error)) func(*cobra.Command, []string) error {
-	return a.action(func(cmd *cobra.Command, args []string) error {
-		if err := a.useFiles(args); err != nil {
+	job := printing.Job{Runtime: a.runtime, Spec: a.spec(), Samples: c.samples}
+	if c.explain {
+		plan, err := printing.Explain(job, "print")
+		if err != nil {
 			return err
 		}
-		job := printing.Job{Runtime: a.runtime, Spec: a.spec(), Samples: a.samples}
-		if a.explain {
-			return a.printPlan(printing.Explain(job, name))
-		}
-		report, err := act(cmd, job)
-		return a.endUnrecorded(report.Notes, report.Rejects, report.Rejected, err)
-	})
+		return printLines(a.stdout, plan)
+	}
+
+	format := c.output.format()
+	if cmd.Flags().Changed("key") && !config.IsTopic(string(format)) {
+		return fault.Usage("--key is for --to kafka://BROKER/TOPIC")
+	}
+	job.Key = a.settings.Key
+
+	if a.settings.Follow && a.settings.FromTopic() {
+		return c.follow(cmd.Context(), job, format)
+	}
+	if cmd.Flags().Changed("follow") {
+		return errFollowNeedsTopic
+	}
+	report, err := printing.Print(cmd.Context(), job, a.stdout, format)
+	return a.finishOutput(report.Notes, report.Rejects, report.Rejected, err)
+}
+
+// follow prints a topic's messages, a batch at a time, until the command is interrupted.
+func (c *printCommand) follow(ctx context.Context, job printing.Job, format render.Format) error {
+	// The output outlives the interrupt, so that the last batch is still published.
+	outputCtx, cancelOutput := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelOutput()
+
+	printer, err := printing.NewPrinter(outputCtx, job, c.app.stdout, format)
+	if err != nil {
+		return err
+	}
+	if err := checkFollowFormat(format, render.Lines); err != nil {
+		return err
+	}
+
+	printBatch := func(ctx context.Context, batch stream.Batch) (*catalog.Report, error) {
+		report := catalog.NewReport("")
+		batchJob := job
+		batchJob.Input, batchJob.Sources = batch.Input(job.Input)
+
+		printed, err := printer.Print(ctx, batchJob)
+		report.Rejected = printed.Rejected
+		report.Rejects = printed.Rejects
+		report.Notes = printed.Notes
+		return report, err
+	}
+	totals, err := c.app.runStream(ctx, "", stream.Job{Add: printBatch})
+	return c.app.finishStreamOutput(totals, err)
 }

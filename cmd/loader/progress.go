@@ -17,18 +17,27 @@ import (
 
 const progressInterval = 100 * time.Millisecond
 
-// showProgress draws a bar for each phase of a run if out is a terminal. Stop erases it.
+// eraseToLineEnd is the terminal's code to erase from the cursor to the end of its line.
+const eraseToLineEnd = "\x1b[K"
+
+// showProgress draws a bar for each phase of a run, if out is a terminal. Calling stop erases it.
 func showProgress(out io.Writer, progress *load.Progress) (stop func()) {
-	d := display{out: out}
-	return animate(out, func() { d.show(progress.Now()) }, d.erase)
+	bar := phaseBar{out: out}
+	draw := func() { bar.draw(progress.Now()) }
+	return animate(out, draw, bar.erase)
 }
 
-// showRate is showProgress for a stream. It leaves the cursor at the start of its line, for any other output to write over it.
+// showRate is showProgress for a stream.
+// It leaves the cursor at the start of its line, so that any other output writes over it.
 func showRate(out io.Writer, meter *stream.Meter, noun string) (stop func()) {
-	return animate(out, func() {
+	draw := func() {
 		now := meter.Now()
-		_, _ = fmt.Fprintf(out, "%s %s, %s a second\x1b[K\r", humanize.Comma(now.Messages), noun, humanize.Comma(int64(now.Rate)))
-	}, func() { _, _ = io.WriteString(out, "\x1b[K") })
+		count := humanize.Comma(now.Messages)
+		rate := humanize.Comma(int64(now.Rate))
+		_, _ = fmt.Fprintf(out, "%s %s, %s a second%s\r", count, noun, rate, eraseToLineEnd)
+	}
+	erase := func() { _, _ = io.WriteString(out, eraseToLineEnd) }
+	return animate(out, draw, erase)
 }
 
 func isTerminal(out io.Writer) bool {
@@ -36,15 +45,18 @@ func isTerminal(out io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// animate calls draw at intervals, if out is a terminal. Calling stop ends that, and waits for a last call of erase.
 func animate(out io.Writer, draw, erase func()) (stop func()) {
 	if !isTerminal(out) {
 		return func() {}
 	}
+
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		defer erase()
-		for ticks := time.Tick(progressInterval); ; {
+		ticks := time.Tick(progressInterval)
+		for {
 			select {
 			case <-done:
 				return
@@ -59,37 +71,45 @@ func animate(out io.Writer, draw, erase func()) (stop func()) {
 	}
 }
 
-// display ignores errors, since a bar that cannot be drawn is no reason to stop a load.
-type display struct {
+// phaseBar shows the progress of a run's current phase.
+// It ignores errors, since a bar that cannot be drawn is no reason to stop a load.
+type phaseBar struct {
 	out   io.Writer
 	phase string
-	bar   *progressbar.ProgressBar
+	bar   *progressbar.ProgressBar // nil between phases
 }
 
-func (d *display) show(now load.Phase) {
-	if now.Name != d.phase {
-		d.erase()
-		if d.phase = now.Name; now.Name == "" {
-			return
+func (b *phaseBar) draw(phase load.Phase) {
+	if phase.Name != b.phase {
+		b.erase()
+		b.phase = phase.Name
+		if phase.Name != "" {
+			b.bar = newProgressBar(b.out, phase)
 		}
-		total := now.Total
-		options := []progressbar.Option{
-			progressbar.OptionSetWriter(d.out), progressbar.OptionSetDescription(now.Name), progressbar.OptionSetWidth(24),
-			progressbar.OptionShowBytes(now.Bytes), progressbar.OptionSetSpinnerChangeInterval(0),
-		}
-		if total == 0 {
-			total = -1 // a spinner
-		}
-		d.bar = progressbar.NewOptions64(total, options...)
 	}
-	if d.bar != nil {
-		_ = d.bar.Set64(now.Done)
+	if b.bar != nil {
+		_ = b.bar.Set64(phase.Done)
 	}
 }
 
-func (d *display) erase() {
-	if d.bar != nil {
-		_, _ = io.WriteString(d.out, "\r\x1b[K")
-		d.bar = nil
+func (b *phaseBar) erase() {
+	if b.bar != nil {
+		_, _ = io.WriteString(b.out, "\r"+eraseToLineEnd)
+		b.bar = nil
 	}
+}
+
+func newProgressBar(out io.Writer, phase load.Phase) *progressbar.ProgressBar {
+	total := phase.Total
+	if total == 0 {
+		total = -1 // This asks for a spinner.
+	}
+	return progressbar.NewOptions64(
+		total,
+		progressbar.OptionSetWriter(out),
+		progressbar.OptionSetDescription(phase.Name),
+		progressbar.OptionSetWidth(24),
+		progressbar.OptionShowBytes(phase.Bytes),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+	)
 }

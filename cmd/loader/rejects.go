@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,10 +14,17 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/tool/render"
+	"github.com/loader/loader/sink"
 )
 
-func (a *app) rejectsCommand() *cobra.Command {
-	var file string
+type rejectsCommand struct {
+	app    *app
+	output outputFlags
+	file   string
+}
+
+func newRejectsCommand(a *app) *cobra.Command {
+	c := &rejectsCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "rejects N",
 		Short: "List a run's bad rows, or write them out for mending",
@@ -27,106 +33,160 @@ func (a *app) rejectsCommand() *cobra.Command {
 --to csv writes the file's header and the rows exactly as they were, so that
 they can be mended and loaded again. Rows from JSON come out as JSON. The other
 formats give the list.`,
-		Example: "  loader rejects 7\n  loader rejects 7 --to csv > mend.csv",
-		Args:    oneArg("a run's number"), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(cmd *cobra.Command, args []string) error { return a.rejects(cmd.Context(), args[0], file) }),
+		Example:           "  loader rejects 7\n  loader rejects 7 --to csv > mend.csv",
+		Args:              oneArg("a run's number"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.withSetUp(c.run),
 	}
-	a.formatFlags(cmd, "table")
-	cmd.Flags().StringVar(&file, "file", "", "only the rejects from the file of this `NAME`")
+
+	c.output.addTo(cmd, "table")
+	cmd.Flags().StringVar(&c.file, "file", "", "only the rejects from the file of this `NAME`")
 	return cmd
 }
 
-// eachReject visits the rejects that were asked for.
-type eachReject func(visit func(pipeline.Reject) error) error
-
-func (a *app) rejects(ctx context.Context, arg, file string) error {
-	r, err := a.findRun(ctx, arg)
-	switch {
-	case err != nil:
+func (c *rejectsCommand) run(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	run, err := c.app.findRun(ctx, args[0])
+	if err != nil {
 		return err
-	case !r.KeepsRejects() && r.Rejected > 0:
-		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", r.Number)
-	case file != "" && !slices.ContainsFunc(r.Files, func(f catalog.File) bool { return f.Name == file }):
-		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", r.Number, file)
 	}
-	var kept int64
-	each := func(visit func(pipeline.Reject) error) error {
-		kept = 0
-		return catalog.EachReject(ctx, a.db, r.Number, func(reject pipeline.Reject) error {
-			if kept++; file != "" && reject.File != file {
-				return nil
-			}
-			return visit(reject)
-		})
+	if !run.KeepsRejects() && run.Rejected > 0 {
+		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", run.Number)
 	}
-	if a.format() == render.CSV {
-		err = a.writeForMending(r, each)
+	isNamedFile := func(file catalog.File) bool { return file.Name == c.file }
+	if c.file != "" && !slices.ContainsFunc(run.Files, isNamedFile) {
+		return fault.Usage("run %d read no file %q (see loader runs %[1]d)", run.Number, c.file)
+	}
+
+	rejects := &rejectReader{db: c.app.db, run: run, file: c.file}
+	if c.output.format() == render.CSV {
+		err = c.writeOriginalRows(ctx, rejects)
 	} else {
-		err = a.listRejects(each)
+		err = c.list(ctx, rejects)
 	}
-	if err == nil && kept < r.Rejected {
-		a.tell("note", fmt.Sprintf("run %d was not committed, and kept %d of its %d rejects", r.Number, kept, r.Rejected))
+	if err != nil {
+		return err
 	}
-	return err
+
+	if rejects.stored < run.Rejected {
+		const note = "run %d was not committed, and kept %d of its %d rejects"
+		c.app.note(fmt.Sprintf(note, run.Number, rejects.stored, run.Rejected))
+	}
+	return nil
 }
 
-func (a *app) listRejects(each eachReject) error {
-	return a.printRows(func(write func(*batcher.Batch) error) error {
+func (c *rejectsCommand) list(ctx context.Context, rejects *rejectReader) error {
+	return c.app.printRows(c.output.format(), func(write writeBatch) error {
+		// An empty batch comes first, so that there is a header even if there are no rejects.
 		schema := &batcher.Schema{Names: []string{"file", "line", "reason", "raw"}}
 		if err := write(&batcher.Batch{Schema: schema}); err != nil {
 			return err
 		}
-		return each(func(r pipeline.Reject) error {
-			b := batcher.New(schema)
-			defer b.Release()
-			b.Add(0, nil, batcher.TextValue(r.File), batcher.IntegerValue(r.Line), batcher.TextValue(r.Reason), batcher.TextValue(r.Raw))
-			return write(b)
+
+		return rejects.each(ctx, func(reject pipeline.Reject) error {
+			batch := batcher.New(schema)
+			defer batch.Release()
+			batch.Add(0, nil,
+				batcher.TextValue(reject.File),
+				batcher.IntegerValue(reject.Line),
+				batcher.TextValue(reject.Reason),
+				batcher.TextValue(reject.Raw),
+			)
+			return write(batch)
 		})
 	})
 }
 
-func (a *app) writeForMending(r *catalog.Run, each eachReject) error {
-	source, err := soleLayout(r, each)
+const byteOrderMark = "\ufeff"
+
+// writeOriginalRows writes the rejected rows as their file had them, under its header, to be fixed and loaded again.
+func (c *rejectsCommand) writeOriginalRows(ctx context.Context, rejects *rejectReader) error {
+	source, err := rejects.sourceFile(ctx)
 	if err != nil {
 		return err
 	}
-	out, formulas := bufio.NewWriter(a.stdout), false
-	// An error in writing sticks, and Flush returns it.
+
+	// A bufio.Writer keeps its first error, and Flush returns it.
+	out := bufio.NewWriter(c.app.stdout)
 	if source.Encoding != "" {
-		_, _ = out.WriteString("\ufeff") // the text is UTF-8 now, whatever the job says
+		// The output is UTF-8, and the mark overrules the job's encoding when it is loaded.
+		_, _ = out.WriteString(byteOrderMark)
 	}
 	if source.Header != "" {
 		_, _ = fmt.Fprintln(out, source.Header)
 	}
-	err = each(func(reject pipeline.Reject) error {
-		for cell := range strings.FieldsFuncSeq(reject.Raw, func(c rune) bool { return strings.ContainsRune(",;\t|\"", c) }) {
-			formulas = formulas || render.IsFormula([]byte(cell))
-		}
+
+	hasFormulas := false
+	err = rejects.each(ctx, func(reject pipeline.Reject) error {
+		hasFormulas = hasFormulas || containsFormula(reject.Raw)
 		_, err := fmt.Fprintln(out, reject.Raw)
 		return err
 	})
-	if source.Format != "csv" && r.Rejected > 0 {
-		a.tell("note", "these rows are JSON, as their file was: save them as .jsonl")
-	} else if formulas {
-		a.tell("note", "a spreadsheet would run some of these cells as formulas: mend them in a text editor")
+	if source.Format != "csv" && rejects.run.Rejected > 0 {
+		c.app.note("these rows are JSON, as their file was: save them as .jsonl")
+	} else if hasFormulas {
+		c.app.note("a spreadsheet would run some of these cells as formulas: mend them in a text editor")
 	}
-	return cmp.Or(err, out.Flush())
+
+	flushErr := out.Flush()
+	if err != nil {
+		return err
+	}
+	return flushErr
 }
 
-// soleLayout returns a file whose header fits all the rejects.
-func soleLayout(r *catalog.Run, each eachReject) (source catalog.File, err error) {
-	if len(r.Files) > 0 {
-		source = r.Files[0]
+// containsFormula reports whether a spreadsheet might find a formula in a row, whichever delimiter it assumes.
+func containsFormula(row string) bool {
+	endsCell := func(r rune) bool { return strings.ContainsRune(",;\t|\"", r) }
+	for cell := range strings.FieldsFuncSeq(row, endsCell) {
+		if render.IsFormula([]byte(cell)) {
+			return true
+		}
 	}
-	first := true
-	err = each(func(reject pipeline.Reject) error {
-		for _, f := range r.Files {
-			switch {
-			case f.Name != reject.File:
-			case first:
-				source, first = f, false
-			case f.Header != source.Header:
-				return fault.Usage("%s and %s have different headers (choose one with --file)", source.Name, f.Name)
+	return false
+}
+
+// rejectReader reads the stored rejects of a run.
+type rejectReader struct {
+	db   sink.DB
+	run  *catalog.Run
+	file string // If this is set, the rejects of other files are skipped.
+
+	// stored is how many rejects the last call of each found, those of other files included.
+	stored int64
+}
+
+func (r *rejectReader) each(ctx context.Context, visit func(pipeline.Reject) error) error {
+	r.stored = 0
+	return catalog.EachReject(ctx, r.db, r.run.Number, func(reject pipeline.Reject) error {
+		r.stored++
+		if r.file != "" && reject.File != r.file {
+			return nil
+		}
+		return visit(reject)
+	})
+}
+
+// sourceFile returns the file of the first reject or, if there are none, the run's first file.
+// It fails if another reject comes from a file with a different header.
+func (r *rejectReader) sourceFile(ctx context.Context) (catalog.File, error) {
+	var source catalog.File
+	if len(r.run.Files) > 0 {
+		source = r.run.Files[0]
+	}
+
+	found := false
+	err := r.each(ctx, func(reject pipeline.Reject) error {
+		for _, file := range r.run.Files {
+			if file.Name != reject.File {
+				continue
+			}
+			if !found {
+				source = file
+				found = true
+			}
+			if file.Header != source.Header {
+				return fault.Usage("%s and %s have different headers (choose one with --file)", source.Name, file.Name)
 			}
 		}
 		return nil

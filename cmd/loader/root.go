@@ -14,8 +14,22 @@ import (
 // version may be set by the linker. Otherwise it comes from the build's own record.
 var version string
 
-func (a *app) rootCommand() *cobra.Command {
-	cobra.EnableCommandSorting = false
+func buildVersion() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return version
+	}
+	return cmp.Or(version, info.Main.Version, "(devel)")
+}
+
+// rootCommand is "loader FILE...", which is short for "loader load FILE...".
+type rootCommand struct {
+	app  *app
+	load *loadCommand
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	c := &rootCommand{app: a, load: &loadCommand{app: a}}
 	root := &cobra.Command{
 		Use:   "loader FILE...",
 		Short: "Make a database table match a data file",
@@ -26,49 +40,72 @@ nothing, with every row accounted for, and with a way back.
 		Example: `  loader catalogue.csv
   loader query "SELECT count(*) FROM catalogue"
   loader tonight.csv --table catalogue --mode sync --dry-run`,
-		Version: version, Args: cobra.ArbitraryArgs, SilenceErrors: true, SilenceUsage: true,
+		Version:                    buildVersion(),
+		Args:                       cobra.ArbitraryArgs,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
+		RunE:                       a.withSetUp(c.run),
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		root.Version = cmp.Or(version, info.Main.Version, "(devel)")
-	}
-	root.RunE = a.action(func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 && cmd.Flags().NFlag() == 0 && len(a.settings.Files) == 0 {
-			cmd.SetOut(a.stderr)
-			return cmp.Or(cmd.Help(), fault.Usage("name a file to load, or a command"))
-		}
-		if err := misspeltCommand(cmd, args); err != nil {
-			return err
-		}
-		return a.load(cmd, args)
-	})
-	a.serveFlag(root)
-	a.loadFlags(root)
+	c.load.addFlags(root)
 	hideFlags(root)
 
 	shared := root.PersistentFlags()
 	shared.String("db", "", "the database: a `PATH`, sqlite://PATH or postgres://... (default loader.db)")
 	shared.StringVarP(&a.configPath, "config", "c", "", "read settings from this YAML `FILE`")
-	shared.StringVar(&a.job, "job", "", "use the config's job of this `NAME`")
-	root.AddCommand(a.loadCommand(), a.inspectCommand(), a.runsCommand(), a.rejectsCommand(), a.undoCommand(), a.queryCommand(),
-		a.printCommand(), a.countCommand(), a.sortCommand(), a.distinctCommand(), a.serveCommand())
-	for _, command := range root.Commands() {
-		command.Flags().SortFlags = false
+	shared.StringVar(&a.jobName, "job", "", "use the config's job of this `NAME`")
+
+	root.AddCommand(
+		newLoadCommand(a),
+		newInspectCommand(a),
+		newRunsCommand(a),
+		newRejectsCommand(a),
+		newUndoCommand(a),
+		newQueryCommand(a),
+		newPrintCommand(a),
+		newCountCommand(a),
+		newSortCommand(a),
+		newDistinctCommand(a),
+		newServeCommand(a),
+	)
+
+	// The help lists commands and flags in the order in which they were added.
+	cobra.EnableCommandSorting = false
+	for _, cmd := range root.Commands() {
+		cmd.Flags().SortFlags = false
 	}
 	return root
 }
 
-// misspeltCommand tells a bare word that names no file from a file that is missing.
-func misspeltCommand(root *cobra.Command, args []string) error {
+func (c *rootCommand) run(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 && cmd.Flags().NFlag() == 0 && len(c.app.settings.Files) == 0 {
+		cmd.SetOut(c.app.stderr)
+		if err := cmd.Help(); err != nil {
+			return err
+		}
+		return fault.Usage("name a file to load, or a command")
+	}
+
+	if err := checkMistypedCommand(cmd, args); err != nil {
+		return err
+	}
+	return c.load.run(cmd, args)
+}
+
+// checkMistypedCommand fails if the first argument is a bare word that names no file.
+// Such a word is more likely to be a mistyped command than a missing file.
+func checkMistypedCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 || strings.ContainsAny(args[0], "./-") {
 		return nil
 	}
-	if _, err := os.Stat(args[0]); err == nil {
+	word := args[0]
+	if _, err := os.Stat(word); err == nil {
 		return nil
 	}
+
 	hint := "see loader --help"
-	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
-		hint = "did you mean " + near[0] + "?"
+	if suggestions := root.SuggestionsFor(word); len(suggestions) > 0 {
+		hint = "did you mean " + suggestions[0] + "?"
 	}
-	return fault.Usage("%q is neither a command nor a file (%s)", args[0], hint)
+	return fault.Usage("%q is neither a command nor a file (%s)", word, hint)
 }

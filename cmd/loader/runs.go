@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"time"
 
@@ -16,103 +17,138 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-func (a *app) runsCommand() *cobra.Command {
-	var limit int64
+type runsCommand struct {
+	app    *app
+	report reportFlags
+	limit  int64
+}
+
+func newRunsCommand(a *app) *cobra.Command {
+	c := &runsCommand{app: a}
 	cmd := &cobra.Command{
-		Use:     "runs [N]",
-		Short:   "List the latest runs, or show what one changed",
-		Example: "  loader runs\n  loader runs 7 --samples 100",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 {
-				return a.showRun(cmd.Context(), args[0])
-			}
-			return a.listRuns(cmd.Context(), limit)
-		}),
+		Use:               "runs [N]",
+		Short:             "List the latest runs, or show what one changed",
+		Example:           "  loader runs\n  loader runs 7 --samples 100",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.withSetUp(c.run),
 	}
+
 	cmd.Flags().String("table", "", "list only the runs on the table of this `NAME`")
-	cmd.Flags().Int64Var(&limit, "limit", 50, "list at most `N` runs")
-	a.reportFlags(cmd)
+	cmd.Flags().Int64Var(&c.limit, "limit", 50, "list at most `N` runs")
+	c.report.addTo(cmd)
 	return cmd
 }
 
-func (a *app) listRuns(ctx context.Context, limit int64) error {
-	if limit < 1 {
+func (c *runsCommand) run(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 {
+		return c.show(cmd.Context(), args[0])
+	}
+	return c.list(cmd.Context())
+}
+
+func (c *runsCommand) list(ctx context.Context) error {
+	a := c.app
+	if c.limit < 1 {
 		return fault.Usage("--limit must be at least 1")
 	}
-	runs, err := catalog.Runs(ctx, a.db, sink.KnownAs(ctx, a.db, a.settings.Table), 0, limit)
-	switch {
-	case errors.Is(err, sink.ErrNoDatabase):
+
+	table := sink.KnownAs(ctx, a.db, a.settings.Table)
+	runs, err := catalog.Runs(ctx, a.db, table, 0, c.limit)
+	if errors.Is(err, sink.ErrNoDatabase) {
 		return fmt.Errorf("%w (load a file first, or name the database with --db)", err)
-	case err != nil:
+	}
+	if err != nil {
 		return err
-	case a.json:
+	}
+
+	if c.report.json {
 		return printJSON(a.stdout, runs)
-	case len(runs) == 0:
-		a.tell("note", "there are no runs yet")
+	}
+	if len(runs) == 0 {
+		a.note("there are no runs yet")
 		return nil
 	}
-	grid := render.Grid{Right: map[int]bool{0: true, 5: true, 6: true, 7: true, 8: true, 9: true, 10: true}}
+	err = runGrid(runs).Flush(a.stdout)
+	oldest := runs[len(runs)-1]
+	if int64(len(runs)) == c.limit && oldest.Number > 1 {
+		a.note("--limit N lists more runs")
+	}
+	return err
+}
+
+func runGrid(runs []*catalog.Run) *render.Grid {
+	grid := &render.Grid{Right: map[int]bool{0: true, 5: true, 6: true, 7: true, 8: true, 9: true, 10: true}}
 	grid.Add("run", "started", "table", "mode", "status", "read", "inserted", "updated", "deleted", "rejected", "took")
-	for _, r := range runs {
-		mode, status := r.Mode, string(r.Status)
-		if r.Undoes != 0 {
-			mode = fmt.Sprint("undo ", r.Undoes)
+	for _, run := range runs {
+		mode := run.Mode
+		if run.Undoes != 0 {
+			mode = fmt.Sprint("undo ", run.Undoes)
 		}
-		if r.UndoneBy != 0 {
-			status = fmt.Sprint("undone by ", r.UndoneBy)
+		status := string(run.Status)
+		if run.UndoneBy != 0 {
+			status = fmt.Sprint("undone by ", run.UndoneBy)
 		}
-		grid.Add(strconv.FormatInt(r.Number, 10), r.StartedAt.Local().Format(time.DateTime), r.Table, mode, status, humanize.Comma(r.Read),
-			humanize.Comma(r.Inserted), humanize.Comma(r.Updated), humanize.Comma(r.Deleted), humanize.Comma(r.Rejected), duration(r))
+
+		grid.Add(
+			strconv.FormatInt(run.Number, 10),
+			run.StartedAt.Local().Format(time.DateTime),
+			run.Table,
+			mode,
+			status,
+			humanize.Comma(run.Read),
+			humanize.Comma(run.Inserted),
+			humanize.Comma(run.Updated),
+			humanize.Comma(run.Deleted),
+			humanize.Comma(run.Rejected),
+			formatDuration(run),
+		)
 	}
-	if int64(len(runs)) == limit && runs[limit-1].Number > 1 {
-		defer a.tell("note", "--limit N lists more runs")
-	}
-	return grid.Flush(a.stdout)
+	return grid
 }
 
-// findRun returns the run that an argument names.
-func (a *app) findRun(ctx context.Context, arg string) (*catalog.Run, error) {
-	number, err := runNumber(arg)
-	if err != nil {
-		return nil, err
-	}
-	return catalog.Get(ctx, a.db, number)
-}
-
-func (a *app) showRun(ctx context.Context, arg string) error {
-	r, err := a.findRun(ctx, arg)
+func (c *runsCommand) show(ctx context.Context, arg string) error {
+	a := c.app
+	run, err := a.findRun(ctx, arg)
 	if err != nil {
 		return err
 	}
-	report, err := r.Report(ctx, a.db, a.samples)
-	switch {
-	case err != nil:
+	report, err := run.Report(ctx, a.db, c.report.samples)
+	if err != nil {
 		return err
-	case a.json:
+	}
+
+	if c.report.json {
 		return printJSON(a.stdout, report)
 	}
+	err = printRunDetails(a.stdout, run, report)
+	a.logNotesAndRejects(report)
+	return err
+}
+
+func printRunDetails(out io.Writer, run *catalog.Run, report *catalog.Report) error {
 	var p page
-	p.headline(r)
-	p.line("Started %s", r.StartedAt.Local().Format(time.DateTime+" MST"))
-	for _, f := range r.Files {
-		p.line("From %s", f.Name)
+	p.headline(run)
+	p.line("Started %s", run.StartedAt.Local().Format(time.DateTime+" MST"))
+	for _, file := range run.Files {
+		p.line("From %s", file.Name)
 	}
-	p.counts(r)
+	p.counts(run)
+
 	switch {
-	case r.Error != "":
-		p.line("Stopped because: %s", r.Error)
-	case r.Expired && r.KeepsRejects():
+	case run.Error != "":
+		p.line("Stopped because: %s", run.Error)
+	case run.Expired && run.KeepsRejects():
 		p.line("Its changes are no longer kept (see --keep-runs).")
-	case r.Expired:
+	case run.Expired:
 		p.line("Its changes and rejects are no longer kept (see --keep-runs).")
-	case r.Undo.First != nil && r.Changed() > 0:
+	case run.Undo.First != nil && run.Changed() > 0:
 		p.line("It filled an empty table, so its rows are not listed one by one.")
 	}
-	if r.UndoneBy != 0 {
-		p.line("Undone by run %d.", r.UndoneBy)
+	if run.UndoneBy != 0 {
+		p.line("Undone by run %d.", run.UndoneBy)
 	}
+
 	p.changes(report)
-	defer a.tellRemarks(report)
-	return p.print(a.stdout)
+	return p.print(out)
 }

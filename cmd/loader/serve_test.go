@@ -81,7 +81,7 @@ func holdTable(t *testing.T, db testdb.DB) sink.Tx {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tx, err := opened.Begin(t.Context(), "t")
+	tx, err := opened.Begin(t.Context(), sink.TxOptions{Lock: []string{"t"}})
 	if err != nil {
 		t.Fatal(err)
 	}

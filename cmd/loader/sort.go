@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"io"
 	"path/filepath"
 	"strings"
@@ -14,9 +13,16 @@ import (
 	"github.com/loader/loader/internal/tool/sorting"
 )
 
-func (a *app) sortCommand() *cobra.Command {
-	var job sorting.Job
-	var output string
+type sortCommand struct {
+	app        *app
+	by         []string
+	numeric    bool
+	unique     bool
+	outputPath string
+}
+
+func newSortCommand(a *app) *cobra.Command {
+	c := &sortCommand{app: a}
 	cmd := &cobra.Command{
 		Use:   "sort FILE...",
 		Short: "Sort CSV, JSON Lines or plain lines of any size",
@@ -27,49 +33,66 @@ With no --by, whole lines are compared, or all the columns of a .csv or .tsv fil
 		Example: `  loader sort numbers.txt --numeric -o numbers.txt
   loader sort feed.csv --by brand,price:numeric:desc
   loader sort events.jsonl --by user --unique`,
-		RunE: a.action(func(cmd *cobra.Command, args []string) error {
-			if err := a.useFiles(args); err != nil {
-				return err
-			}
-			job.Runtime = a.runtime
-			job.Spec = a.spec()
-			write := func(out io.Writer) error {
-				notes, err := sorting.Run(cmd.Context(), job, out)
-				for _, note := range notes {
-					a.tell("note", note)
-				}
-				return err
-			}
-			if output == "" || output == "-" {
-				return write(a.stdout)
-			}
-			return atomicfile.Write(output, compressed(output, write))
-		}),
+		RunE: a.withSetUp(c.run),
 	}
+
 	f := cmd.Flags()
-	f.StringSliceVar(&job.By, "by", nil, "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]; a plain line is called line")
-	f.BoolVarP(&job.Numeric, "numeric", "n", false, "compare every column as a number")
-	f.BoolVarP(&job.Unique, "unique", "u", false, "keep only the first record of each key")
-	f.StringVarP(&output, "output", "o", "", "write `FILE`, which may be an input, whole or not at all")
-	dialectFlags(cmd)
-	tuningFlags(cmd)
+	f.StringSliceVar(&c.by, "by", nil, "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]; a plain line is called line")
+	f.BoolVarP(&c.numeric, "numeric", "n", false, "compare every column as a number")
+	f.BoolVarP(&c.unique, "unique", "u", false, "keep only the first record of each key")
+	f.StringVarP(&c.outputPath, "output", "o", "", "write `FILE`, which may be an input, whole or not at all")
+	addDialectFlags(cmd)
+	addRemoteFlags(cmd)
+	addTuningFlags(cmd)
 	return cmd
 }
 
-// compressed packs what write writes as the file's name says.
-func compressed(path string, write func(io.Writer) error) func(io.Writer) error {
-	return func(out io.Writer) (err error) {
-		var packer io.WriteCloser
-		switch strings.ToLower(filepath.Ext(path)) {
-		case ".gz":
-			packer = gzip.NewWriter(out)
-		case ".zst":
-			if packer, err = zstd.NewWriter(out); err != nil {
-				return err
-			}
-		default:
-			return write(out)
-		}
-		return cmp.Or(write(packer), packer.Close())
+func (c *sortCommand) run(cmd *cobra.Command, args []string) error {
+	a := c.app
+	if err := a.setInput(args, nil); err != nil {
+		return err
 	}
+	job := sorting.Job{
+		Runtime: a.runtime,
+		Spec:    a.spec(),
+		By:      c.by,
+		Numeric: c.numeric,
+		Unique:  c.unique,
+	}
+	writeSorted := func(out io.Writer) error {
+		notes, err := sorting.Run(cmd.Context(), job, out)
+		a.logNotes(notes)
+		return err
+	}
+
+	if c.outputPath == "" || c.outputPath == "-" {
+		return writeSorted(a.stdout)
+	}
+	return atomicfile.Write(c.outputPath, func(file io.Writer) error {
+		return writeCompressed(file, c.outputPath, writeSorted)
+	})
+}
+
+// writeCompressed calls write, and compresses its output into file if the path's extension asks for that.
+func writeCompressed(file io.Writer, path string, write func(io.Writer) error) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".gz":
+		return writeAndClose(gzip.NewWriter(file), write)
+	case ".zst":
+		compressor, err := zstd.NewWriter(file)
+		if err != nil {
+			return err
+		}
+		return writeAndClose(compressor, write)
+	default:
+		return write(file)
+	}
+}
+
+func writeAndClose(out io.WriteCloser, write func(io.Writer) error) error {
+	if err := write(out); err != nil {
+		_ = out.Close()
+		return err
+	}
+	return out.Close()
 }

@@ -6,28 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/schema/types"
-	"github.com/loader/loader/internal/tool/render"
 )
-
-// page gathers lines for a person to read, in which a user's text cannot act on the terminal.
-type page struct{ strings.Builder }
-
-func (p *page) line(format string, args ...any) {
-	p.WriteString(render.Printable(fmt.Sprintf(format, args...)) + "\n")
-}
-
-func (p *page) print(out io.Writer) error {
-	_, err := io.WriteString(out, p.String())
-	return err
-}
 
 func printSummary(out io.Writer, report *catalog.Report) error {
 	var p page
@@ -37,140 +25,176 @@ func printSummary(out io.Writer, report *catalog.Report) error {
 	return p.print(out)
 }
 
-var keySources = map[catalog.KeySource]string{catalog.KeyOfTable: " (the table's)", catalog.KeyDefault: " (the default)"}
+func printStreamSummary(out io.Writer, totals *streamTotals) error {
+	var p page
+	run := totals.report.Run
+	if totals.batches == 0 {
+		p.line("No new messages for table %s", run.Table)
+		return p.print(out)
+	}
 
-func (p *page) headline(r *catalog.Run) {
-	if r.Status == catalog.DryRun {
-		p.line("Dry run, nothing changed: %s", describe(r))
+	batches := english.Plural(totals.batches, "batch", "batches")
+	p.line("%s committed in %s, the last as run %d: %s", batches, formatDuration(run), run.Number, describeRun(run))
+	p.counts(run)
+	return p.print(out)
+}
+
+func (p *page) headline(run *catalog.Run) {
+	if run.Status == catalog.DryRun {
+		p.line("Dry run, nothing changed: %s", describeRun(run))
 	} else {
-		p.line("Run %d %s in %s: %s", r.Number, r.Status, duration(r), describe(r))
+		p.line("Run %d %s in %s: %s", run.Number, run.Status, formatDuration(run), describeRun(run))
 	}
 }
 
-func describe(r *catalog.Run) string {
-	what := r.Mode + " into table " + r.Table
-	if r.Created {
-		what = r.Mode + " into new table " + r.Table
+// keySourceSuffixes say where a key came from, if the user did not give it.
+var keySourceSuffixes = map[catalog.KeySource]string{
+	catalog.KeyOfTable: " (the table's)",
+	catalog.KeyDefault: " (the default)",
+}
+
+func describeRun(run *catalog.Run) string {
+	if run.Undoes != 0 {
+		return fmt.Sprintf("undo of run %d on table %s", run.Undoes, run.Table)
+	}
+
+	description := run.Mode + " into table " + run.Table
+	if run.Created {
+		description = run.Mode + " into new table " + run.Table
 	}
 	switch {
-	case r.Undoes != 0:
-		what = fmt.Sprintf("undo of run %d on table %s", r.Undoes, r.Table)
-	case r.Mode == catalog.ModeDistinct:
-	case len(r.Key) > 0:
-		what += ", key " + strings.Join(r.Key, ", ") + keySources[r.KeyFrom]
-	case r.Status != catalog.Failed:
-		what += ", no key"
+	case run.Mode == catalog.ModeDistinct:
+		return description
+	case len(run.Key) > 0:
+		return description + ", key " + strings.Join(run.Key, ", ") + keySourceSuffixes[run.KeyFrom]
+	case run.Status == catalog.Failed: // It may have failed before it chose a key.
+		return description
+	default:
+		return description + ", no key"
 	}
-	return what
 }
 
-func duration(r *catalog.Run) string {
-	if r.DurationMS < 1000 {
-		return strconv.FormatInt(r.DurationMS, 10) + "ms"
+func formatDuration(run *catalog.Run) string {
+	if run.DurationMS < 1000 {
+		return strconv.FormatInt(run.DurationMS, 10) + "ms"
 	}
-	return (time.Duration(r.DurationMS) * time.Millisecond).Round(100 * time.Millisecond).String()
+	duration := time.Duration(run.DurationMS) * time.Millisecond
+	return duration.Round(100 * time.Millisecond).String()
 }
 
-func (p *page) counts(r *catalog.Run) {
-	width, rows, inserted := len(humanize.Comma(max(r.Read+r.Multiplied, r.Deleted))), r.Mode != catalog.ModeDistinct, "inserted"
-	if !rows {
-		inserted = "counted"
+// counts adds a line for each count that this kind of run always shows.
+// Unless the run is an undo, it adds the other counts too, where they are above zero.
+func (p *page) counts(run *catalog.Run) {
+	isUndo := run.Undoes != 0
+	storesRows := run.Mode != catalog.ModeDistinct
+	canDelete := storesRows && run.Mode != string(config.Merge) && run.Mode != string(config.Append)
+	insertedLabel := "inserted"
+	if !storesRows {
+		insertedLabel = "counted"
 	}
-	for _, count := range []struct {
-		n      int64
-		name   string
+
+	largest := max(run.Read+run.Multiplied, run.Deleted)
+	width := len(humanize.Comma(largest))
+
+	counts := []struct {
+		label  string
+		value  int64
 		always bool
 	}{
-		{r.Read, "read", r.Undoes == 0}, {r.Multiplied, "multiplied", false}, {r.Inserted, inserted, true}, {r.Updated, "updated", rows}, {r.Unchanged, "unchanged", rows && r.Undoes == 0},
-		{r.Duplicates, "duplicates", false}, {r.Filtered, "filtered", false}, {r.Rejected, "rejected", false},
-		{r.Deleted, "deleted", rows && r.Mode != string(config.Merge) && r.Mode != string(config.Append)},
-	} {
-		if count.always || count.n > 0 && r.Undoes == 0 {
-			p.line("  %*s %s", width, humanize.Comma(count.n), count.name)
+		{label: "read", value: run.Read, always: !isUndo},
+		{label: "multiplied", value: run.Multiplied},
+		{label: insertedLabel, value: run.Inserted, always: true},
+		{label: "updated", value: run.Updated, always: storesRows},
+		{label: "unchanged", value: run.Unchanged, always: storesRows && !isUndo},
+		{label: "duplicates", value: run.Duplicates},
+		{label: "filtered", value: run.Filtered},
+		{label: "rejected", value: run.Rejected},
+		{label: "deleted", value: run.Deleted, always: canDelete},
+	}
+	for _, count := range counts {
+		if count.always || (count.value > 0 && !isUndo) {
+			p.line("  %*s %s", width, humanize.Comma(count.value), count.label)
 		}
 	}
 }
 
+// changes adds a report's samples of changed rows.
 func (p *page) changes(report *catalog.Report) {
-	if len(report.Changes) > 0 {
-		p.line("")
+	if len(report.Changes) == 0 {
+		return
 	}
-	for _, d := range report.Changes {
+
+	p.line("")
+	for _, change := range report.Changes {
 		var parts []string
-		for _, f := range d.Key {
-			parts = append(parts, f.Column+" "+quoted(f.New))
+		for _, field := range change.Key {
+			parts = append(parts, field.Column+" "+quoteValue(field.New))
 		}
-		if d.File != "" {
-			parts = append(parts, fmt.Sprintf("from %s:%d", d.File, d.Line))
+		if change.File != "" {
+			parts = append(parts, fmt.Sprintf("from %s:%d", change.File, change.Line))
 		}
-		p.line("%s %s", d.Op, strings.Join(parts, ", "))
-		p.fields(d)
+		p.line("%s %s", change.Op, strings.Join(parts, ", "))
+		p.fields(change)
 	}
-	if rest := report.Changed() - int64(len(report.Changes)); rest > 0 && len(report.Changes) > 0 {
-		p.line("and %s more (--samples N shows more)", humanize.Comma(rest))
+
+	if notShown := report.Changed() - int64(len(report.Changes)); notShown > 0 {
+		p.line("and %s more (--samples N shows more)", humanize.Comma(notShown))
 	}
 }
 
-// wholeRowFields is how many fields of an inserted or deleted row are shown.
-const wholeRowFields = 8
+// maxRowFields is how many fields of an inserted or deleted row are shown.
+const maxRowFields = 8
 
-func (p *page) fields(d catalog.Diff) {
+func (p *page) fields(change catalog.Diff) {
 	width := 0
-	for _, f := range d.Fields {
-		width = max(width, len([]rune(f.Column)))
+	for _, field := range change.Fields {
+		width = max(width, utf8.RuneCountInString(field.Column))
 	}
-	for i, f := range d.Fields {
+
+	for i, field := range change.Fields {
 		switch {
-		case d.Op == "update":
-			before, after := fromDifference(f.Old, f.New)
-			p.line("    %-*s  %s -> %s", width, f.Column, quoted(before), quoted(after))
-		case i == wholeRowFields:
-			p.line("    and %d more (--json has them all)", len(d.Fields)-i)
+		case change.Op == "update":
+			before, after := trimCommonPrefix(field.Old, field.New)
+			p.line("    %-*s  %s -> %s", width, field.Column, quoteValue(before), quoteValue(after))
+		case i == maxRowFields:
+			p.line("    and %d more (--json has them all)", len(change.Fields)-i)
 			return
-		case d.Op == "insert":
-			p.line("    %-*s  %s", width, f.Column, quoted(f.New))
+		case change.Op == "insert":
+			p.line("    %-*s  %s", width, field.Column, quoteValue(field.New))
 		default:
-			p.line("    %-*s  %s", width, f.Column, quoted(f.Old))
+			p.line("    %-*s  %s", width, field.Column, quoteValue(field.Old))
 		}
 	}
 }
 
-// fromDifference drops most of a long start that two texts share, so that their excerpts differ.
-func fromDifference(before, after *string) (_, _ *string) {
-	const context = 20
+// trimCommonPrefix drops most of a long start that two texts share, so that their excerpts differ.
+func trimCommonPrefix(before, after *string) (*string, *string) {
+	const (
+		keptRunes    = 20 // This much of the prefix stays, as context.
+		longestWhole = 25 // A prefix of up to this length is not worth cutting.
+	)
 	if before == nil || after == nil {
 		return before, after
 	}
-	a, b, shared := []rune(*before), []rune(*after), 0
-	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
-		shared++
+
+	beforeRunes := []rune(*before)
+	afterRunes := []rune(*after)
+	common := 0
+	for common < min(len(beforeRunes), len(afterRunes)) && beforeRunes[common] == afterRunes[common] {
+		common++
 	}
-	if shared <= context+5 {
+	if common <= longestWhole {
 		return before, after
 	}
-	return new("…" + string(a[shared-context:])), new("…" + string(b[shared-context:]))
+
+	start := common - keptRunes
+	return new("…" + string(beforeRunes[start:])), new("…" + string(afterRunes[start:]))
 }
 
-func quoted(value *string) string {
+// quoteValue returns a quoted excerpt of a value, or NULL.
+func quoteValue(value *string) string {
 	if value == nil {
 		return "NULL"
 	}
 	return strconv.Quote(types.Excerpt(batcher.TextValue(*value)))
-}
-
-// tellRemarks writes a run's notes and first rejects to standard error.
-func (a *app) tellRemarks(report *catalog.Report) {
-	for _, note := range report.Notes {
-		a.tell("note", note)
-	}
-	a.tellRejects(report.Rejects)
-	if report.Rejected > 0 && report.Number > 0 && report.Status != catalog.Failed && report.KeepsRejects() {
-		a.tell("note", fmt.Sprintf("loader rejects %d lists the rejected rows, and --to csv writes them out for mending", report.Number))
-	}
-}
-
-func (a *app) tellRejects(rejects []pipeline.Reject) {
-	for _, r := range rejects {
-		a.tell("rejected", fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Reason))
-	}
 }

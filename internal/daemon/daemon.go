@@ -28,8 +28,6 @@ type Options struct {
 	config.Serving
 	Jobs configfile.Jobs
 	DB   sink.DB
-	// URL is the database's.
-	URL string
 	// ConsoleDB is the same database, for users' own SQL.
 	ConsoleDB sink.DB
 	Runtime   pipeline.Runtime

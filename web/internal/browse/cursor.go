@@ -8,15 +8,16 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 )
 
-// cursor is a place among some rows: that of the row with these values, or else an offset.
+// cursor is a place among some rows: that of the row with these values, or else an offset. It is also a row's ID.
 type cursor struct {
-	Values []value `json:"v,omitempty"`
-	Back   bool    `json:"b,omitempty"`
-	Offset int64   `json:"o,omitempty"`
+	Values []cursorValue `json:"v,omitempty"`
+	// Back asks for the rows before the place.
+	Back   bool  `json:"b,omitempty"`
+	Offset int64 `json:"o,omitempty"`
 }
 
-// value keeps its kind, since a database may compare by it.
-type value struct {
+// cursorValue keeps a value's kind, since a database may compare by it.
+type cursorValue struct {
 	Kind batcher.Kind `json:"k"`
 	Bits uint64       `json:"n,omitempty"`
 	Data []byte       `json:"d,omitempty"`
@@ -24,36 +25,43 @@ type value struct {
 
 var errBadCursor = fault.Usage("the cursor or id is not one that was given for this table and order")
 
-func cursorAt(row batcher.Row, positions []int, back bool) string {
-	c := cursor{Back: back}
+// cursorAt returns the place of a row, by its values at these positions.
+func cursorAt(row batcher.Row, positions []int) cursor {
+	var c cursor
 	for _, position := range positions {
 		v := row.Value(position)
-		c.Values = append(c.Values, value{v.Kind, v.Bits, v.Data()})
+		c.Values = append(c.Values, cursorValue{Kind: v.Kind, Bits: v.Bits, Data: v.Data()})
 	}
-	return c.String()
+	return c
 }
 
+// String encodes the cursor for a URL.
 func (c cursor) String() string {
-	text, _ := json.Marshal(c) // it has only numbers and bytes
+	text, _ := json.Marshal(c) // Numbers and bytes always marshal.
 	return base64.RawURLEncoding.EncodeToString(text)
 }
 
-func parseCursor(text string) (c cursor, err error) {
+func parseCursor(text string) (cursor, error) {
 	decoded, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(decoded, &c) != nil || c.Offset < 0 {
-		return c, errBadCursor
+	if err != nil {
+		return cursor{}, errBadCursor
+	}
+	var c cursor
+	if err := json.Unmarshal(decoded, &c); err != nil || c.Offset < 0 {
+		return cursor{}, errBadCursor
 	}
 	for _, v := range c.Values {
-		if v.Kind > batcher.Boolean {
-			return c, errBadCursor
+		if v.Kind > batcher.Boolean { // Boolean is the last kind.
+			return cursor{}, errBadCursor
 		}
 	}
 	return c, nil
 }
 
-func (c cursor) values() (values []batcher.Value) {
+func (c cursor) values() []batcher.Value {
+	var values []batcher.Value
 	for _, v := range c.Values {
-		if v.Kind >= batcher.Integer {
+		if v.Kind >= batcher.Integer { // These kinds keep their value in Bits.
 			values = append(values, batcher.Value{Kind: v.Kind, Bits: v.Bits})
 		} else {
 			values = append(values, batcher.DataValue(v.Kind, v.Data))

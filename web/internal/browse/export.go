@@ -10,26 +10,32 @@ import (
 )
 
 // Export visits every row that is selected, in order. With forJSON, a number that a float would round becomes text.
-func (t *Table) Export(ctx context.Context, s Selection, o Order, forJSON bool, visit func(*batcher.Batch) error) error {
+func (t *Table) Export(
+	ctx context.Context, s Selection, o Order, forJSON bool, visit func(*batcher.Batch) error,
+) error {
 	q, err := t.where(s)
 	if err != nil {
 		return err
 	}
-	terms, _, err := t.terms(o)
+	order, err := t.resolveOrder(o)
 	if err != nil {
 		return err
 	}
+
+	columns := t.header.Columns
 	schema := &batcher.Schema{Names: t.stored.Names(t.visible)}
-	return q.run(ctx, t.list(t.visible), t.orderBy(terms, o.Descending), func(b *batcher.Batch) error {
+	return q.run(ctx, t.selectList(t.visible), t.orderBy(order), func(b *batcher.Batch) error {
 		out := batcher.New(schema)
 		defer out.Release()
+
 		var values []batcher.Value
 		for _, row := range b.Rows {
-			values = row.AppendValues(values[:0], len(t.Columns))
+			values = row.AppendValues(values[:0], len(columns))
 			for i, v := range values {
-				if t.Columns[i].Type == batcher.TypeBoolean && v.Kind == batcher.Integer && v.Bits <= 1 { // A database with no booleans stores 0 and 1.
+				// A database with no booleans stores 0 and 1.
+				if columns[i].Type == batcher.TypeBoolean && v.Kind == batcher.Integer && v.Bits <= 1 {
 					values[i].Kind = batcher.Boolean
-				} else if forJSON && isLong(v) {
+				} else if forJSON && floatWouldRound(v) {
 					values[i] = batcher.TextValue(v.String())
 				}
 			}
@@ -39,12 +45,22 @@ func (t *Table) Export(ctx context.Context, s Selection, o Order, forJSON bool, 
 	})
 }
 
-// isLong reports whether a number is past what every JSON parser keeps.
-func isLong(v batcher.Value) bool {
-	if v.Kind == batcher.Number {
+// maxExactInteger is the greatest integer up to which a float64 holds them all.
+const maxExactInteger = 1 << 53
+
+// floatWouldRound reports whether v is a number that a JSON parser may change, by reading it as a float64.
+func floatWouldRound(v batcher.Value) bool {
+	switch v.Kind {
+	case batcher.Integer:
+		return v.Int() > maxExactInteger || v.Int() < -maxExactInteger
+	case batcher.Number:
 		f, err := strconv.ParseFloat(v.String(), 64)
+		if err != nil {
+			return true
+		}
 		exact, _ := decimal.NewFromString(v.String())
-		return err != nil || !decimal.NewFromFloat(f).Equal(exact)
+		return !decimal.NewFromFloat(f).Equal(exact)
+	default:
+		return false
 	}
-	return v.Kind == batcher.Integer && (v.Int() > 1<<53 || v.Int() < -1<<53)
 }

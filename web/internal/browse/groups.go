@@ -11,8 +11,13 @@ import (
 	"github.com/loader/loader/internal/platform/fault"
 )
 
-// Grouping asks for an aggregate for each value of a column. Function is count, or sum, avg, min or max of the column Of.
-type Grouping struct{ By, Function, Of string }
+// Grouping asks for an aggregate for each value of the column By.
+type Grouping struct {
+	By string
+	// Function is count, which is the default, or else sum, avg, min or max of the column Of.
+	Function string
+	Of       string
+}
 
 // Groups are the groups with the greatest aggregates. More says that there are others.
 type Groups struct {
@@ -27,38 +32,51 @@ type Group struct {
 	Rows      int64   `json:"rows"`
 }
 
-// Groups groups the rows that are selected.
+// Groups groups the rows that are selected, and returns up to limit groups.
 func (t *Table) Groups(ctx context.Context, s Selection, g Grouping, limit int) (Groups, error) {
-	result := Groups{Groups: []Group{}}
 	q, err := t.where(s)
 	if err != nil {
-		return result, err
+		return Groups{}, err
 	}
-	by, err := t.column(g.By)
+	by, err := t.position(g.By)
 	if err != nil {
-		return result, err
+		return Groups{}, err
 	}
 	aggregate, err := t.aggregate(g)
 	if err != nil {
-		return result, err
+		return Groups{}, err
 	}
-	selected, rest := t.comparable(by)+", "+aggregate+", count(*)", fmt.Sprint("GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1 LIMIT ", limit+1)
-	err = q.run(ctx, selected, rest, func(b *batcher.Batch) error {
-		for _, row := range b.Rows {
-			v := row.Value(1)
-			if v.Kind == batcher.Float && (g.Function == "sum" || g.Function == "avg") { // digits past 15 are the noise of adding floats
-				rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', 15, 64), 64)
-				v = batcher.FloatValue(rounded)
-			}
-			if result.More = len(result.Groups) == limit; !result.More {
-				result.Groups = append(result.Groups, Group{catalog.Shown(t.stored.Columns[by], row.Value(0)), catalog.Shown(batcher.Column{}, v), row.Value(2).Int()})
-			}
+
+	selectList := t.comparable(by) + ", " + aggregate + ", count(*)"
+	suffix := fmt.Sprint("GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1 LIMIT ", limit+1)
+	addsValues := g.Function == "sum" || g.Function == "avg"
+
+	result := Groups{Groups: []Group{}}
+	err = q.eachRow(ctx, selectList, suffix, func(row batcher.Row) {
+		if len(result.Groups) == limit {
+			result.More = true
+			return
 		}
-		return nil
+		total := row.Value(1)
+		if addsValues && total.Kind == batcher.Float {
+			total = batcher.FloatValue(roundOffNoise(total.Float()))
+		}
+		result.Groups = append(result.Groups, Group{
+			Value:     catalog.Shown(t.stored.Columns[by], row.Value(0)),
+			Aggregate: catalog.Shown(batcher.Column{}, total),
+			Rows:      row.Value(2).Int(),
+		})
 	})
 	return result, err
 }
 
+// roundOffNoise keeps 15 significant digits. Any more are only the error of adding floats.
+func roundOffNoise(f float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'g', 15, 64), 64)
+	return rounded
+}
+
+// aggregate returns the SQL of a grouping's function.
 func (t *Table) aggregate(g Grouping) (string, error) {
 	if g.Function == "" || g.Function == "count" {
 		return "count(*)", nil
@@ -66,16 +84,21 @@ func (t *Table) aggregate(g Grouping) (string, error) {
 	if !slices.Contains([]string{"sum", "avg", "min", "max"}, g.Function) {
 		return "", fault.Usage("%q is not count, sum, avg, min or max", g.Function)
 	}
-	of, err := t.column(g.Of)
+	of, err := t.position(g.Of)
 	if err != nil {
 		return "", err
 	}
-	if kind := t.stored.Columns[of].Type; !slices.Contains([]batcher.Type{batcher.TypeInteger, batcher.TypeDecimal, batcher.TypeOther}, kind) {
-		return "", fault.Usage("%s needs numbers, and column %s is of type %s", g.Function, g.Of, kind)
+	if columnType := t.stored.Columns[of].Type; !mayHoldNumbers(columnType) {
+		return "", fault.Usage("%s needs numbers, and column %s is of type %s", g.Function, g.Of, columnType)
 	}
-	numbers := t.list([]int{of})
+
+	numbers := t.selectList([]int{of})
 	if g.Function == "avg" {
-		return t.db.Dialect().Average(numbers), nil
+		return t.dialect.Average(numbers), nil
 	}
 	return g.Function + "(" + numbers + ")", nil
+}
+
+func mayHoldNumbers(t batcher.Type) bool {
+	return t == batcher.TypeInteger || t == batcher.TypeDecimal || t == batcher.TypeOther
 }

@@ -9,117 +9,160 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
-// Page is some rows. Next and Previous are cursors, or "" at either end.
+// Page is some of a table's rows.
 type Page struct {
-	*Table
+	Header
 	Rows [][]*string `json:"rows"`
 	// IDs has what Table.Row takes for each row. A view's rows have none.
-	IDs      []string `json:"ids,omitempty"`
-	Next     string   `json:"next,omitempty"`
-	Previous string   `json:"previous,omitempty"`
+	IDs []string `json:"ids,omitempty"`
+	// Next and Previous are the cursors of the neighbouring pages, or "" at either end.
+	Next     string `json:"next,omitempty"`
+	Previous string `json:"previous,omitempty"`
 }
 
 // LastPage is the cursor of the last page. That of the first is "".
 const LastPage = "last"
 
-// pageBytes ends a page of huge rows early.
-const pageBytes = 8 << 20
+// maxPageBytes ends a page of huge rows early.
+const maxPageBytes = 8 << 20
 
-// Page returns up to limit rows. In the order of a key, any page costs as little as the first.
+// Page returns up to limit rows, from a cursor on. In the order of a key, any page costs as little as the first.
 func (t *Table) Page(ctx context.Context, s Selection, o Order, from string, limit int) (*Page, error) {
 	q, err := t.where(s)
 	if err != nil {
 		return nil, err
 	}
-	terms, indexed, err := t.terms(o)
+	order, err := t.resolveOrder(o)
 	if err != nil {
 		return nil, err
 	}
-	at := cursor{Back: from == LastPage}
-	if from != "" && from != LastPage {
-		if at, err = parseCursor(from); err != nil || indexed != (at.Values != nil) || indexed && len(at.Values) != len(terms) {
-			return nil, errBadCursor
-		}
+	at, err := parsePageCursor(from, order)
+	if err != nil {
+		return nil, err
 	}
-	p := &pager{query: q, terms: terms, descending: o.Descending, limit: limit, page: &Page{Table: t, Rows: [][]*string{}}}
-	switch {
-	case indexed:
-		err = p.seek(ctx, at)
-	case at.Back:
-		if at.Offset, err = t.Count(ctx, s); err == nil {
-			err = p.skip(ctx, max(at.Offset-1, 0)/int64(limit)*int64(limit))
-		}
-	default:
-		err = p.skip(ctx, at.Offset)
+
+	if order.indexed {
+		return t.pageByKey(ctx, q, order, at, limit)
 	}
-	for _, row := range p.rows {
-		if p.page.Rows = append(p.page.Rows, t.cells(row)); !t.View {
-			p.page.IDs = append(p.page.IDs, cursorAt(row, t.stored.Locator, false))
+	if at.Back {
+		count, err := t.Count(ctx, s)
+		if err != nil {
+			return nil, err
 		}
+		lastRow := max(count-1, 0)
+		at.Offset = lastRow - lastRow%int64(limit)
 	}
-	return p.page, err
+	return t.pageByOffset(ctx, q, order, at.Offset, limit)
 }
 
-type pager struct {
-	query
-	terms      []int
-	descending bool
-	limit      int
-	page       *Page
+// parsePageCursor also checks that the cursor suits the order.
+func parsePageCursor(text string, order ordering) (cursor, error) {
+	if text == "" || text == LastPage {
+		return cursor{Back: text == LastPage}, nil
+	}
+	at, err := parseCursor(text)
+	if err != nil {
+		return cursor{}, err
+	}
 
-	rows []batcher.Row
-	size int
-	more bool
+	hasValues := at.Values != nil
+	if hasValues != order.indexed {
+		return cursor{}, errBadCursor
+	}
+	if hasValues && len(at.Values) != len(order.positions) {
+		return cursor{}, errBadCursor
+	}
+	return at, nil
 }
 
-// fetch asks for one row more than the page needs, to learn whether there is another page.
-func (p *pager) fetch(ctx context.Context, q query, descending bool, offset int64) error {
-	rest := fmt.Sprint(p.orderBy(p.terms, descending), " LIMIT ", p.limit+1-len(p.rows), " OFFSET ", offset)
-	return q.run(ctx, p.list(p.stored.All()), rest, func(b *batcher.Batch) error {
-		for _, row := range b.Rows {
-			if p.more = p.more || len(p.rows) == p.limit || p.size > pageBytes; !p.more {
-				p.rows, p.size = append(p.rows, bytes.Clone(row)), p.size+len(row)
-			}
+// pageByKey seeks to the cursor's row in an index. To go back, it reads in the opposite order and reverses the rows.
+func (t *Table) pageByKey(ctx context.Context, q query, order ordering, at cursor, limit int) (*Page, error) {
+	if at.Back {
+		order.descending = !order.descending
+	}
+	p := &pager{order: order, limit: limit}
+	for _, keyRange := range rangesAfter(q, order, at.values()) {
+		if err := p.fetch(ctx, keyRange, 0); err != nil {
+			return nil, err
 		}
-		return nil
-	})
-}
-
-func (p *pager) seek(ctx context.Context, at cursor) error {
-	descending := p.descending != at.Back
-	for _, stretch := range p.beyond(p.terms, at.values(), descending) {
 		if p.more {
 			break
 		}
-		if err := p.fetch(ctx, stretch, descending, 0); err != nil {
-			return err
-		}
 	}
 	if len(p.rows) == 0 {
-		return nil
+		return t.newPage(nil), nil
 	}
-	hasNext, hasPrevious := p.more, at.Values != nil
+
+	hasNext := p.more
+	hasPrevious := at.Values != nil
 	if at.Back {
 		slices.Reverse(p.rows)
 		hasNext, hasPrevious = hasPrevious, hasNext
 	}
+
+	page := t.newPage(p.rows)
 	if hasNext {
-		p.page.Next = cursorAt(p.rows[len(p.rows)-1], p.terms, false)
+		page.Next = cursorAt(p.rows[len(p.rows)-1], order.positions).String()
 	}
 	if hasPrevious {
-		p.page.Previous = cursorAt(p.rows[0], p.terms, true)
+		previous := cursorAt(p.rows[0], order.positions)
+		previous.Back = true
+		page.Previous = previous.String()
 	}
-	return nil
+	return page, nil
 }
 
-// skip pages by offset, which adds little where every row must be read and sorted anyway.
-func (p *pager) skip(ctx context.Context, offset int64) error {
-	err := p.fetch(ctx, p.query, p.descending, offset)
+// pageByOffset is for an order with no index. An offset adds little where every row must be read and sorted anyway.
+func (t *Table) pageByOffset(ctx context.Context, q query, order ordering, offset int64, limit int) (*Page, error) {
+	p := &pager{order: order, limit: limit}
+	if err := p.fetch(ctx, q, offset); err != nil {
+		return nil, err
+	}
+
+	page := t.newPage(p.rows)
 	if p.more {
-		p.page.Next = cursor{Offset: offset + int64(len(p.rows))}.String()
+		page.Next = cursor{Offset: offset + int64(len(p.rows))}.String()
 	}
 	if offset > 0 {
-		p.page.Previous = cursor{Offset: max(offset-int64(p.limit), 0)}.String()
+		page.Previous = cursor{Offset: max(offset-int64(limit), 0)}.String()
 	}
-	return err
+	return page, nil
+}
+
+func (t *Table) newPage(rows []batcher.Row) *Page {
+	page := &Page{Header: t.header, Rows: [][]*string{}}
+	for _, row := range rows {
+		page.Rows = append(page.Rows, t.cells(row))
+		if !t.header.View {
+			page.IDs = append(page.IDs, cursorAt(row, t.stored.Locator).String())
+		}
+	}
+	return page
+}
+
+// pager collects the rows of one page, from one query or several.
+type pager struct {
+	order ordering
+	limit int
+
+	rows  []batcher.Row
+	bytes int
+	more  bool // A row came after the page was full.
+}
+
+// fetch asks for one row more than the page needs, to learn whether there is another page.
+func (p *pager) fetch(ctx context.Context, q query, offset int64) error {
+	t := q.table
+	wanted := p.limit - len(p.rows) + 1
+	suffix := fmt.Sprintf("%s LIMIT %d OFFSET %d", t.orderBy(p.order), wanted, offset)
+	return q.eachRow(ctx, t.selectList(t.stored.All()), suffix, p.add)
+}
+
+func (p *pager) add(row batcher.Row) {
+	if len(p.rows) == p.limit || p.bytes > maxPageBytes {
+		p.more = true
+		return
+	}
+	p.rows = append(p.rows, bytes.Clone(row))
+	p.bytes += len(row)
 }

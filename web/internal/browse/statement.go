@@ -12,8 +12,8 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Answer is the start of a statement's result. Truncated says that it had more rows.
-type Answer struct {
+// Result is the start of a statement's rows. Truncated says that it had more.
+type Result struct {
 	Columns    []string    `json:"columns"`
 	Rows       [][]*string `json:"rows"`
 	Truncated  bool        `json:"truncated"`
@@ -24,42 +24,55 @@ const grantAdvice = `%w, so the SQL console will not use it. Give the console a 
 %s
 and start the daemon with --query-db %s`
 
+// errEnough stops a statement whose Result is full.
 var errEnough = errors.New("enough rows")
 
-// Ask runs one statement of a user's, which the database keeps from writing.
-func Ask(ctx context.Context, db sink.DB, statement string, maxRows int, timeout time.Duration) (Answer, error) {
-	answer, size, start := Answer{Columns: []string{}, Rows: [][]*string{}}, 0, time.Now()
-	if strings.TrimSpace(statement) == "" || strings.ContainsRune(statement, 0) {
-		return answer, fault.Usage("there is no statement, or it has a NUL character")
+// RunStatement runs one statement that a user wrote. The database keeps it from writing.
+func RunStatement(ctx context.Context, db sink.DB, sql string, maxRows int, timeout time.Duration) (Result, error) {
+	if strings.TrimSpace(sql) == "" || strings.ContainsRune(sql, 0) {
+		return Result{}, fault.Usage("there is no statement, or it has a NUL character")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fault.Usage("the query was stopped after %s (see --query-timeout)", timeout))
+	start := time.Now()
+	errTimeout := fault.Usage("the query was stopped after %s (see --query-timeout)", timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimeout)
 	defer cancel()
-	err := db.Confined(ctx, statement, func(b *batcher.Batch) error {
-		answer.Columns = b.Schema.Names
+
+	result := Result{Columns: []string{}, Rows: [][]*string{}}
+	size := 0
+	err := db.Confined(ctx, sql, func(b *batcher.Batch) error {
+		result.Columns = b.Schema.Names
 		for _, row := range b.Rows {
-			if answer.Truncated = len(answer.Rows) == maxRows || size > pageBytes; answer.Truncated {
+			if len(result.Rows) == maxRows || size > maxPageBytes {
+				result.Truncated = true
 				return errEnough
 			}
-			cells := make([]*string, len(answer.Columns))
+			cells := make([]*string, len(result.Columns))
 			for i := range cells {
 				cells[i] = catalog.Shown(batcher.Column{}, row.Value(i))
 			}
-			answer.Rows, size = append(answer.Rows, cells), size+len(row)
+			result.Rows = append(result.Rows, cells)
+			size += len(row)
 		}
 		return nil
 	})
-	answer.DurationMS = time.Since(start).Milliseconds()
+	if err != nil && !errors.Is(err, errEnough) {
+		return Result{}, statementError(err)
+	}
+	result.DurationMS = time.Since(start).Milliseconds()
+	return result, nil
+}
+
+// statementError blames a failure on the statement, unless the database or its role is the cause.
+func statementError(err error) error {
 	if role, ok := errors.AsType[*sink.PrivilegedError](err); ok {
-		return answer, fault.Refused(grantAdvice, err, role.Grant, role.URL)
+		return fault.Refused(grantAdvice, err, role.Grant, role.URL)
 	}
 	switch {
-	case err == nil || errors.Is(err, errEnough):
-		return answer, nil
 	case errors.Is(err, sink.ErrNoDatabase):
-		return answer, fault.Usage("there is no database yet (load a file first)")
+		return fault.Usage("there is no database yet (load a file first)")
 	case errors.Is(err, sink.ErrUnavailable):
-		return answer, err
+		return err
 	default:
-		return answer, fault.Usage("%s", err.Error())
+		return fault.Usage("%s", err.Error())
 	}
 }

@@ -1,9 +1,7 @@
-// Package browse reads tables and views for people to look at: pages, groups, and a row's history.
 package browse
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/loader/loader/batcher"
@@ -12,137 +10,140 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Summary is a table or view in a list.
-type Summary struct {
-	Name string `json:"name"`
-	View bool   `json:"view"`
-	// LastRun is its latest run that committed, or 0.
-	LastRun int64 `json:"last_run"`
-	// Every is the length of its windows, if it holds distinct counts.
-	Every string `json:"every,omitempty"`
-}
-
-func (s *Summary) describe(memory *catalog.TableMetadata) {
-	if memory.Windows != nil {
-		s.Every = memory.Windows.Every
-	}
-}
-
-// List returns the tables and views. A database that does not exist yet has none.
-func List(ctx context.Context, db sink.DB) ([]Summary, error) {
-	list := []Summary{}
-	err := db.Read(ctx, "", func(s sink.Snapshot) error {
-		memories, err := catalog.AllMetadata(ctx, s)
-		if err != nil {
-			return err
-		}
-		relations, err := sink.Relations(ctx, s)
-		for i := 0; i < len(relations) && err == nil; i++ {
-			summary := Summary{Name: relations[i].Name, View: relations[i].IsView}
-			if memory := memories[summary.Name]; memory != nil {
-				summary.describe(memory)
-				summary.LastRun, err = catalog.LastCommitted(ctx, s, summary.Name)
-			}
-			list = append(list, summary)
-		}
-		return err
-	})
-	if errors.Is(err, sink.ErrNoDatabase) {
-		err = nil
-	}
-	return list, err
-}
-
-// Table is a table or view as it stood at one moment.
+// Table is a table or view as it stood at one moment. A column's position is its index in the stored definition.
 type Table struct {
+	snapshot sink.Snapshot
+	dialect  sink.Dialect
+	stored   *sink.Definition
+	header   Header
+	system   *catalog.SystemColumns // It is nil unless the loader made the table.
+	key      []int                  // These are the positions of header.Key.
+	visible  []int                  // These are the positions of header.Columns.
+}
+
+// Header describes a table. A Page and a Row embed it, so that their JSON starts with its fields.
+type Header struct {
 	Summary
 	Columns []Column `json:"columns"`
 	Key     []string `json:"key"`
-
-	db      sink.Snapshot
-	stored  *sink.Definition
-	stamps  *catalog.SystemColumns // nil unless the loader made it
-	key     []int
-	visible []int
 }
 
-// Column is a column of a Table.
+// Column is a column that is shown.
 type Column struct {
 	Name string       `json:"name"`
 	Type batcher.Type `json:"type"`
-	// Own marks those that the loader adds.
+	// Own marks the columns that the loader adds.
 	Own bool `json:"own,omitempty"`
 }
 
-// Open lends use the table or view of this name.
+// Open calls use with the table or view of this name. The Table is valid only until use returns.
 func Open(ctx context.Context, db sink.DB, name string, use func(*Table) error) error {
-	return db.Read(ctx, name, func(s sink.Snapshot) (err error) {
-		t := &Table{Summary: Summary{Name: name}, db: s}
-		if t.stored, err = s.Describe(ctx); err != nil {
+	return db.Read(ctx, name, func(snapshot sink.Snapshot) error {
+		t, err := newTable(ctx, snapshot, name)
+		if err != nil {
 			return err
-		}
-		if t.stored == nil { // it was dropped a moment ago
-			return sink.ErrNoTable
-		}
-		if err := t.recall(ctx); err != nil {
-			return err
-		}
-		t.View, t.Key = t.stored.Locator == nil, t.stored.Names(t.key)
-		for i, c := range t.stored.Columns {
-			if !c.Hidden {
-				own := slices.Contains(t.stamps.Names(), c.Name)
-				t.Columns, t.visible = append(t.Columns, Column{c.Name, c.Type, own}), append(t.visible, i)
-			}
 		}
 		return use(t)
 	})
 }
 
-// recall takes for the key the unique one that the latest run used, or else the first that is not the loader's id.
-func (t *Table) recall(ctx context.Context) error {
-	var used []string
-	version, err := sink.Version(ctx, t.db)
-	if version > 0 {
-		t.LastRun, err = catalog.LastCommitted(ctx, t.db, t.Name)
-	}
-	if t.LastRun > 0 {
-		used, err = t.recallRun(ctx)
-	}
-	for _, key := range t.stored.Keys {
-		names := t.stored.Names(key)
-		if slices.Equal(names, used) || t.key == nil && (t.stamps == nil || names[0] != t.stamps.ID) {
-			t.key = key
-		}
-	}
-	return err
-}
-
-func (t *Table) recallRun(ctx context.Context) (key []string, err error) {
-	memory, err := catalog.ReadMetadata(ctx, t.db)
+func newTable(ctx context.Context, snapshot sink.Snapshot, name string) (*Table, error) {
+	stored, err := snapshot.Describe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.describe(memory)
-	if s := memory.System; s != nil && min(t.stored.Index(s.ID), t.stored.Index(s.Line), t.stored.Index(s.Run)) >= 0 {
-		t.stamps = s
-		return memory.Key, nil
+	if stored == nil { // The table was dropped a moment ago.
+		return nil, sink.ErrNoTable
 	}
-	run, err := catalog.Get(ctx, t.db, t.LastRun)
+
+	t := &Table{snapshot: snapshot, dialect: snapshot.Dialect(), stored: stored}
+	t.header.Name = name
+	t.header.View = stored.Locator == nil
+	lastKey, err := t.readCatalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.key = t.chooseKey(lastKey)
+	t.header.Key = stored.Names(t.key)
+
+	for position, c := range stored.Columns {
+		if c.Hidden {
+			continue
+		}
+		isSystem := slices.Contains(t.system.Names(), c.Name)
+		t.header.Columns = append(t.header.Columns, Column{Name: c.Name, Type: c.Type, Own: isSystem})
+		t.visible = append(t.visible, position)
+	}
+	return t, nil
+}
+
+// readCatalog fills in what the loader has recorded about the table, and returns the key that its latest run used.
+func (t *Table) readCatalog(ctx context.Context) ([]string, error) {
+	version, err := sink.Version(ctx, t.snapshot)
+	if err != nil || version == 0 {
+		return nil, err
+	}
+	t.header.LastRun, err = catalog.LastCommitted(ctx, t.snapshot, t.Name())
+	if err != nil || t.header.LastRun == 0 {
+		return nil, err
+	}
+
+	metadata, err := catalog.ReadMetadata(ctx, t.snapshot)
+	if err != nil {
+		return nil, err
+	}
+	t.header.Every = windowLength(metadata)
+	if system := metadata.System; system != nil && t.hasColumns(system.ID, system.Line, system.Run) {
+		t.system = system
+		return metadata.Key, nil
+	}
+
+	run, err := catalog.Get(ctx, t.snapshot, t.header.LastRun)
 	if err != nil {
 		return nil, err
 	}
 	return run.Key, nil
 }
 
-func (t *Table) column(name string) (int, error) {
-	position := t.stored.Index(name)
+func (t *Table) hasColumns(names ...string) bool {
+	for _, name := range names {
+		if t.stored.Index(name) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// chooseKey returns the unique key that the latest run used, or else the first that is not the loader's own id.
+func (t *Table) chooseKey(lastKey []string) []int {
+	var first []int
+	for _, key := range t.stored.Keys {
+		names := t.stored.Names(key)
+		if slices.Equal(names, lastKey) {
+			return key
+		}
+		isSystemID := t.system != nil && names[0] == t.system.ID
+		if first == nil && !isSystemID {
+			first = key
+		}
+	}
+	return first
+}
+
+// Name returns the name by which the table was opened.
+func (t *Table) Name() string { return t.header.Name }
+
+// position finds a column that a user has named.
+func (t *Table) position(column string) (int, error) {
+	position := t.stored.Index(column)
 	if position < 0 {
-		return 0, fault.Usage("%s has no column %q", t.Name, name)
+		return 0, fault.Usage("%s has no column %q", t.Name(), column)
 	}
 	return position, nil
 }
 
-// cells spells a row that has all the stored columns. Numbers are text too, so that no JSON parser rounds them.
+// cells formats the visible columns of a row that has all the stored ones. Numbers become text too, so that no JSON
+// parser rounds them.
 func (t *Table) cells(row batcher.Row) []*string {
 	cells := make([]*string, len(t.visible))
 	for i, position := range t.visible {

@@ -1,0 +1,223 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/configfile"
+	"github.com/loader/loader/internal/daemon"
+	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/resource"
+	"github.com/loader/loader/web"
+)
+
+// shutdownTimeout is how long requests get to finish once the daemon has stopped.
+// It can be short, because clients have been able to poll until then.
+const shutdownTimeout = 2 * time.Second
+
+// server runs the daemon and its HTTP server, for "loader serve" and for --serve.
+type server struct {
+	app *app
+	// stages are added to those of every job.
+	stages []config.Stage
+	// topicJob, if set, is the command's own topic, which the daemon follows like any other job's.
+	topicJob *configfile.Job
+	// firstLoad, if set, is the command's own load. Its result decides the exit code.
+	firstLoad *load.Job
+	// json says to print the report of firstLoad as JSON.
+	json bool
+}
+
+// run serves until the command is interrupted.
+func (s *server) run(cmd *cobra.Command) error {
+	s.app.waitQuietly = true
+	options, err := s.daemonOptions(cmd.Flags())
+	if err != nil {
+		return err
+	}
+	defer options.ConsoleDB.Close()
+
+	listener, err := net.Listen("tcp", options.Listen)
+	if err != nil {
+		return fmt.Errorf("%w (choose another address with --listen)", err)
+	}
+	defer func() { _ = listener.Close() }()
+
+	address := listener.Addr().(*net.TCPAddr)
+	consoleURL := "http://" + dialAddress(address.String()) + "/"
+	if token := tokenFor(address.IP, options.Token); token != options.Token {
+		options.Token = token
+		consoleURL += "#token=" + token
+		s.app.log("token", token)
+	}
+
+	d, err := daemon.New(options)
+	if err != nil {
+		return err
+	}
+	d.Log.Info("serving", "address", address.String(), "console", consoleURL)
+
+	ctx, stop := context.WithCancelCause(cmd.Context())
+	defer stop(nil)
+	if s.firstLoad == nil {
+		return serveUntilStopped(ctx, stop, d, listener)
+	}
+
+	loadResult, err := s.startFirstLoad(d, stop)
+	if err != nil {
+		return err
+	}
+	if err := serveUntilStopped(ctx, stop, d, listener); err != nil {
+		return err
+	}
+	return <-loadResult
+}
+
+// serveUntilStopped runs the daemon and answers requests until ctx ends. If the HTTP server fails, it calls stop.
+func serveUntilStopped(ctx context.Context, stop context.CancelCauseFunc, d *daemon.Daemon, l net.Listener) error {
+	httpServer := &http.Server{
+		Handler:           web.Handler(d),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
+	}
+	serveResult := make(chan error, 1)
+	go func() {
+		serveResult <- httpServer.Serve(l)
+		stop(nil)
+	}()
+
+	d.Run(ctx)
+
+	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	if err := httpServer.Shutdown(shutdownCtx); err != nil {
+		_ = httpServer.Close()
+	}
+	d.Log.Info("stopped")
+
+	if err := <-serveResult; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// startFirstLoad queues the command's own load, and returns a channel that will get its result.
+// A mistake in the command stops the daemon, since nobody would look for it in the console.
+func (s *server) startFirstLoad(d *daemon.Daemon, stop context.CancelCauseFunc) (<-chan error, error) {
+	job := *s.firstLoad
+	job.Runtime = d.Runtime
+	work := daemon.Loading(job)
+	ticket, err := d.Queue.Submit(work)
+	if err != nil {
+		return nil, err
+	}
+
+	result := make(chan error, 1)
+	go func() {
+		stopProgress := showProgress(s.app.stderr, work.Progress())
+		report, err := ticket.Wait()
+		stopProgress()
+		if fault.IsUsage(err) {
+			stop(err)
+		}
+		result <- s.app.finishRun(report, err, s.json)
+	}()
+	return result, nil
+}
+
+// tokenFor returns the token that was given. If there is none, and other machines can connect, it makes one.
+func tokenFor(listening net.IP, given string) string {
+	if given != "" || listening.IsLoopback() {
+		return given
+	}
+	return strings.ToLower(rand.Text())
+}
+
+// daemonOptions describes the daemon. The caller must close the options' ConsoleDB.
+func (s *server) daemonOptions(flags *pflag.FlagSet) (daemon.Options, error) {
+	a := s.app
+	serving := a.settings.Serving
+	serving.Listen = cmp.Or(serving.Listen, defaultListen)
+	if _, _, err := net.SplitHostPort(serving.Listen); err != nil {
+		const message = "--listen must be HOST:PORT, as in 127.0.0.1:8080, or :8080 for every interface"
+		return daemon.Options{}, fault.Usage(message)
+	}
+
+	jobs, err := s.loadJobs(flags)
+	if err != nil {
+		return daemon.Options{}, err
+	}
+	consoleDB, err := resource.OpenDB(cmp.Or(serving.QueryDB, a.settings.DB), a.runtime.Budget, nil)
+	if err != nil {
+		return daemon.Options{}, err
+	}
+
+	return daemon.Options{
+		Serving:   serving,
+		Jobs:      jobs,
+		DB:        a.db,
+		ConsoleDB: consoleDB,
+		Runtime:   a.runtime,
+		Log:       newLogger(a.stderr, serving.LogFormat),
+	}, nil
+}
+
+func newLogger(out io.Writer, format string) *slog.Logger {
+	if format == "json" {
+		return slog.New(slog.NewJSONHandler(out, nil))
+	}
+	return slog.New(slog.NewTextHandler(out, nil))
+}
+
+// loadJobs reads and validates the jobs that the daemon serves.
+func (s *server) loadJobs(flags *pflag.FlagSet) (configfile.Jobs, error) {
+	jobs, err := configfile.LoadJobs(s.app.configPath, s.app.jobName, flags)
+	if err != nil {
+		return configfile.Jobs{}, fault.Usage("%w", err)
+	}
+	if s.topicJob != nil {
+		name := cmp.Or(s.topicJob.Name, configfile.DefaultJob)
+		jobs.Named[name] = s.topicJob.Settings
+	}
+
+	for name, job := range jobs.Named {
+		if job.DB != s.app.settings.DB {
+			const message = "job %s has a database of its own, and a daemon serves one (run another for it, with --job)"
+			return configfile.Jobs{}, fault.Usage(message, name)
+		}
+		if err := s.addStages(&job); err != nil {
+			return configfile.Jobs{}, err
+		}
+		jobs.Named[name] = job
+	}
+	if len(jobs.Named) == 0 {
+		if err := s.addStages(&jobs.Plain); err != nil {
+			return configfile.Jobs{}, err
+		}
+	}
+	return jobs, nil
+}
+
+// addStages appends the flags' stages to a job's, and validates the result.
+func (s *server) addStages(job *config.Settings) error {
+	job.Stages = append(job.Stages, s.stages...)
+	if err := configfile.Validate(job); err != nil {
+		return fault.Usage("%w", err)
+	}
+	return nil
+}
