@@ -59,7 +59,7 @@ func newSite(t *testing.T, db testdb.DB, yaml string) *site {
 	jobs := must(configfile.LoadJobs(path, "", new(pflag.FlagSet)))
 	runtime := must(resource.NewRuntime(jobs.Plain.Tuning, config.Remote{}))
 	d := must(daemon.New(daemon.Options{
-		Serving: jobs.Plain.Serving, URL: db.URL, Jobs: jobs, Runtime: runtime, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Serving: jobs.Plain.Serving, Jobs: jobs, Runtime: runtime, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		DB: must(resource.OpenDB(db.URL, runtime.Budget, nil)), ConsoleDB: must(resource.OpenDB(jobs.Plain.QueryDB, runtime.Budget, nil)),
 	}))
 	server := httptest.NewServer(Handler(d))
