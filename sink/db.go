@@ -78,17 +78,13 @@ type Tx interface {
 	DropView(ctx context.Context, name string) error
 	// Check fails if a deferred constraint would fail the commit.
 	Check(ctx context.Context) error
+	// Finish comes between the last write and the commit. It does what must follow the rows, such as moving a sequence
+	// past their ids, and returns notes for the user on all that the transaction has done beyond what it was told.
+	Finish(ctx context.Context, options FinishOptions) (notes []string, err error)
 	// Commit makes the transaction durable.
 	Commit(ctx context.Context) error
 	// Close rolls back unless Commit has succeeded. It can be called again.
 	Close()
-}
-
-// Finisher is a Tx that has work to do, or something to say, between its last write and its commit.
-type Finisher interface {
-	// Finish does what must follow the rows, such as moving a sequence past their ids. It returns notes for the user
-	// on all that the transaction has done beyond what it was told.
-	Finish(ctx context.Context, options FinishOptions) (notes []string, err error)
 }
 
 // FinishOptions varies Finish.

@@ -104,13 +104,11 @@ func (a *Attempt) transact(ctx context.Context, tx sink.Tx) error {
 	if err := tx.Check(ctx); err != nil {
 		return err
 	}
-	if finisher, ok := tx.(sink.Finisher); ok {
-		notes, err := finisher.Finish(ctx, sink.FinishOptions{DryRun: a.DryRun})
-		if err != nil {
-			return err
-		}
-		a.Run.Notes = append(a.Run.Notes, notes...)
+	notes, err := tx.Finish(ctx, sink.FinishOptions{DryRun: a.DryRun})
+	if err != nil {
+		return err
 	}
+	a.Run.Notes = append(a.Run.Notes, notes...)
 
 	if a.DryRun {
 		a.Run.Status = DryRun

@@ -30,6 +30,8 @@ type transaction struct {
 	immediate bool
 	// newSchemas are those that it has created.
 	newSchemas []string
+	// notes are what Finish has to tell the user.
+	notes []string
 }
 
 // beginWriting has the server notice within half a minute that this machine has died.
@@ -179,6 +181,8 @@ func (tx *transaction) open(ctx context.Context, typed string) (*table, error) {
 
 // Check relies on the server, which checks whatever was deferred when constraints become immediate.
 func (tx *transaction) Check(ctx context.Context) error { return tx.makeConstraintsImmediate(ctx) }
+
+func (tx *transaction) Finish(context.Context, sink.FinishOptions) ([]string, error) { return tx.notes, nil }
 
 func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {

@@ -183,6 +183,8 @@ func (tx *transaction) Check(context.Context) error {
 	return nil
 }
 
+func (*transaction) Finish(context.Context, sink.FinishOptions) ([]string, error) { return nil, nil }
+
 func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
