@@ -78,6 +78,10 @@ func (tx *transaction) migrate(ctx context.Context) error {
 	if err != nil || !pending {
 		return err
 	}
+	// Reading the version locked its table, which the loader whose turn it is may have to alter.
+	if err := tx.conn.exec(ctx, "ROLLBACK; "+beginWriting+"; "+settings); err != nil {
+		return err
+	}
 	if err := tx.lock(ctx, "migrations", func() {}); err != nil {
 		return err
 	}

@@ -33,11 +33,10 @@ func Migrate(ctx context.Context, tx sink.Querier) error {
 				return fmt.Errorf("creating version %d of the loader's own tables: %w", version, err)
 			}
 		}
-		if _, err := sink.Named(ctx, tx, "set version", batcher.IntegerValue(int64(version))); err != nil {
-			return err
-		}
 	}
-	return nil
+	// The version is set last, since a published database refuses to update it before migration 3.
+	_, err = sink.Named(ctx, tx, "set version", batcher.IntegerValue(int64(version)))
+	return err
 }
 
 func migrations(q sink.Querier) [][]string { return sql.Migrations(q.Dialect().Traits().Name) }
