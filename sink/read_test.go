@@ -121,6 +121,25 @@ func TestScanSeesTheTransactionsOwnWrites(t *testing.T) {
 	})
 }
 
+func TestScanCanLeaveOutOthersRows(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec("CREATE TABLE t (n INTEGER)")
+		_, table, d := s.beginOnT()
+		s.write(table, d, sink.WriteOptions{}, insert(integer(1)))
+		if !s.db.Dialect().Traits().OneWriter {
+			s.exec("INSERT INTO t VALUES (2)")
+		}
+		feeds, err := table.Scan(s.ctx, d, sink.ScanOptions{Columns: []int{0}, OnlyWritten: true})
+		s.must(err)
+		var got []string
+		s.must(feeds[0](s.ctx, func(b *batcher.Batch) error {
+			got = append(got, formatRows(b.Rows)...)
+			return nil
+		}))
+		s.equal(got, "1")
+	})
+}
+
 func TestScanGivesTheWantedColumnsUntilEmitFails(t *testing.T) {
 	conform(t, func(s *suite) {
 		s.exec(usersTable)

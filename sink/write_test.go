@@ -46,6 +46,8 @@ func formatOutcomes(outcomes []sink.Outcome) []string {
 		switch {
 		case o.Refusal != "":
 			texts = append(texts, "refused")
+		case o.Diverted:
+			texts = append(texts, "diverted")
 		case o.Stored != nil:
 			texts = append(texts, formatRow(row(o.Stored.Value(0), o.Stored.Value(1))))
 		default:
@@ -155,5 +157,52 @@ func TestWriteReportsWhatTriggersDid(t *testing.T) {
 			insert(integer(2), integer(0)),
 			insert(integer(3), integer(5)))
 		s.equal(formatOutcomes(outcomes), "1 8", "refused", "3 10")
+	})
+}
+
+// routers make table t store an inserted row whose n is over 100 in table large instead.
+var routers = map[string]string{
+	testdb.SQLite: `CREATE TRIGGER route BEFORE INSERT ON t WHEN new.n > 100
+		BEGIN INSERT INTO large VALUES (new.id, new.n); SELECT RAISE(IGNORE); END`,
+	testdb.Postgres: `CREATE FUNCTION route() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN INSERT INTO large VALUES (new.id, new.n); RETURN NULL; END';
+		CREATE TRIGGER route BEFORE INSERT ON t FOR EACH ROW WHEN (new.n > 100) EXECUTE FUNCTION route()`,
+}
+
+func TestWriteTellsARoutedRowFromAnIgnoredOne(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); CREATE TABLE large (id INTEGER, n INTEGER)")
+		s.exec(triggers[s.owner.Kind] + "; " + routers[s.owner.Kind])
+		tx, table, d := s.beginOnT()
+		outcomes := s.write(table, d, sink.WriteOptions{ReadBack: true},
+			insert(integer(1), integer(4)),
+			insert(integer(2), integer(500)),
+			insert(integer(3), integer(0)))
+		s.equal(formatOutcomes(outcomes), "1 8", "diverted", "refused")
+		s.equal(s.query(tx, "SELECT * FROM large"), "2 500")
+	})
+}
+
+func TestWriteFailsIfAChangeReachesNoRow(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER)")
+		for _, change := range []sink.Change{remove(row(integer(1))), update(row(integer(1)), absent, integer(2))} {
+			tx, table, d := s.beginOnT()
+			outcomes, err := table.Write(s.ctx, d, []sink.Change{change}, sink.WriteOptions{})
+			s.expect(err != nil, "got %+v", outcomes)
+			tx.Close()
+		}
+	})
+}
+
+func TestAnInsertCanBeGivenARestorableAddress(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec("CREATE TABLE t (code TEXT)")
+		_, table, d := s.beginOnT()
+		if !d.Columns[d.Locator[0]].Restorable {
+			s.t.Skip("addresses do not last")
+		}
+		s.write(table, d, sink.WriteOptions{}, insert(text("a"), integer(7)), insert(text("b"), null))
+		s.equal(formatRows([]batcher.Row{s.locate(table, d, text("a")), s.locate(table, d, text("b"))}), "7", "8")
 	})
 }

@@ -30,8 +30,58 @@ func (t *table) Alter(ctx context.Context, d *sink.Definition, to batcher.Column
 	if err := t.redeclare(ctx, from, to); err != nil {
 		return err
 	}
+	// An update looks for a row's old entries under the new type, so the indexes come first.
+	if err := t.reindex(ctx); err != nil {
+		return err
+	}
 	if to.Type == batcher.TypeText {
-		return t.rewriteAsText(ctx, from)
+		if err := t.rewriteAsText(ctx, from); err != nil {
+			return err
+		}
+	}
+	return t.recompute(ctx, from)
+}
+
+// reindex builds again the indexes whose entries are worked out from columns, since cents / 100 or a comparison
+// depends on a column's type.
+func (t *table) reindex(ctx context.Context) error {
+	indexes, err := t.ask(ctx, "computed indexes")
+	if err != nil {
+		return err
+	}
+	for _, row := range indexes {
+		name := row.Value(0).String()
+		if err := t.tx.conn.exec(ctx, "REINDEX main."+quote.Name(name)); err != nil {
+			return fmt.Errorf("index %s would no longer hold: %w (change or drop the index)", name, err)
+		}
+	}
+	return nil
+}
+
+// recompute brings stored generated columns up to date with a column's new type, and fails if a row then breaks a
+// constraint. The loader makes neither, so most tables need nothing.
+func (t *table) recompute(ctx context.Context, changed batcher.Column) error {
+	found, err := t.ask(ctx, "definition")
+	if err != nil {
+		return err
+	}
+	definition := tokenise(found[0].Value(0).String())
+	if definition.has("STORED") {
+		touch := fmt.Sprintf("UPDATE OR ABORT %s SET %s = %[2]s", t.Quoted(), quote.Name(changed.Name))
+		if err := t.tx.conn.exec(ctx, touch); err != nil {
+			return err
+		}
+	}
+	if !definition.has("CHECK") && !definition.has("AS") {
+		return nil
+	}
+
+	faults, err := sink.Rows(ctx, t.tx.conn, "PRAGMA quick_check("+quote.Text(t.name)+")")
+	if err != nil {
+		return err
+	}
+	if fault := faults[0].Value(0).String(); fault != "ok" {
+		return fmt.Errorf("its rows would then break a constraint: %s (change or drop the constraint)", fault)
 	}
 	return nil
 }

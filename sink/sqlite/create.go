@@ -38,6 +38,8 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOpt
 		return nil, err
 	}
 
+	t.tx.created = append(t.tx.created, t.name)
+
 	// Others may be reading any file but a draft, so only SQLite can write to it.
 	if t.tx.draft == nil || t.tx.db.options.PlainSQL {
 		return &inserter{table: t, definition: d}, nil
@@ -49,7 +51,7 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOpt
 func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, error) {
 	name := t.name + "_key"
 	for {
-		taken, err := sink.Named(ctx, t.tx.conn, "definition", batcher.TextValue(name))
+		taken, err := sink.Named(ctx, t.tx.conn, "name taken", batcher.TextValue(name))
 		if err != nil {
 			return "", err
 		}

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,35 +19,29 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	if kind != "table" && !t.tx.conn.readOnly {
 		return nil, fmt.Errorf("%s is not a plain table: its type is %s", t.name, kind)
 	}
-	t.withoutRowID = isTrue(found[0].Value(2))
-	t.hasConflictClauses = isTrue(found[0].Value(3))
-
 	columns, primary, err := t.describeColumns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	keys, primaryHasIndex, err := t.describeKeys(ctx)
-	if err != nil {
-		return nil, err
-	}
-	d := &sink.Definition{Columns: columns, Keys: keys}
+	d := &sink.Definition{Columns: columns}
 	if kind == "view" {
 		return d, nil
 	}
 
-	switch {
-	case t.withoutRowID:
-		d.Locator = d.Keys[0]
-	case len(primary) == 1 && !primaryHasIndex:
-		// A primary key with no index of its own is the rowid, for which NULL asks for the next number.
-		d.Locator = primary
-		d.Keys = append([][]int{primary}, d.Keys...)
-		d.Columns[primary[0]].Default = "NULL"
-	default:
-		d.Locator = []int{len(d.Columns)}
-		d.Columns = append(d.Columns, batcher.Column{Name: "_rowid_", Type: batcher.TypeInteger, Hidden: true})
+	if err := t.describeKeys(ctx, d); err != nil {
+		return nil, err
 	}
-	return d, nil
+	t.locatingIndex = nil
+	if withoutRowID := isTrue(found[0].Value(2)); withoutRowID {
+		t.locateBy(d, t.indexes[0])
+	} else if err := t.locateRowID(ctx, d, primary); err != nil {
+		return nil, err
+	}
+	if err := t.describeForeignKeys(ctx, d); err != nil {
+		return nil, err
+	}
+	t.reactions, err = t.describeReactions(ctx)
+	return d, err
 }
 
 // describeColumns also returns the positions of the columns that are in the primary key.
@@ -71,24 +64,31 @@ func (t *table) describeColumns(ctx context.Context) (columns []batcher.Column, 
 	return columns, primary, nil
 }
 
-// describeKeys lists the unique indexes that are on plain columns, and reports whether one is the primary key's.
-func (t *table) describeKeys(ctx context.Context) (keys [][]int, hasPrimary bool, err error) {
-	// There is a row for each column of each unique index, and those of one index come together.
-	rows, err := t.ask(ctx, "keys")
-	if err != nil {
-		return nil, false, err
-	}
-	for i, row := range rows {
-		if i == 0 || row.Value(0).String() != rows[i-1].Value(0).String() {
-			keys = append(keys, nil)
+// describeKeys gives a definition the unique keys that are on plain columns, and marks the columns that are Collated.
+func (t *table) describeKeys(ctx context.Context, d *sink.Definition) error {
+	t.collations = map[int]string{}
+	for position, c := range d.Columns {
+		name, err := t.tx.conn.native.Collation(t.name, c.Name)
+		if err != nil {
+			return err
 		}
-		last := len(keys) - 1
-		keys[last] = append(keys[last], int(row.Value(1).Int()))
-		hasPrimary = hasPrimary || isTrue(row.Value(2))
+		t.collations[position] = strings.ToUpper(name)
+		d.Columns[position].Collated = t.collationOf(position) != binaryCollation
 	}
 
-	hasExpression := func(key []int) bool { return slices.Min(key) < 0 }
-	return slices.DeleteFunc(keys, hasExpression), hasPrimary, nil
+	var err error
+	t.indexes, err = t.describeIndexes(ctx, d)
+	for _, index := range t.indexes {
+		if index.isPlain() {
+			d.Keys = append(d.Keys, index.columns())
+		}
+		for _, term := range index.terms {
+			if term.column >= 0 && !term.isExact() {
+				d.Columns[term.column].Collated = true
+			}
+		}
+	}
+	return err
 }
 
 // describeType follows SQLite's rules of affinity, and honours the sizes that SQLite itself ignores.

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loader/loader/batcher"
@@ -14,48 +15,41 @@ import (
 func (t *table) Find(
 	ctx context.Context, d *sink.Definition, keys []batcher.Row, options sink.FindOptions,
 ) (*batcher.Batch, error) {
-	found, err := t.queryEach(t.selectBy(d, options.By, options.Columns), keys, len(options.By))
-	if err != nil {
-		return nil, err
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
-	return found, context.Cause(ctx)
+	if c, ok := options.Collation.(*collation); ok {
+		return c.find(t, d, keys, options.Columns)
+	}
+	query := t.selectWhere(d, options.Columns, t.matching(d, options.By))
+	return t.statements.queryEach(query, keys, len(options.By))
 }
 
-// selectBy returns a query for some columns of the rows that have a key, whose values are its parameters.
-func (t *table) selectBy(d *sink.Definition, key, columns []int) string {
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", quote.List(d, columns), t.Quoted(), matching(d, key))
+// selectWhere returns a query for some columns, in which the table is called t.
+func (t *table) selectWhere(d *sink.Definition, columns []int, condition string) string {
+	return fmt.Sprintf("SELECT %s FROM %s t WHERE %s", quote.List(d, columns), t.Quoted(), condition)
 }
 
 // matching returns a condition that each of some columns equals a parameter.
-func matching(d *sink.Definition, positions []int) string {
-	return strings.Join(equalsParameter(d, positions), " AND ")
+func (t *table) matching(d *sink.Definition, positions []int) string {
+	if slices.Equal(positions, d.Locator) {
+		return t.isLocated(d)
+	}
+	conditions := equalsParameter(quote.Names(d, positions))
+	if areExact(t.termsOf(positions)) {
+		// An index can be exact although its columns are not, and is then of use only to an exact comparison.
+		for i := range conditions {
+			conditions[i] += " COLLATE " + binaryCollation
+		}
+	}
+	return strings.Join(conditions, " AND ")
 }
 
-// equalsParameter returns "name = ?" for each of some columns.
-func equalsParameter(d *sink.Definition, positions []int) []string {
-	terms := quote.Names(d, positions)
-	for i := range terms {
-		terms[i] += " = ?"
+// equalsParameter returns "name = ?" for each of some quoted names.
+func equalsParameter(names []string) []string {
+	terms := make([]string, len(names))
+	for i, name := range names {
+		terms[i] = name + " = ?"
 	}
 	return terms
-}
-
-// queryEach runs a query once for each key, with that key's first values as its parameters.
-// A result's line is the position of its key.
-func (t *table) queryEach(query string, keys []batcher.Row, parameters int) (*batcher.Batch, error) {
-	stmt, err := t.statements.get(query)
-	if err != nil {
-		return nil, err
-	}
-	found := batcher.New(nil)
-	positions := firstPositions(parameters)
-	for i, key := range keys {
-		if err := stmt.Bind(key, positions); err != nil {
-			return nil, err
-		}
-		if err := fetchAll(stmt, found, int64(i)); err != nil {
-			return nil, err
-		}
-	}
-	return found, nil
 }

@@ -20,7 +20,11 @@ func (t *table) Exceeds(ctx context.Context, n int64) (bool, error) {
 }
 
 // Scan reads the table's pages itself where it can, which takes a fraction of the time of a SELECT.
+// OnlyWritten asks for nothing, since no other transaction can write.
 func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
+	if c, ok := options.Collation.(*collation); ok {
+		return c.scan(ctx, t, d, options)
+	}
 	feeds, err := t.pageFeeds(ctx, d, options)
 	if err != nil || feeds != nil {
 		return feeds, err
@@ -40,7 +44,7 @@ func (t *table) pageFeeds(ctx context.Context, d *sink.Definition, options sink.
 		return nil, nil
 	}
 	// Package btree reads only rowid tables, with text in UTF-8.
-	if t.withoutRowID || !tx.conn.native.UTF8 {
+	if t.locatingIndex != nil || !tx.conn.native.UTF8 {
 		return nil, nil
 	}
 	fields := storedFields(d, options.Columns)

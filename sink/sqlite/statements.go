@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"bytes"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink/sqlite/internal/native"
 )
@@ -15,8 +17,8 @@ type statementCache struct {
 	byKey map[string]*native.Stmt
 }
 
-func newStatementCache(c *connection) *statementCache {
-	return &statementCache{conn: c.native, byKey: map[string]*native.Stmt{}}
+func newStatementCache(conn *native.Conn) *statementCache {
+	return &statementCache{conn: conn, byKey: map[string]*native.Stmt{}}
 }
 
 // get returns the statement that has this text.
@@ -38,6 +40,43 @@ func (c *statementCache) compile(key, text string) (*native.Stmt, error) {
 	}
 	c.byKey[key] = stmt
 	return stmt, nil
+}
+
+// queryEach runs a query once for each key, with that key's first values as its parameters.
+// A result's line is the position of its key.
+func (c *statementCache) queryEach(query string, keys []batcher.Row, parameters int) (*batcher.Batch, error) {
+	stmt, err := c.get(query)
+	if err != nil {
+		return nil, err
+	}
+	found := batcher.New(nil)
+	positions := firstPositions(parameters)
+	for i, key := range keys {
+		if err := stmt.Bind(key, positions); err != nil {
+			return nil, err
+		}
+		if err := fetchAll(stmt, found, int64(i)); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// queryRow returns the values of a query's first row, or nil if it has none.
+func (c *statementCache) queryRow(query string, args []batcher.Value) ([]batcher.Value, error) {
+	key := batcher.New(nil)
+	defer key.Release()
+	key.Add(0, nil, args...)
+	found, err := c.queryEach(query, key.Rows, len(args))
+	if err != nil {
+		return nil, err
+	}
+	defer found.Release()
+	if len(found.Rows) == 0 {
+		return nil, nil
+	}
+	row := batcher.Row(bytes.Clone(found.Rows[0]))
+	return row.AppendValues(nil, row.Width()), nil
 }
 
 func (c *statementCache) clear() {

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/loader/loader/batcher"
@@ -16,9 +17,20 @@ type table struct {
 	// statements find and change its rows.
 	statements *statementCache
 
-	// Describe sets withoutRowID, and hasConflictClauses if a constraint says ON CONFLICT.
-	withoutRowID       bool
-	hasConflictClauses bool
+	// Describe sets the rest. Their zero values are right for a table that Create has made.
+
+	indexes []uniqueIndex
+	// locatingIndex is nil if rows are found by their rowids.
+	locatingIndex *uniqueIndex
+	// collations has those of the columns, by position, in upper case.
+	collations map[int]string
+	// toParents are its own foreign keys, and fromChildren those that refer to it.
+	toParents, fromChildren []*foreignKey
+	reactions               reactions
+}
+
+func (t *table) collationOf(position int) string {
+	return cmp.Or(t.collations[position], binaryCollation)
 }
 
 func (t *table) Name() string { return t.name }

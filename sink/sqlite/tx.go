@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mattn/go-sqlite3"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 	"github.com/loader/loader/sink/internal/quote"
@@ -27,6 +29,10 @@ type transaction struct {
 	statements *statementCache
 	// wrote is set once it has changed a user's table, which the database file then does not show.
 	wrote bool
+	// created names the tables that it has made, and scaffolds has the quoted names of the indexes that it must drop.
+	created    []string
+	scaffolds  []string
+	calculator calculator
 }
 
 // pollInterval is how long a wait for another writer goes without looking for cancellation.
@@ -41,7 +47,7 @@ func (db *database) Begin(ctx context.Context, _ sink.TxOptions) (sink.Tx, error
 			return tx, nil
 		}
 		tx.Close()
-		if !native.IsBusy(err) && !errors.Is(err, errDraftTaken) {
+		if !native.HasCode(err, sqlite3.ErrBusy) && !errors.Is(err, errDraftTaken) {
 			return nil, err
 		}
 
@@ -61,7 +67,7 @@ func (tx *transaction) start(ctx context.Context) error {
 	if err := tx.connect(); err != nil {
 		return err
 	}
-	tx.statements = newStatementCache(tx.conn)
+	tx.statements = newStatementCache(tx.conn.native)
 	if err := tx.conn.exec(ctx, tx.settings()...); err != nil {
 		return err
 	}
@@ -126,7 +132,7 @@ func (tx *transaction) Open(ctx context.Context, name string) (sink.Table, error
 		return t, nil
 	}
 
-	t := &table{tx: tx, name: name, statements: newStatementCache(tx.conn)}
+	t := &table{tx: tx, name: name, statements: newStatementCache(tx.conn.native)}
 	found, err := t.ask(ctx, "table")
 	if err != nil {
 		return nil, err
@@ -136,17 +142,6 @@ func (tx *transaction) Open(ctx context.Context, name string) (sink.Table, error
 	}
 	tx.tables[foldName(name)] = t
 	return t, nil
-}
-
-// foldName gives the names of one table one spelling. SQLite ignores the case of ASCII letters only.
-func foldName(name string) string {
-	folded := []byte(name)
-	for i, c := range folded {
-		if 'A' <= c && c <= 'Z' {
-			folded[i] = c - 'A' + 'a'
-		}
-	}
-	return string(folded)
 }
 
 func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.Batch) error {
@@ -176,20 +171,29 @@ func (tx *transaction) DropView(ctx context.Context, name string) error {
 	return tx.conn.exec(ctx, "DROP VIEW "+quote.Name(name))
 }
 
-func (tx *transaction) Check(context.Context) error {
-	if tx.conn.native.HasDeferredViolations() {
-		return errors.New("a deferred FOREIGN KEY constraint failed")
+func (tx *transaction) Finish(_ context.Context, options sink.FinishOptions) ([]string, error) {
+	made := "made"
+	if options.DryRun {
+		made = "would make"
 	}
-	return nil
+	var notes []string
+	for _, name := range tx.created {
+		if strings.Contains(name, ".") {
+			notes = append(notes, fmt.Sprintf("%s a table named %q: SQLite has no schemas, so the dot is part of the name",
+				made, name))
+		}
+	}
+	return notes, nil
 }
-
-func (*transaction) Finish(context.Context, sink.FinishOptions) ([]string, error) { return nil, nil }
 
 func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	tx.clearStatements()
+	if err := tx.dropScaffolds(ctx); err != nil {
+		return err
+	}
 	// Cancelling the commit itself would leave its outcome unknown.
 	if err := tx.conn.exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
 		return err
@@ -203,6 +207,7 @@ func (tx *transaction) Commit(ctx context.Context) error {
 
 func (tx *transaction) Close() {
 	tx.disconnect()
+	tx.calculator.close()
 	if tx.draft != nil {
 		tx.draft.discard()
 		tx.draft = nil

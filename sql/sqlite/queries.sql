@@ -5,29 +5,46 @@ SELECT count(*) FROM sqlite_schema WHERE name = '_loader_version';
 SELECT max(coalesce(max(run), 0) + 1, $1) FROM _loader_runs;
 
 -- name: table
-SELECT name, type, wr, (SELECT sql LIKE '%ON%CONFLICT%' FROM sqlite_schema s WHERE s.name = t.name)
-FROM pragma_table_list t WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
+SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND name = $1 COLLATE NOCASE;
 
 -- name: columns
 SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo($1) ORDER BY cid;
 
 -- name: keys
-SELECT l.name, i.cid, l.origin = 'pk'
-FROM pragma_index_list($1) l, pragma_index_info(l.name) i
-WHERE l."unique" AND NOT l.partial
+SELECT l.name, i.cid, l.origin = 'pk', i.coll,
+    iif(i.cid < 0, (SELECT sql FROM sqlite_schema s WHERE s.type = 'index' AND s.name = l.name), NULL)
+FROM pragma_index_list($1) l, pragma_index_xinfo(l.name) i
+WHERE l."unique" AND NOT l.partial AND i."key"
 ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
 
--- name: cascades
-SELECT t.name, f.id, f."from", f."to", t.name = $1 COLLATE NOCASE AND f.on_delete = 'CASCADE'
+-- name: computed indexes
+SELECT DISTINCT l.name
+FROM pragma_index_list($1) l, pragma_index_info(l.name) i
+WHERE l.partial OR i.cid < 0 OR i.cid IN (SELECT cid FROM pragma_table_xinfo($1) WHERE hidden);
+
+-- name: foreign keys
+-- A foreign key that names no columns means the primary key.
+SELECT t.name, f.id, f."table", f."from",
+    coalesce(f."to", (SELECT p.name FROM pragma_table_info(f."table") p WHERE p.pk = f.seq + 1)),
+    f.on_delete, f.on_update
 FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
-WHERE t.type = 'table' AND f."table" = $1 COLLATE NOCASE AND f.on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
+WHERE t.type = 'table' AND t.sql LIKE '%REFERENCES%' AND (f."table" = $1 COLLATE NOCASE OR t.name = $1 COLLATE NOCASE)
 ORDER BY t.name, f.id, f.seq;
 
+-- name: reactions
+SELECT type = 'trigger', tbl_name = $1 COLLATE NOCASE, sql FROM sqlite_schema
+WHERE type IN ('table', 'trigger')
+  AND (sql LIKE '%FAIL%' OR tbl_name = $1 COLLATE NOCASE AND (type = 'trigger' OR sql LIKE '%CONFLICT%'));
+
 -- name: definition
-SELECT sql, rootpage FROM sqlite_schema WHERE name = $1;
+-- A trigger can have the name of a table or an index.
+SELECT sql, rootpage FROM sqlite_schema WHERE name = $1 AND type <> 'trigger';
 
 -- name: set definition
-UPDATE sqlite_schema SET sql = $1 WHERE name = $2;
+UPDATE sqlite_schema SET sql = $1 WHERE name = $2 AND type = 'table';
+
+-- name: name taken
+SELECT 1 FROM sqlite_schema WHERE name = $1 COLLATE NOCASE;
 
 -- name: has view
 SELECT count(*) FROM sqlite_schema WHERE type = 'view' AND name = $1 COLLATE NOCASE;

@@ -13,13 +13,11 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/sink"
 )
 
 // Conn is the driver's connection, with faster ways to run statements. It is for one goroutine at a time.
@@ -42,43 +40,9 @@ func Open(dsn string) (*Conn, error) {
 	return &Conn{SQLiteConn: conn, db: (*C.sqlite3)(handle)}, nil
 }
 
-// Error is an error from SQLite.
-type Error struct {
-	code    C.int
-	message string
-}
-
-func (e *Error) Error() string { return e.message }
-
-// outageCodes are those of locks, memory, the disk and the file.
-var outageCodes = []sqlite3.ErrNo{
-	sqlite3.ErrBusy, sqlite3.ErrNomem, sqlite3.ErrReadonly, sqlite3.ErrIoErr,
-	sqlite3.ErrCorrupt, sqlite3.ErrFull, sqlite3.ErrCantOpen, sqlite3.ErrNotADB,
-}
-
-// Is finds sink.ErrUnavailable in errors for which the data is not to blame.
-func (e *Error) Is(target error) bool {
-	return target == sink.ErrUnavailable && slices.Contains(outageCodes, sqlite3.ErrNo(e.code))
-}
-
 // newError keeps the primary code, which is the low byte of an extended one.
 func newError(status C.int, message *C.char) *Error {
-	return &Error{code: status & 0xff, message: C.GoString(message)}
-}
-
-// IsBusy reports whether another connection holds a lock that was needed.
-func IsBusy(err error) bool {
-	if e, ok := errors.AsType[sqlite3.Error](err); ok {
-		return e.Code == sqlite3.ErrBusy
-	}
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.code == C.SQLITE_BUSY
-}
-
-// IsRefusal reports whether a statement failed because of the row that it was given.
-func IsRefusal(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && (e.code == C.SQLITE_CONSTRAINT || e.code == C.SQLITE_MISMATCH || e.code == C.SQLITE_TOOBIG)
+	return &Error{code: sqlite3.ErrNo(status & 0xff), message: C.GoString(message)}
 }
 
 func (c *Conn) check(status C.int) error {
@@ -115,6 +79,21 @@ func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
 // Changes returns how many rows the last statement itself changed.
 func (c *Conn) Changes() int { return int(C.sqlite3_changes(c.db)) }
 
+// TotalChanges returns how many rows the connection has changed, counting those that triggers did.
+func (c *Conn) TotalChanges() int64 { return int64(C.sqlite3_total_changes64(c.db)) }
+
+// Collation returns the name of a column's collation, which no pragma gives.
+func (c *Conn) Collation(table, column string) (string, error) {
+	tableName := C.CString(table)
+	defer C.free(unsafe.Pointer(tableName))
+	columnName := C.CString(column)
+	defer C.free(unsafe.Pointer(columnName))
+
+	var collation *C.char
+	status := C.sqlite3_table_column_metadata(c.db, nil, tableName, columnName, nil, &collation, nil, nil, nil)
+	return C.GoString(collation), c.check(status)
+}
+
 // LastRowID returns the rowid of the last row inserted.
 func (c *Conn) LastRowID() int64 { return int64(C.sqlite3_last_insert_rowid(c.db)) }
 
@@ -140,7 +119,9 @@ func (c *Conn) Compile(statement string) (*Stmt, error) {
 
 	var stmt, second *C.sqlite3_stmt
 	var tail *C.char
-	if err := c.check(C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail)); err != nil {
+	if status := C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail); status != C.SQLITE_OK {
+		err := newError(status, C.sqlite3_errmsg(c.db))
+		err.isCompiling = true
 		return nil, err
 	}
 	if stmt == nil {

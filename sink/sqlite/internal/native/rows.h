@@ -6,7 +6,7 @@ typedef struct sqlite3 sqlite3;
 typedef struct sqlite3_stmt sqlite3_stmt;
 typedef struct sqlite3_value sqlite3_value;
 
-enum { SQLITE_OK = 0, SQLITE_BUSY = 5, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_CONSTRAINT = 19, SQLITE_MISMATCH = 20, SQLITE_ROW = 100, SQLITE_DONE = 101 };
+enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
 enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10, SQLITE_FCNTL_FILE_POINTER = 7 };
 
@@ -39,6 +39,9 @@ const unsigned char *sqlite3_value_text(sqlite3_value *);
 const void *sqlite3_value_blob(sqlite3_value *);
 int sqlite3_value_bytes(sqlite3_value *);
 int sqlite3_changes(sqlite3 *);
+long long sqlite3_total_changes64(sqlite3 *);
+int sqlite3_table_column_metadata(sqlite3 *, const char *, const char *, const char *, const char **, const char **,
+	int *, int *, int *);
 long long sqlite3_last_insert_rowid(sqlite3 *);
 int sqlite3_db_status(sqlite3 *, int, int *, int *, int);
 int sqlite3_file_control(sqlite3 *, const char *, int, void *);

@@ -1,0 +1,70 @@
+package sqlite
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// SQLite's pragmas do not give an index's expressions, a constraint's ON CONFLICT clause or what a trigger does.
+// Those are read from the statements that made them, which are known to be valid.
+
+// tokenPattern matches a comment, a text, a name in each kind of quotes, a word or any other character.
+var tokenPattern = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|(?:'[^']*')+|(?:"[^"]*")+|\[[^\]]*\]|` +
+	"(?:`[^`]*`)+" + `|[\w$\x{80}-\x{10FFFF}]+|\S`)
+
+// tokens are the parts of a statement, without its comments. Each keeps its quotes, so no name looks like a keyword.
+type tokens []string
+
+func tokenise(statement string) tokens {
+	isComment := func(token string) bool { return strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") }
+	return slices.DeleteFunc(tokenPattern.FindAllString(statement, -1), isComment)
+}
+
+// after returns the token that follows each use of some keywords.
+func (t tokens) after(keywords ...string) []string {
+	var found []string
+	for i := len(keywords); i < len(t); i++ {
+		if slices.EqualFunc(t[i-len(keywords):i], keywords, strings.EqualFold) {
+			found = append(found, t[i])
+		}
+	}
+	return found
+}
+
+// has reports whether a keyword is among the tokens.
+func (t tokens) has(keyword string) bool {
+	return slices.ContainsFunc(t, func(token string) bool { return strings.EqualFold(token, keyword) })
+}
+
+// firstList returns the items between the first pair of parentheses.
+func (t tokens) firstList() []tokens {
+	var items []tokens
+	start := slices.Index(t, "(") + 1
+	depth := 0
+	for i := start; i < len(t) && depth >= 0; i++ {
+		switch t[i] {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+		if depth < 0 || depth == 0 && t[i] == "," {
+			items = append(items, t[start:i])
+			start = i + 1
+		}
+	}
+	return items
+}
+
+// unquote returns the name that a token stands for.
+func unquote(token string) string {
+	switch mark := token[:1]; mark {
+	case `"`, "`", "'":
+		return strings.ReplaceAll(token[1:len(token)-1], mark+mark, mark)
+	case "[":
+		return token[1 : len(token)-1]
+	default:
+		return token
+	}
+}
