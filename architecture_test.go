@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"internal/load/diff"},
 	{"internal/load/guard"},
 	{"internal/load/apply"},
+	{"internal/load/retry"},
 	{"internal/load"},
 	{"internal/daemon"},
 	{"web", "."},

@@ -19,7 +19,8 @@ type Attempt struct {
 	// KeepRuns is how many of the table's runs keep their undo data and rejects. With 0, the table's own number holds.
 	KeepRuns int
 	// Work does the run, and calls TakeNumber unless it is a dry one. It may set the run's status to Skipped.
-	Work  func(ctx context.Context, target Locked) error
+	// It returns the table's metadata, which is saved with the run.
+	Work  func(ctx context.Context, target Locked) (*TableMetadata, error)
 	Hooks Hooks
 	// Refused, if set, adds to the record of a run that a guard stopped.
 	Refused func(ctx context.Context, tx sink.Tx) error
@@ -27,9 +28,8 @@ type Attempt struct {
 
 // Locked is a table that a run holds.
 type Locked struct {
-	Tx    sink.Tx
-	Table sink.Table
-	// Metadata is saved with the run, as its work leaves it.
+	Tx       sink.Tx
+	Table    sink.Table
 	Metadata *TableMetadata
 }
 
@@ -95,7 +95,8 @@ func (a *Attempt) transact(ctx context.Context, tx sink.Tx) error {
 	if err := a.Hooks.Before.do(ctx, table, a.Run); err != nil {
 		return err
 	}
-	if err := a.Work(ctx, Locked{Tx: tx, Table: table, Metadata: metadata}); err != nil {
+	metadata, err = a.Work(ctx, Locked{Tx: tx, Table: table, Metadata: metadata})
+	if err != nil {
 		return err
 	}
 	if err := a.Hooks.After.do(ctx, table, a.Run); err != nil {

@@ -155,7 +155,7 @@ func (m *TableMetadata) Revert(u *Undo) {
 		column.Spaced = before.Spaced
 		m.Columns[name] = column
 	}
-	for _, name := range u.Doubtful {
+	for _, name := range u.AmbiguousColumns {
 		m.Columns[name] = ColumnMetadata{Empty: true}
 	}
 }

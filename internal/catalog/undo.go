@@ -11,8 +11,8 @@ type Undo struct {
 	Diverted int64 `json:"diverted,omitempty"`
 	// Spellings are the table's from before the run.
 	Spellings Spellings `json:"spellings"`
-	// Doubtful are the columns that the run made text, with a note. Once it is undone, they can take another type.
-	Doubtful []string `json:"doubtful,omitempty"`
+	// AmbiguousColumns are the columns that the run made text, with a note. Once it is undone, they can take another type.
+	AmbiguousColumns []string `json:"doubtful,omitempty"`
 }
 
 // FirstLoad sums up the rows that a run put into an empty table.

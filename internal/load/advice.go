@@ -15,7 +15,7 @@ import (
 func advise(r *catalog.Run, d decisions) []string {
 	settings, keyed := d.target.Settings, d.plan.Strategy.Keyed
 	var notes []string
-	if len(r.Undo.Doubtful) > 0 && !settings.DryRun {
+	if len(r.Undo.AmbiguousColumns) > 0 && !settings.DryRun {
 		notes = append(notes, fmt.Sprintf(
 			"a column keeps its type: to give it another, run loader undo %d before loading again", r.Number))
 	}

@@ -32,10 +32,12 @@ type Job struct {
 	// Samples is how many rejects, and in a dry run how many changes of each kind, the report shows.
 	Samples int
 
-	hash rowkey.Hash
+	// isBatch is set by RunBatch, whose hooks store a topic's offsets.
+	isBatch bool
+	hash    rowkey.Hash
 }
 
-// run is a job on its way. The phases pass values to each other, and leave nothing here but the report.
+// run is a job on its way: its graph, its files and its report. What the phases decide is not kept here.
 type run struct {
 	job    Job
 	graph  *engine.Graph
@@ -62,20 +64,20 @@ func Run(ctx context.Context, job Job) (*catalog.Report, error) {
 	return r.report, attempt.Do(ctx)
 }
 
-// load is the whole load, inside its transaction. Every row is seen before the first is written, so types come from
-// all the values and the guards judge the whole run.
-func (r *run) load(ctx context.Context, locked catalog.Locked) error {
+// load is the whole load, inside its transaction. It returns the table's new metadata. Every row is seen before the
+// first is written, so types come from all the values and the guards judge the whole run.
+func (r *run) load(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
 	target, err := r.resolve(ctx, locked)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	staged, err := r.stage(ctx, locked.Table, target)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	planned, err := r.plan(ctx, locked.Table, target, staged)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	decided := decisions{locked: locked, target: target, staged: staged, plan: planned}
@@ -84,17 +86,20 @@ func (r *run) load(ctx context.Context, locked catalog.Locked) error {
 	}
 	changes, err := r.diff(ctx, decided)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	verdict, err := r.guard(decided, changes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	done, err := r.apply(ctx, decided, changes, verdict)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.record(ctx, decided, done)
+	if err := r.guardOutcome(decided, verdict, done); err != nil {
+		return nil, err
+	}
+	return done.written.Metadata, r.record(ctx, decided, done)
 }
 
 // decisions are the values of the first three phases, which the last three all work from.

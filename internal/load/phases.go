@@ -15,7 +15,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Each function here calls one phase, and puts what it found into the report.
+// The functions here call the first four phases, and put what those find into the report.
 
 func (r *run) resolveJob() resolve.Job {
 	return resolve.Job{Settings: r.job.Target, Rules: r.pipe.Rules, IsStream: r.pipe.IsTopic()}
@@ -23,7 +23,7 @@ func (r *run) resolveJob() resolve.Job {
 
 func (r *run) resolve(ctx context.Context, locked catalog.Locked) (*resolve.Target, error) {
 	job := r.resolveJob()
-	if job.IsStream && r.job.Hooks.Before == nil {
+	if job.IsStream && !r.job.isBatch {
 		return nil, fault.Usage("a topic is loaded by the loader command, which keeps its offsets")
 	}
 	found, err := resolve.Find(ctx, locked)
@@ -62,7 +62,7 @@ func (r *run) plan(
 
 	// The columns of a file that could hardly be read are not worth a message.
 	if !intent.SkipsAll() {
-		if err := r.guardRejects(target, staged, staged.Rejects()); err != nil {
+		if err := r.guardRejects(guard.NewRejectLimit(target, staged)); err != nil {
 			return nil, err
 		}
 	}
@@ -81,11 +81,10 @@ func (r *run) plan(
 	return planned, r.report.TakeNumber(ctx, table)
 }
 
-func (r *run) skip(ctx context.Context, d decisions) error {
+func (r *run) skip(ctx context.Context, d decisions) (*catalog.TableMetadata, error) {
 	r.report.Skip()
 	result, err := apply.KeepViews(ctx, r.applyJob(d))
-	*d.locked.Metadata = *result.Metadata
-	return err
+	return result.Metadata, err
 }
 
 func (r *run) diffJob(d decisions) diff.Job {
@@ -109,51 +108,6 @@ func (r *run) diff(ctx context.Context, d decisions) (*diff.Diff, error) {
 	}
 	r.job.Progress.Begin(step, d.staged.ByKey.Len())
 	return diff.Compare(ctx, r.diffJob(d))
-}
-
-func (r *run) guard(d decisions, changes *diff.Diff) (guard.Verdict, error) {
-	counts := changes.Counts()
-	rejects := d.staged.Rejects().Plus(counts.Rejects)
-	if err := r.guardRejects(d.target, d.staged, rejects); err != nil {
-		return guard.Verdict{}, err
-	}
-	verdict, err := guard.CheckDeletes(r.deletes(d, counts, changes.Writes()))
-	if verdict.Note != "" {
-		r.note(verdict.Note)
-	}
-	return verdict, err
-}
-
-// guardRejects is called whenever the number of rejects may have risen, so that a hopeless run ends early.
-func (r *run) guardRejects(target *resolve.Target, staged *stage.Result, rejects stage.Rejects) error {
-	r.report.Rejected = rejects.Total()
-	if !target.Policy.LimitsRejects {
-		return nil
-	}
-	var files []guard.File
-	for i, f := range staged.Input.Files {
-		files = append(files, guard.File{Name: f.Name, Read: f.Read, Rejected: rejects.Of(i)})
-	}
-	return guard.CheckRejects(target.Settings.MaxRejects, files)
-}
-
-// deletes gathers what the delete guard judges, for a run that writes so many rows.
-func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Deletes {
-	var undecided int64
-	if d.staged.Input.Undecided {
-		undecided = d.staged.Input.Filtered
-	}
-	return guard.Deletes{
-		Table:     d.target.Name,
-		Limit:     d.target.Settings.MaxDeletes,
-		Keyed:     d.plan.Strategy.Keyed,
-		Stored:    counts.Stored,
-		Missing:   counts.Missing,
-		Written:   written,
-		Unkeyed:   d.staged.Rejects().Unkeyed + counts.Rejects.Unkeyed,
-		HasStages: r.job.HasStages(),
-		Undecided: undecided,
-	}
 }
 
 func (r *run) note(notes ...string) { r.report.Notes = append(r.report.Notes, notes...) }

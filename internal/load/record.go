@@ -16,8 +16,8 @@ import (
 const refusedRejects = 1000
 
 // loadAndMeasure is load, with the parts of the report that are wanted however it ends.
-func (r *run) loadAndMeasure(ctx context.Context, locked catalog.Locked) error {
-	err := r.load(ctx, locked)
+func (r *run) loadAndMeasure(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
+	metadata, err := r.load(ctx, locked)
 	if fault.IsRefused(err) {
 		if sampleErr := r.sampleRejects(ctx); sampleErr != nil {
 			err = sampleErr
@@ -25,25 +25,21 @@ func (r *run) loadAndMeasure(ctx context.Context, locked catalog.Locked) error {
 	}
 	r.report.Stages = catalog.StagesOf(r.graph.Totals())
 	r.report.SpilledBytes = r.graph.Spilled()
-	return err
+	return metadata, err
 }
 
-// record checks the run as a whole, and stores what goes with its record.
+// record completes the report, and stores what goes with it.
 func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
-	rejects := done.rejects.Plus(done.written.Rejects)
-	if err := r.guardRejects(d.target, d.staged, rejects); err != nil {
-		return err
-	}
 	report := r.report
 	report.Add(done.written.Counts)
-	report.Add(catalog.Counts{Duplicates: done.duplicates, Unchanged: done.unchanged})
+	report.Add(catalog.Counts{Duplicates: done.compared.Duplicates, Unchanged: done.compared.Unchanged})
 	if err := checkAccounts(report.Run); err != nil {
 		return err
 	}
 
 	report.Undo.First = done.written.First
 	report.Undo.Diverted = done.written.Diverted
-	*d.locked.Metadata = *done.written.Metadata
+	report.Changes = done.samples
 	r.note(d.plan.NotesIfDone...)
 	if diverted := done.written.Diverted; diverted > 0 {
 		r.note(fmt.Sprintf("a trigger stored %s outside table %s, where undo cannot follow and a reload would add more",
@@ -52,6 +48,7 @@ func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
 	if d.target.Policy.Advises {
 		r.note(advise(report.Run, d)...)
 	}
+	rejects := d.staged.Rejects().Plus(done.rejects())
 	if err := apply.RecordAppends(ctx, r.applyJob(d), rejects); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 func RunBatch(ctx context.Context, job Job, b stream.Batch) (*catalog.Report, error) {
 	job.Input, job.Sources = b.Input(job.Input)
 	job.Hooks = b.Hooks
+	job.isBatch = true
 	return Run(ctx, job)
 }
 

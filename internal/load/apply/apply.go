@@ -1,7 +1,7 @@
 // Package apply is the last phase of a load, and the only one that writes. It brings the table's definition in line
 // with the plan, writes the rows with their undo data, and puts the job's views in place.
 //
-// [Fill] does that for a new table's rows, and [Begin] for changes to any other.
+// A filler does that for a new table's rows, and a writer for changes to any other.
 package apply
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/guard"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/stage"
@@ -20,20 +21,19 @@ import (
 
 // Job is what the phase works from.
 type Job struct {
-	Graph  *engine.Graph
-	Tx     sink.Tx
-	Table  sink.Table
-	Target *resolve.Target
-	Staged *stage.Result
-	Plan   *plan.Plan
+	Graph   *engine.Graph
+	Tx      sink.Tx
+	Table   sink.Table
+	Target  *resolve.Target
+	Staged  *stage.Result
+	Plan    *plan.Plan
+	Verdict guard.Verdict
 	// Run is the run's number, or 0 in a dry run.
 	Run     int64
 	Workers int
 	// Preview, if set, takes samples of the changes.
 	Preview  *catalog.Preview
 	Progress Progress
-	// CheckRejects is given the phase's rejects so far after each chunk, so that a hopeless run can be ended early.
-	CheckRejects func(stage.Rejects) error
 }
 
 // Progress is told how far the phase has got.
@@ -55,6 +55,29 @@ type Result struct {
 	First *catalog.FirstLoad
 	// Metadata is the table's, as the run leaves it.
 	Metadata *catalog.TableMetadata
+}
+
+// Written is a table that has had its rows.
+type Written interface {
+	// Refused returns the rows that deserve another try, or nil.
+	Refused() *Refused
+	// Finish completes the indexes, the undo data and the views. It has no more need of the staged rows.
+	Finish(ctx context.Context) (Result, error)
+}
+
+// Write creates or alters the table as the plan says, and writes a diff's rows.
+func Write(ctx context.Context, job Job, d *diff.Diff) (Written, error) {
+	if err := forgetOldRecords(ctx, job); err != nil {
+		return nil, err
+	}
+	if job.Plan.Strategy.InBulk {
+		return fill(ctx, job, d.NewRows)
+	}
+	w := newWriter(job)
+	if err := w.defineTable(ctx); err != nil {
+		return nil, err
+	}
+	return w, w.writeChanges(ctx, d.Changes)
 }
 
 // KeepViews is all that is applied of a run that skips its files.
@@ -100,7 +123,9 @@ func RecordAppends(ctx context.Context, job Job, rejects stage.Rejects) error {
 // WritesKeys says whether a new table's Bulk would be a sink.KeyWriter.
 func Outline(ctx context.Context, job Job, d *diff.Diff, writesKeys bool) []engine.Action {
 	if job.Plan.Strategy.InBulk {
-		return newFiller(job, writesKeys).actions(ctx, d.NewRows)
+		f := newFiller(job, writesKeys)
+		f.build(ctx, d.NewRows)
+		return append([]engine.Action{f.writeRows}, f.writeKeys...)
 	}
 	w := newWriter(job)
 	actions := []engine.Action{w.chunker(ctx, withDeletes(d.Changes, true)).Action()}

@@ -16,31 +16,22 @@ import (
 // minPartRows is how many rows repay another connection.
 const minPartRows = 10_000
 
-// Fill creates the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
-func Fill(ctx context.Context, job Job, rows engine.Stream) (Result, error) {
-	if err := forgetOldRecords(ctx, job); err != nil {
-		return Result{}, err
-	}
-
+// fill creates the table and fills it. Rows come in order of their ids, so its B-tree only ever grows at one end.
+func fill(ctx context.Context, job Job, rows engine.Stream) (*filler, error) {
 	// A connection spends part of its time waiting for the disk, so there may be one more than there are workers.
 	parts := min(int(job.Staged.ByKey.Len()/minPartRows), job.Workers+1, stored.MaxParts)
 	bulk, err := job.Table.Create(ctx, job.Plan.Definition, sink.CreateOptions{Parts: parts})
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	_, writesKeys := bulk.(sink.KeyWriter)
 	f := newFiller(job, writesKeys)
 	f.bulk = bulk
-	if err := f.run(ctx, rows); err != nil {
-		return Result{}, err
-	}
-
-	f.result.First = &catalog.FirstLoad{Digest: f.digest.String()}
-	err = newViewKeeper(job, f.result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
-	return f.result, err
+	f.build(ctx, rows)
+	return f, f.writeRows.Run(ctx)
 }
 
-// filler is the state of a Fill.
+// filler writes the rows of a new table in bulk.
 type filler struct {
 	job    Job
 	bulk   sink.Bulk
@@ -48,6 +39,10 @@ type filler struct {
 	// keys is nil unless the bulk needs them sorted.
 	keys   *engine.Sorted
 	result Result
+
+	writeRows engine.Action
+	// writeKeys is empty unless the bulk needs them.
+	writeKeys []engine.Action
 }
 
 func newFiller(job Job, writesKeys bool) *filler {
@@ -62,37 +57,40 @@ func newFiller(job Job, writesKeys bool) *filler {
 	return f
 }
 
-// actions builds the graph: an action that writes the rows and, if the bulk needs them, one that writes the keys.
-func (f *filler) actions(ctx context.Context, rows engine.Stream) []engine.Action {
+// build builds the graph.
+func (f *filler) build(ctx context.Context, rows engine.Stream) {
 	encoded := rows.
 		InOrder("assign ids", newIDAssigner(f.job.Plan, f.result.Metadata)).
 		Map("encode", f.encode)
-	write := encoded.Visit("write", func(b *batcher.Batch) error { return f.write(ctx, b) })
+	f.writeRows = encoded.Visit("write", func(b *batcher.Batch) error { return f.write(ctx, b) })
 	if f.keys == nil {
-		return []engine.Action{write}
+		return
 	}
 	f.keys.FilledBy(encoded)
 	index := f.keys.Rows().Visit("index", func(b *batcher.Batch) error {
 		return f.bulk.(sink.KeyWriter).WriteKeys(ctx, b)
 	})
-	return []engine.Action{write, index}
+	f.writeKeys = []engine.Action{index}
 }
 
-func (f *filler) run(ctx context.Context, rows engine.Stream) error {
-	actions := f.actions(ctx, rows)
-	write, index := actions[0], actions[1:]
-	if err := write.Run(ctx); err != nil {
-		return err
-	}
-	f.job.Staged.ByKey.Close() // Sorting the keys needs the memory.
+// Refused returns nil, since a row that the database refuses fails the run.
+func (f *filler) Refused() *Refused { return nil }
 
-	f.job.Progress.Begin("indexing", 0)
-	for _, action := range index {
+func (f *filler) Finish(ctx context.Context) (Result, error) {
+	job := f.job
+	job.Progress.Begin("indexing", 0)
+	for _, action := range f.writeKeys {
 		if err := action.Run(ctx); err != nil {
-			return err
+			return Result{}, err
 		}
 	}
-	return f.bulk.Finish(ctx)
+	if err := f.bulk.Finish(ctx); err != nil {
+		return Result{}, err
+	}
+
+	f.result.First = &catalog.FirstLoad{Digest: f.digest.String()}
+	err := newViewKeeper(job, f.result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
+	return f.result, err
 }
 
 func (f *filler) encode(b *batcher.Batch) (*batcher.Batch, error) {

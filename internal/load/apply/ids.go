@@ -40,7 +40,7 @@ func newIDAssigner(p *plan.Plan, metadata *catalog.TableMetadata) engine.BatchFu
 }
 
 // assignIDs gives each inserted row the id that it asks for, or else the next that is free in the table.
-func (w *Writer) assignIDs(ctx context.Context, chunk []change.Change) error {
+func (w *writer) assignIDs(ctx context.Context, chunk []change.Change) error {
 	if w.job.Plan.Strategy.IDs == plan.NoIDs {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (w *Writer) assignIDs(ctx context.Context, chunk []change.Change) error {
 }
 
 // proposeID gives a row an id that is not known to be taken, and takes it.
-func (w *Writer) proposeID(row batcher.Row, taken map[int64]bool) {
+func (w *writer) proposeID(row batcher.Row, taken map[int64]bool) {
 	p := w.job.Plan
 	id := row.Value(p.System.ID).Int()
 	if p.Strategy.IDs == plan.SerialIDs {
@@ -80,7 +80,7 @@ func (w *Writer) proposeID(row batcher.Row, taken map[int64]bool) {
 }
 
 // clashing returns the rows whose ids are in the table already.
-func (w *Writer) clashing(ctx context.Context, rows []batcher.Row) ([]batcher.Row, error) {
+func (w *writer) clashing(ctx context.Context, rows []batcher.Row) ([]batcher.Row, error) {
 	d := w.job.Plan.Definition
 	ids := batcher.New(nil)
 	defer ids.Release()

@@ -6,19 +6,10 @@ import (
 	"fmt"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/sink"
 )
-
-// Refused holds the rows that were folded from several lines and that the database refused.
-// An earlier line of the same key may yet be good.
-type Refused struct {
-	Rows *engine.Sorted
-	// Duplicates counts the lines that these rows had won over.
-	Duplicates int64
-}
 
 // refusals sorts out the changes that the database refuses.
 type refusals struct {
@@ -35,12 +26,13 @@ type refusals struct {
 	counts   stage.Rejects
 }
 
-func newRefusals(job Job) *refusals {
+func newRefusals(w *writer) *refusals {
+	job := w.job
 	return &refusals{
 		job:      job,
 		deletes:  change.NewBacklog(job.Graph),
 		orphans:  change.NewBacklog(job.Graph),
-		again:    &Refused{Rows: job.Graph.Collect("refused keys", job.Plan.Key.Keyer)},
+		again:    &Refused{Rows: job.Graph.Collect("refused keys", job.Plan.Key.Keyer), writer: w},
 		rejected: batcher.New(nil),
 	}
 }
@@ -59,7 +51,7 @@ func (r *refusals) add(c change.Change, refusal sink.Outcome) error {
 	return nil
 }
 
-// A change's tag is the number of lines that were folded into it.
+// A change's tag is the number of lines that were merged into it.
 func (r *refusals) deservesAnotherTry(c change.Change) bool { return r.again != nil && c.Tag > 1 }
 
 func (r *refusals) tryAgain(c change.Change) error {
@@ -78,7 +70,7 @@ func (r *refusals) flush() error {
 	if err := r.job.Graph.KeepRejects(r.rejected); err != nil {
 		return err
 	}
-	return r.job.CheckRejects(r.counts)
+	return r.job.Verdict.Rejects.After(r.counts).Check()
 }
 
 // retry applies the changes that have waited for the others.
@@ -93,8 +85,8 @@ func (r *refusals) retry(ctx context.Context, rows *change.Writer) error {
 	return err
 }
 
-// takeAgain returns the rows that deserve another try. The other orphans go on waiting, since it may bring their parents.
-func (r *refusals) takeAgain(ctx context.Context) (Refused, error) {
+// takeAgain returns the rows that deserve another try. Other orphans go on waiting, since that may bring their parents.
+func (r *refusals) takeAgain(ctx context.Context) (*Refused, error) {
 	err := r.orphans.Drain(ctx, func(chunk []change.Change) error {
 		for _, c := range chunk {
 			keep := func(c change.Change) error { return r.orphans.HoldDraft(c.Draft()) }
@@ -107,7 +99,7 @@ func (r *refusals) takeAgain(ctx context.Context) (Refused, error) {
 		}
 		return nil
 	})
-	again := *r.again
+	again := r.again
 	r.again = nil
 	return again, err
 }

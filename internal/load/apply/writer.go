@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -14,36 +13,21 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Writer applies changes to a table, row by row. A row that the database refuses is a reject.
-type Writer struct {
+// writer applies changes to a table that may have rows. A row that the database refuses is a reject.
+type writer struct {
 	job      Job
 	rows     *change.Writer
 	metadata *catalog.TableMetadata
 	views    *views.Keeper
 	refusals *refusals
-
-	// connection makes trials take turns.
-	connection sync.Mutex
+	refused  *Refused
 }
 
-// Begin creates or alters the table as the plan says, and returns a writer for its rows.
-func Begin(ctx context.Context, job Job) (*Writer, error) {
-	w := newWriter(job)
-	if err := forgetOldRecords(ctx, job); err != nil {
-		return nil, err
-	}
-	if job.Plan.Strategy.Creates {
-		return w, w.createEmpty(ctx)
-	}
-	return w, w.alter(ctx)
-}
-
-func newWriter(job Job) *Writer {
+func newWriter(job Job) *writer {
 	p := job.Plan
-	w := &Writer{
+	w := &writer{
 		job:      job,
 		metadata: p.Metadata.Clone(),
-		refusals: newRefusals(job),
 		rows: &change.Writer{
 			Table:      job.Table,
 			Definition: p.Definition,
@@ -54,6 +38,7 @@ func newWriter(job Job) *Writer {
 			Recorder:   change.Recorder{Preview: job.Preview},
 		},
 	}
+	w.refusals = newRefusals(w)
 	w.views = newViewKeeper(job, w.metadata)
 	if !job.Target.Settings.DryRun && !p.Strategy.StartsEmpty {
 		w.rows.Recorder.Journal = catalog.NewJournal(job.Tx, job.Run)
@@ -61,7 +46,10 @@ func newWriter(job Job) *Writer {
 	return w
 }
 
-func (w *Writer) createEmpty(ctx context.Context) error {
+func (w *writer) defineTable(ctx context.Context) error {
+	if !w.job.Plan.Strategy.Creates {
+		return w.alter(ctx)
+	}
 	bulk, err := w.job.Table.Create(ctx, w.job.Plan.Definition, sink.CreateOptions{})
 	if err != nil {
 		return err
@@ -70,7 +58,7 @@ func (w *Writer) createEmpty(ctx context.Context) error {
 }
 
 // alter may lock readers out until the commit, which is why it comes after the comparison and the guards.
-func (w *Writer) alter(ctx context.Context) error {
+func (w *writer) alter(ctx context.Context) error {
 	p := w.job.Plan
 	isRetyped := func(position int) bool { return position < len(p.Stored.Columns) }
 	if slices.ContainsFunc(p.Altered, isRetyped) {
@@ -87,18 +75,22 @@ func (w *Writer) alter(ctx context.Context) error {
 	return nil
 }
 
-// Write applies a diff's changes, and its deletes only if asked to. It returns the rows that deserve another try.
-func (w *Writer) Write(ctx context.Context, changes *engine.Sorted, deletes bool) (Refused, error) {
+// writeChanges applies a diff's changes, and its deletes only if the guard has allowed them.
+func (w *writer) writeChanges(ctx context.Context, changes *engine.Sorted) error {
 	w.job.Progress.Begin("writing", changes.Len())
-	if err := w.write(ctx, withDeletes(changes, deletes)); err != nil {
-		return Refused{}, err
+	if err := w.write(ctx, withDeletes(changes, w.job.Verdict.Delete)); err != nil {
+		return err
 	}
-	return w.refusals.takeAgain(ctx)
+	var err error
+	w.refused, err = w.refusals.takeAgain(ctx)
+	return err
 }
 
-// WriteAgain applies the changes of a second try. A row that is still refused is a reject.
-func (w *Writer) WriteAgain(ctx context.Context, changes *engine.Sorted) error {
-	return w.write(ctx, changes.Rows())
+func (w *writer) Refused() *Refused {
+	if w.refused.Rows.Len() == 0 {
+		return nil
+	}
+	return w.refused
 }
 
 func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
@@ -107,18 +99,18 @@ func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
 	})
 }
 
-func (w *Writer) write(ctx context.Context, changes engine.Stream) error {
+func (w *writer) write(ctx context.Context, changes engine.Stream) error {
 	if err := w.chunker(ctx, changes).Run(ctx); err != nil {
 		return err
 	}
 	return w.refusals.retry(ctx, w.rows)
 }
 
-func (w *Writer) chunker(ctx context.Context, changes engine.Stream) *change.Chunker {
+func (w *writer) chunker(ctx context.Context, changes engine.Stream) *change.Chunker {
 	return change.NewChunker(changes, func(chunk []change.Change) error { return w.writeChunk(ctx, chunk) })
 }
 
-func (w *Writer) writeChunk(ctx context.Context, chunk []change.Change) error {
+func (w *writer) writeChunk(ctx context.Context, chunk []change.Change) error {
 	if err := w.assignIDs(ctx, chunk); err != nil {
 		return err
 	}
@@ -129,22 +121,7 @@ func (w *Writer) writeChunk(ctx context.Context, chunk []change.Change) error {
 	return w.refusals.flush()
 }
 
-// Try is a diff.Trial.
-func (w *Writer) Try(ctx context.Context, c sink.Change) (string, error) {
-	w.connection.Lock()
-	defer w.connection.Unlock()
-	if err := w.assignIDs(ctx, []change.Change{{Change: c}}); err != nil {
-		return "", err
-	}
-	outcomes, err := w.job.Table.Write(ctx, w.job.Plan.Definition, []sink.Change{c}, sink.WriteOptions{Trial: true})
-	if err != nil {
-		return "", err
-	}
-	return outcomes[0].Refusal, nil
-}
-
-// Finish completes the undo data and the views, once all the rows are written.
-func (w *Writer) Finish(ctx context.Context) (Result, error) {
+func (w *writer) Finish(ctx context.Context) (Result, error) {
 	if err := w.refusals.rejectOrphans(ctx); err != nil {
 		return Result{}, err
 	}
@@ -158,6 +135,6 @@ func (w *Writer) Finish(ctx context.Context) (Result, error) {
 	return result, w.views.Apply(ctx, w.job.Plan.Definition, w.job.Target.Settings.Views)
 }
 
-func (w *Writer) digestsTable() bool {
+func (w *writer) digestsTable() bool {
 	return w.job.Plan.Strategy.StartsEmpty && !w.job.Target.Settings.DryRun
 }

@@ -12,7 +12,7 @@ import (
 // Change is what is to happen to one row. Its Values also have the line and the source text that it came from.
 type Change struct {
 	sink.Change
-	// Tag is a number that travels with the change for its maker's use.
+	// Tag travels with the change. A load keeps the number of its lines there, and an undo its position in the run.
 	Tag int64
 	// Reason is why the database last refused it, if it comes from a Backlog.
 	Reason string

@@ -37,14 +37,10 @@ func (c *comparison) chooseAccess(ctx context.Context) (access, error) {
 	if !c.needsStoredRows() {
 		return noAccess, nil
 	}
-	isSure := c.probeIsSure()
 	if c.job.Target.Policy.NeverScans {
-		if !isSure && c.job.Plan.Strategy.IDs == plan.HashedIDs {
-			return probeIDs, nil
-		}
-		return probeKeys, nil
+		return c.chooseProbe(), nil
 	}
-	if !isSure {
+	if !c.probeIsSure() {
 		return scan, nil
 	}
 	isFaster, err := stored.ProbeIsFaster(ctx, c.job.Table, c.rows.Len())
@@ -52,6 +48,14 @@ func (c *comparison) chooseAccess(ctx context.Context) (access, error) {
 		return probeKeys, err
 	}
 	return scan, err
+}
+
+// chooseProbe is for a run that may not scan.
+func (c *comparison) chooseProbe() access {
+	if !c.probeIsSure() && c.job.Plan.Strategy.IDs == plan.HashedIDs {
+		return probeIDs
+	}
+	return probeKeys
 }
 
 // probeIsSure reports whether looking the keys up finds every stored row that matters.

@@ -5,103 +5,58 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/rowkey"
-	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/sink"
 )
 
 // comparer is one task's share of a comparison.
 type comparer struct {
 	shared *comparison
-	folder folder
-
-	storedValues []batcher.Value
-	locator      []batcher.Value
+	merger lineMerger
 }
 
-func (c *comparison) newComparer() *comparer {
-	return &comparer{shared: c, folder: newFolder(&c.job)}
+func (c *comparison) newComparer() engine.Combiner {
+	task := &comparer{shared: c, merger: newLineMerger(&c.job, &c.read)}
+	task.merger.reportedAlready = c.isSecond
+	return task
 }
 
 // Combine gets the lines of a key, which may be none, and its stored row, which may be nil.
 func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batcher.Row) error {
-	f := &c.folder
+	m := &c.merger
 	if stored != nil && !lines.More {
-		f.counts.Stored++
+		m.counts.Stored++
 	}
 	if len(lines.Rows) == 0 {
 		if c.shared.deletes {
-			f.counts.Missing++
-			clear(f.next)
-			deletion := change.Draft{Op: sink.Delete, Values: c.withStoredKey(f.next, stored), Locator: c.locate(stored)}
-			deletion.Pack(out)
+			c.addDelete(out, stored)
 		}
 		return nil
 	}
 
-	madeRow, err := f.fold(out, lines, stored)
+	madeRow, err := m.merge(out, lines, stored)
 	if !madeRow {
 		return err
 	}
-	if stored != nil && c.isUnchanged(f.row, stored) {
-		f.counts.Unchanged++
+	if stored != nil && m.drafter.isUnchanged(m.row, stored) {
+		m.counts.Unchanged++
 		return nil
 	}
-	draft := c.draft(&Candidate{Line: f.last, Values: f.row, Stored: stored, ID: rowkey.ID(lines)})
-	draft.Tag = f.lines
+	draft := m.drafter.draft(&Candidate{Line: m.last, Values: m.row, stored: stored, id: rowkey.ID(lines)})
+	draft.Tag = m.lines
 	draft.Pack(out)
 	return nil
 }
 
-func (c *comparer) Done() { c.shared.totals.add(c.folder.counts) }
-
-// isUnchanged reports whether a stored row has all of these values.
-func (c *comparer) isUnchanged(values []batcher.Value, stored batcher.Row) bool {
-	read := &c.shared.read
-	c.storedValues = stored.AppendValues(c.storedValues[:0], len(read.columns))
-	for _, column := range read.compared {
-		v := values[column.position]
-		was := batcher.Value{Kind: batcher.Null}
-		if column.at >= 0 {
-			was = c.storedValues[column.at]
-		}
-		if !v.Same(was) && v.Kind != batcher.Absent && !types.Equal(column.kind, v, was) {
-			return false
-		}
+func (c *comparer) addDelete(out *batcher.Batch, stored batcher.Row) {
+	m := &c.merger
+	m.counts.Missing++
+	clear(m.next)
+	deletion := change.Draft{
+		Op:      sink.Delete,
+		Values:  m.drafter.withStoredKey(m.next, stored),
+		Locator: m.drafter.locate(stored),
 	}
-	return true
+	deletion.Pack(out)
 }
 
-// draft returns the insert or update that stores a row. It is valid until the next.
-func (c *comparer) draft(row *Candidate) change.Draft {
-	d := change.Draft{
-		Op:     sink.Insert,
-		Values: row.Values,
-		Line:   row.Line.Line(),
-		Order:  row.Line.Order(),
-		Raw:    row.Line.Raw(),
-	}
-	if row.Stored != nil {
-		d.Op = sink.Update
-		d.Values = c.withStoredKey(row.Values, row.Stored)
-		d.Locator = c.locate(row.Stored)
-	} else if id := c.shared.job.Plan.System.ID; id >= 0 {
-		d.Values[id] = batcher.IntegerValue(row.ID)
-	}
-	return d
-}
-
-// withStoredKey spells a change's key as the stored row does. The writer leaves it so, and knows the row again by it.
-func (c *comparer) withStoredKey(values []batcher.Value, stored batcher.Row) []batcher.Value {
-	for i, position := range c.shared.job.Plan.Key.Positions {
-		values[position] = stored.Value(c.shared.read.key[i])
-	}
-	return values
-}
-
-func (c *comparer) locate(stored batcher.Row) []batcher.Value {
-	c.locator = c.locator[:0]
-	for _, at := range c.shared.read.locator {
-		c.locator = append(c.locator, stored.Value(at))
-	}
-	return c.locator
-}
+func (c *comparer) Done() { c.shared.totals.add(c.merger.counts) }

@@ -21,7 +21,9 @@ type comparison struct {
 	present *sink.Definition
 	read    projection
 	deletes bool
-	totals  *totals
+	// isSecond is set if the rows have been compared before.
+	isSecond bool
+	totals   *totals
 }
 
 // projection is the columns that are read from the table, and where things are in the rows so read.
@@ -44,13 +46,13 @@ func newComparison(job Job, rows *engine.Sorted, present *sink.Definition) *comp
 		job:     job,
 		rows:    rows,
 		present: present,
-		read:    project(job.Plan),
+		read:    project(job.Plan, job.allChecks()),
 		deletes: job.Plan.Strategy.DeletesMissing,
 		totals:  &totals{compared: job.Compared},
 	}
 }
 
-func project(p *plan.Plan) projection {
+func project(p *plan.Plan, checks []Check) projection {
 	var read projection
 	for _, m := range p.Mappings {
 		if m.IsKey || !p.Strategy.Keyed {
@@ -68,6 +70,13 @@ func project(p *plan.Plan) projection {
 	for _, position := range p.Definition.Locator {
 		read.locator = append(read.locator, read.include(position))
 	}
+	for _, check := range checks {
+		for _, position := range check.Reads {
+			if position < len(p.Stored.Columns) {
+				read.include(position)
+			}
+		}
+	}
 	return read
 }
 
@@ -81,14 +90,20 @@ func (p *projection) include(position int) int {
 
 // changes builds the phase's graph.
 func (c *comparison) changes(ctx context.Context, how access) *Diff {
-	newComparer := func() engine.Combiner { return c.newComparer() }
-	if how == noAccess {
-		return c.inWriteOrder(c.rows.Reduce("last line wins", newComparer))
+	usesDatabase := slices.ContainsFunc(c.job.Checks, func(check Check) bool { return check.UsesDatabase })
+	var changes engine.Stream
+	switch {
+	case how == noAccess:
+		changes = c.rows.Reduce("last line wins", c.newComparer)
+	case usesDatabase: // The stored rows must all be read before a check can have the connection.
+		held := c.storedRows(ctx, how).PartitionBy("hold stored rows", c.storedHasher())
+		changes = c.rows.Merge("compare", held, c.newComparer)
+	default:
+		changes = c.rows.Join("compare", c.storedRows(ctx, how), c.storedHasher(), c.newComparer)
 	}
-	return c.inWriteOrder(c.rows.Join("compare", c.storedRows(ctx, how), c.storedHasher(), newComparer))
-}
-
-func (c *comparison) inWriteOrder(changes engine.Stream) *Diff {
+	if usesDatabase {
+		changes = changes.OffPool()
+	}
 	return &Diff{Changes: changes.Sort("order changes", writeOrder(c.job.Plan)), totals: c.totals}
 }
 
@@ -112,7 +127,7 @@ func (c *comparison) storedHasher() engine.Hasher {
 	if c.job.Plan.Strategy.Keyed {
 		return key.At(c.read.key).Hasher
 	}
-	// With no key, nothing may match. A staged row has only a hash, so one more byte sets these rows apart.
+	// With no key, nothing may match. So stored rows get keys that are one byte longer than those of staged rows.
 	return func(*batcher.Schema) engine.HashFunc {
 		return func(dst []byte, row batcher.Row) ([]byte, uint64) { return append(dst, 0), key.Hash(row) }
 	}

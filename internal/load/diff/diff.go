@@ -1,4 +1,4 @@
-// Package diff is the fourth phase of a load. It converts the staged lines, folds those of each key into one row, and
+// Package diff is the fourth phase of a load. It converts the staged lines, merges those of each key into one row, and
 // compares that with the stored row. The result is the changes that would make the table agree with the files.
 // It writes nothing, and reads the table only through [stored.Table].
 package diff
@@ -23,6 +23,8 @@ type Job struct {
 	Table  stored.Table
 	// Run is the number that written rows are marked with.
 	Run int64
+	// Checks follow those that the plan asks for.
+	Checks []Check
 	// Parts is how many connections may scan the table.
 	Parts int
 	// Compared, if set, is told of staged rows as they are dealt with. Several goroutines call it.
@@ -31,7 +33,7 @@ type Job struct {
 
 // Diff is what a run would do to its table. Which of Changes and NewRows it has follows from the plan's InBulk.
 type Diff struct {
-	// Changes holds packed changes, in the order of writing. The tag of each is the number of lines folded into it.
+	// Changes holds packed changes, in the order of writing. The tag of each is the number of lines merged into it.
 	Changes *engine.Sorted
 	// NewRows are the rows of a new table, in the order of the ids that they ask for. They are made as they are read.
 	NewRows engine.Stream
@@ -48,6 +50,18 @@ type Counts struct {
 
 	// seen counts staged rows once for each stored row that they met.
 	seen int64
+}
+
+// Plus returns the sum of two counts.
+func (c Counts) Plus(other Counts) Counts {
+	return Counts{
+		Duplicates: c.Duplicates + other.Duplicates,
+		Unchanged:  c.Unchanged + other.Unchanged,
+		Rejects:    c.Rejects.Plus(other.Rejects),
+		Stored:     c.Stored + other.Stored,
+		Missing:    c.Missing + other.Missing,
+		seen:       c.seen + other.seen,
+	}
 }
 
 // Counts are complete at once for Changes, and for NewRows once those have been read.
@@ -85,7 +99,7 @@ func Outline(ctx context.Context, job Job) *Diff {
 	if !c.needsStoredRows() {
 		how = noAccess
 	} else if job.Target.Policy.NeverScans {
-		how = probeKeys
+		how = c.chooseProbe()
 	}
 	return c.changes(ctx, how)
 }
@@ -104,12 +118,7 @@ func (t *totals) add(task Counts) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.sum.Duplicates += task.Duplicates
-	t.sum.Unchanged += task.Unchanged
-	t.sum.Rejects = t.sum.Rejects.Plus(task.Rejects)
-	t.sum.Stored += task.Stored
-	t.sum.Missing += task.Missing
-	t.sum.seen += task.seen
+	t.sum = t.sum.Plus(task)
 }
 
 func (t *totals) get() Counts {

@@ -157,7 +157,7 @@ func TestAKeyThatTheTableRepeatsFailsTheRun(t *testing.T) {
 	}
 }
 
-func TestARetryKeepsTheLastLineThatPassesItsTrial(t *testing.T) {
+func TestASecondComparisonKeepsTheLastLineThatPassesItsCheck(t *testing.T) {
 	job := newJob(t, newTable(2), config.Merge, "code,n\nk0,1\nk0,2\nk0,many\nk0,-3\nk1,4\n")
 	refused := job.Graph.Collect("refused", job.Plan.Key.Keyer)
 	rows := batcher.New(nil)
@@ -166,18 +166,36 @@ func TestARetryKeepsTheLastLineThatPassesItsTrial(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	d, err := diff.Retry(t.Context(), job, refused, func(c sink.Change) (string, error) {
-		if c.Values.Value(1).Int() < 0 {
+	refuse := func(c *diff.Candidate) (string, error) {
+		if c.Change(batcher.New(nil)).Values.Value(1).Int() < 0 {
 			return "n is negative", nil
 		}
 		return "", nil
-	})
+	}
+	job.Checks = []diff.Check{{Refuse: refuse, UsesDatabase: true}}
+	d, err := diff.CompareAgain(t.Context(), job, refused)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The line that does not convert was rejected the first time, and must not be again.
 	const want = "update[k0][k0 2 ]@3; 0 unchanged, 1 duplicates, 1 rejected"
 	if got := describe(t, d); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+}
+
+func TestACheckSeesAStoredColumnThatTheFileLacks(t *testing.T) {
+	const name = 2
+	job := newJob(t, newTable(2), config.Merge, "code,n\nk0,1\nz,2\n")
+	refuse := func(c *diff.Candidate) (string, error) {
+		if c.Stored(name).String() == "old" {
+			return "it is old", nil
+		}
+		return "", nil
+	}
+	job.Checks = []diff.Check{{Refuse: refuse, Reads: []int{name}}}
+	const want = "insert[][z 2 ]@3; 0 unchanged, 0 duplicates, 1 rejected"
+	if got := describe(t, compare(t, job)); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

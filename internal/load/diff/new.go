@@ -10,26 +10,26 @@ import (
 func newRows(job Job) *Diff {
 	sum := &totals{compared: job.Compared}
 	rows := job.Staged.ByKey.Reduce("last line wins", func() engine.Combiner {
-		return &rowMaker{folder: newFolder(&job), idColumn: job.Plan.System.ID, totals: sum}
+		return &rowMaker{merger: newLineMerger(&job, new(projection)), idColumn: job.Plan.System.ID, totals: sum}
 	})
 	return &Diff{NewRows: rows, totals: sum}
 }
 
 // rowMaker makes a new table's rows, each with the id that its key asks for.
 type rowMaker struct {
-	folder   folder
+	merger   lineMerger
 	idColumn int
 	totals   *totals
 }
 
 func (m *rowMaker) Combine(out *batcher.Batch, group *engine.Group, _ batcher.Row) error {
-	f := &m.folder
-	madeRow, err := f.fold(out, group, nil)
+	merger := &m.merger
+	madeRow, err := merger.merge(out, group, nil)
 	if madeRow {
-		f.row[m.idColumn] = batcher.IntegerValue(rowkey.ID(group))
-		out.Add(f.last.Line(), nil, f.row...)
+		merger.row[m.idColumn] = batcher.IntegerValue(rowkey.ID(group))
+		out.Add(merger.last.Line(), nil, merger.row...)
 	}
 	return err
 }
 
-func (m *rowMaker) Done() { m.totals.add(m.folder.counts) }
+func (m *rowMaker) Done() { m.totals.add(m.merger.counts) }

@@ -28,14 +28,6 @@ type Deletes struct {
 	Undecided int64
 }
 
-// Verdict is for a run that may go on.
-type Verdict struct {
-	// Delete is set if the missing rows are to be deleted.
-	Delete bool
-	// Note says why they are not, if that needs saying.
-	Note string
-}
-
 // CheckDeletes decides whether the missing rows may be deleted, or refuses the run.
 func CheckDeletes(d Deletes) (Verdict, error) {
 	if d.Missing == 0 {

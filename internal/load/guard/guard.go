@@ -13,4 +13,14 @@ const (
 	deletePercent = 10
 )
 
+// Verdict is for a run that may go on.
+type Verdict struct {
+	// Delete is set if the missing rows are to be deleted.
+	Delete bool
+	// Note says why they are not, if that needs saying.
+	Note string
+	// Rejects lets the writing stop as soon as the database has refused too many rows.
+	Rejects RejectLimit
+}
+
 func rows(n int64) string { return english.Plural(int(n), "row", "") }

@@ -69,7 +69,7 @@ func TestDeletes(t *testing.T) {
 			c.deletes.Table = "t"
 			verdict, err := guard.CheckDeletes(c.deletes)
 			check(t, err, c.want)
-			if verdict != (guard.Verdict{Delete: c.allowed}) {
+			if verdict.Delete != c.allowed || verdict.Note != "" {
 				t.Errorf("the verdict is %+v", verdict)
 			}
 		})

@@ -2,12 +2,69 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/internal/platform/fault"
 )
+
+// RejectLimit is how many rejects a run may have, and how many it has had.
+type RejectLimit struct {
+	applies bool
+	limit   config.Limit
+	files   []File
+}
+
+// NewRejectLimit starts with the rows that were rejected while the files were read.
+func NewRejectLimit(target *resolve.Target, staged *stage.Result) RejectLimit {
+	l := RejectLimit{applies: target.Policy.LimitsRejects, limit: target.Settings.MaxRejects}
+	for _, f := range staged.Input.Files {
+		l.files = append(l.files, File{Name: f.Name, Read: f.Read, Rejected: f.Rejected})
+	}
+	return l
+}
+
+// After returns the limit as it stands after some more rejects.
+func (l RejectLimit) After(more stage.Rejects) RejectLimit {
+	l.files = slices.Clone(l.files)
+	for i := range l.files {
+		l.files[i].Rejected += more.Of(i)
+	}
+	return l
+}
+
+// Rejected returns the number of rejects so far.
+func (l RejectLimit) Rejected() int64 {
+	var rejected int64
+	for _, f := range l.files {
+		rejected += f.Rejected
+	}
+	return rejected
+}
+
+// Check returns a *RejectsError if there are too many.
+func (l RejectLimit) Check() error {
+	if !l.applies {
+		return nil
+	}
+	if err := CheckRejects(l.limit, l.files); err != nil {
+		return &RejectsError{Rejected: l.Rejected(), refusal: err}
+	}
+	return nil
+}
+
+// RejectsError refuses a run that has too many rejects.
+type RejectsError struct {
+	Rejected int64
+	refusal  error
+}
+
+func (e *RejectsError) Error() string { return e.refusal.Error() }
+func (e *RejectsError) Unwrap() error { return e.refusal }
 
 // File is the counts of one file.
 type File struct {

@@ -1,5 +1,5 @@
 // Package plan is the third phase of a load. Now that every row has been seen, it decides the key, the mode, each
-// column's type and the table as it will be. It changes nothing, and needs no database.
+// column's type and the table as it will be. It changes nothing, and asks the database only [Job.HasValues].
 //
 // It has two steps, so that a file that is hopeless can be refused between them: [Intend] and then [Make].
 package plan
@@ -117,7 +117,14 @@ func Outline(target *resolve.Target) *Plan {
 	if intent.Key == nil && len(target.Key.Candidates) > 0 {
 		intent.Key = target.Key.Candidates[0].Names
 	}
+	var key rowkey.Typed
+	for _, name := range intent.Key {
+		if position := target.Stored.Index(name); position >= 0 {
+			key.Positions = append(key.Positions, position)
+		}
+	}
 	return &Plan{
+		Key:        key,
 		Intent:     intent,
 		Strategy:   chooseStrategy(target, intent),
 		Stored:     target.Stored,

@@ -54,7 +54,7 @@ func (p *Plan) infer(dialect sink.Dialect, c *candidate) batcher.Type {
 		verdict := e.profile.Infer(e.spelling, decimal)
 		if note := columns.VerdictNote(e.file, c.field.Name, verdict); note != "" {
 			p.Notes = append(p.Notes, note)
-			p.Undo.Doubtful = append(p.Undo.Doubtful, c.field.Name)
+			p.Undo.AmbiguousColumns = append(p.Undo.AmbiguousColumns, c.field.Name)
 		}
 		joined = types.Join(joined, verdict.Type)
 	}

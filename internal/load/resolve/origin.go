@@ -9,7 +9,7 @@ import (
 // Policy is what follows from where a run's rows come from.
 //
 // Files are all of the input, and one that fails can be mended and loaded again. A stream's batch ends at an arbitrary
-// message, so it must decide neither a key nor a type. It must not fail either, since it would come again for ever.
+// message, so it must decide neither a key nor a type. A bad message is rejected, because a failed batch is retried.
 type Policy struct {
 	// SeesAllColumns is set if a column that no row has shown is truly missing, and cannot come later.
 	SeesAllColumns bool

@@ -1,7 +1,7 @@
 // Package resolve is the first phase of a load. It matches the job with the table as it is, before any row is read.
 //
 // Two things are decided here, once. The Owner says whether the loader manages the table or it is the user's, and the
-// Policy what follows from reading whole files or one batch of a stream. Later phases ask those, and nothing else.
+// Policy what follows from reading whole files or one batch of a stream. Later phases ask those what to do.
 package resolve
 
 import (

@@ -68,8 +68,8 @@ func (k Key) orCandidate(candidates []resolve.Key, fields []columns.Field, line 
 	return k
 }
 
-// bound returns k with the parts that a file has just shown.
-func (k Key) bound(fields []Field, named []columns.Field, file *reader.File) Key {
+// withFields returns k with those of its columns filled in that have now appeared.
+func (k Key) withFields(fields []Field, named []columns.Field, file *reader.File) Key {
 	k.Parts = slices.Clone(k.Parts)
 	for i, name := range k.Names {
 		field := columns.Find(named, name)

@@ -33,7 +33,8 @@ func (s *stager) growLayout(fields []columns.Field, fileIndex int, line int64) e
 			next.profiled = append(next.profiled, i)
 		}
 	}
-	next.key = next.key.orCandidate(s.job.Target.Key.Candidates, fields, line).bound(next.fields, fields, file)
+	next.key = next.key.orCandidate(s.job.Target.Key.Candidates, fields, line)
+	next.key = next.key.withFields(next.fields, fields, file)
 	s.layout.Store(&next)
 
 	if file.FixedColumns {

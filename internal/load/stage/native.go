@@ -95,7 +95,7 @@ func (s *stager) normaliseField(
 
 // Convert converts a staged value, or says what is wrong with it in a phrase that starts with the value.
 func Convert(c *types.Converter, v batcher.Value, scratch *[]byte) (batcher.Value, error) {
-	if v.Kind == batcher.Bytes {
+	if v.Kind == batcher.Bytes && c.Column.Type == batcher.TypeOther {
 		return v, errors.New(string(v.Data()))
 	}
 	converted, err := c.Convert(v, scratch)

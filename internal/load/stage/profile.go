@@ -39,7 +39,7 @@ func (s *stager) byFile(rows []batcher.Row) map[int][]batcher.Row {
 	return byFile
 }
 
-// profileKeys looks for an irregular key. It spares the rows a look where there can be none, or none could matter.
+// profileKeys looks for an irregular key. A new table needs no lookups, and a key of one unpadded column cannot be one.
 func (s *stager) profileKeys(key *Key, rows []batcher.Row) {
 	target := s.job.Target
 	mayBePadded := target.Owner.Facts().KeysMayBePadded

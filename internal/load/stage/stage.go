@@ -153,7 +153,7 @@ func newStager(job Job) *stager {
 		Grown:    s.growLayout,
 	}
 	if target.Exists {
-		options.Stamps = system
+		options.SystemColumns = system
 	}
 	if target.Policy.RejectsStrayFields {
 		options.Refuse = target.RefuseField
@@ -169,7 +169,7 @@ func (s *stager) partition(ctx context.Context) *engine.Sorted {
 		InOrder("name columns", s.binder.Bind).
 		Map("arrange", pipe.Arranger(s.binder))
 	if hasNativeTypes(s.job.Target.Stored) {
-		rows = rows.Call("respell", func(b *batcher.Batch) (*batcher.Batch, error) { return s.normalise(ctx, b) })
+		rows = rows.Call("normalise", func(b *batcher.Batch) (*batcher.Batch, error) { return s.normalise(ctx, b) })
 	}
 	rows = rows.Map("profile", s.profile)
 	if s.collator == nil {

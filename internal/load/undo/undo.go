@@ -40,7 +40,9 @@ func Run(ctx context.Context, job Job) (*catalog.Report, error) {
 		DB:     job.DB,
 		Run:    report.Run,
 		DryRun: job.DryRun,
-		Work:   func(ctx context.Context, locked catalog.Locked) error { return undo(ctx, job, locked, report) },
+		Work: func(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
+			return locked.Metadata, undo(ctx, job, locked, report)
+		},
 	}
 	return report, attempt.Do(ctx)
 }

@@ -21,8 +21,8 @@ type Options struct {
 	Headers  map[string]string // from earlier runs; the binder adds to it
 	Reserved []string
 	Drop     []string
-	// Stamps are the loader's own columns. A file that has them all is an export, and they are dropped.
-	Stamps []string
+	// SystemColumns are the loader's own columns. A file that has them all is an export, and they are dropped.
+	SystemColumns []string
 	// Refuse, if set, can turn down a new field, given those so far. Rows with a value in it are then rejected.
 	Refuse func(f Field, fields []Field) error
 	// Grown, if set, is called with all the fields so far whenever a file shows
@@ -33,7 +33,7 @@ type Options struct {
 // Binder gives the rows of all files one layout. Fields are numbered as they
 // first appear, so the rows of a plain CSV file already have it.
 type Binder struct {
-	// Exports is set once Options.Stamps have been dropped.
+	// Exports is set once Options.SystemColumns have been dropped.
 	Exports bool
 
 	options Options
@@ -185,7 +185,7 @@ func (b *Binder) bindSchema(file *boundFile, schema *batcher.Schema) error {
 				unbound = append(unbound, i)
 			}
 		}
-		if err := b.bindLine(file, b.dropStamps(file, unbound), line); err != nil {
+		if err := b.bindLine(file, b.dropSystemColumns(file, unbound), line); err != nil {
 			return err
 		}
 	}
@@ -207,9 +207,9 @@ func (f *boundFile) namesAt(positions []int) []string {
 	return names
 }
 
-// dropStamps drops the loader's own columns if the names at these positions are those of an export.
+// dropSystemColumns drops the loader's own columns if the names at these positions are those of an export.
 // It returns the positions that are left.
-func (b *Binder) dropStamps(file *boundFile, positions []int) []int {
+func (b *Binder) dropSystemColumns(file *boundFile, positions []int) []int {
 	if !b.isExport(file.namesAt(positions)) {
 		return positions
 	}
@@ -217,7 +217,7 @@ func (b *Binder) dropStamps(file *boundFile, positions []int) []int {
 
 	var kept []int
 	for _, position := range positions {
-		if slices.Contains(b.options.Stamps, file.last.Names[position]) {
+		if slices.Contains(b.options.SystemColumns, file.last.Names[position]) {
 			file.bind(position, droppedSlot)
 		} else {
 			kept = append(kept, position)
@@ -254,13 +254,13 @@ func (b *Binder) bindLine(file *boundFile, positions []int, line int64) error {
 
 // isExport reports whether the headers include all the loader's own columns, and none of those could be the user's.
 func (b *Binder) isExport(headers []string) bool {
-	for _, stamp := range b.options.Stamps {
-		mayBeUsers := b.options.Headers[stamp] != "" || stamp[0] != '_'
-		if mayBeUsers || !slices.Contains(headers, stamp) {
+	for _, name := range b.options.SystemColumns {
+		mayBeUsers := b.options.Headers[name] != "" || name[0] != '_'
+		if mayBeUsers || !slices.Contains(headers, name) {
 			return false
 		}
 	}
-	return len(b.options.Stamps) > 0
+	return len(b.options.SystemColumns) > 0
 }
 
 // addHeaders names the headers, and returns their slots.

@@ -69,8 +69,10 @@ func (r storeRun) attempt(ctx context.Context, work func(context.Context, catalo
 		DB:       r.job.DB,
 		Run:      r.report.Run,
 		KeepRuns: r.job.KeepRuns,
-		Work:     work,
-		Hooks:    r.job.Hooks,
+		Work: func(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
+			return locked.Metadata, work(ctx, locked)
+		},
+		Hooks: r.job.Hooks,
 	}
 	return attempt.Do(ctx)
 }

@@ -78,8 +78,7 @@ func (w *Printer) Print(ctx context.Context, job Job) (Report, error) {
 	}
 
 	note, err := w.writer.Close()
-	isStreamBatch := job.Sources != nil
-	if note != "" && !isStreamBatch {
+	if note != "" && !p.IsTopic() { // A topic would repeat it for each batch.
 		report.Notes = append(report.Notes, note)
 	}
 	if err != nil {

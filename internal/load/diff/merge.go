@@ -1,0 +1,137 @@
+package diff
+
+import (
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stage"
+)
+
+// lineMerger turns the lines of one key into one row, as if they were applied in order: a bad line is rejected, and a
+// good one overwrites the values that it has. Each task has its own.
+type lineMerger struct {
+	staged    *stage.Result
+	skipped   []bool
+	converter lineConverter
+	checks    []Check
+	drafter   drafter
+	// reportedAlready is set where lines are merged a second time, so that a bad one has been rejected before.
+	reportedAlready bool
+
+	// row has a value for each column. It comes from this many lines so far, the last of them being last.
+	row   []batcher.Value
+	lines int64
+	last  batcher.Row
+	// continues is set if the group has more pieces.
+	continues bool
+
+	// next is the row that the line in hand would make.
+	next      []batcher.Value
+	candidate Candidate
+	counts    Counts
+}
+
+func newLineMerger(job *Job, read *projection) lineMerger {
+	width := len(job.Plan.Definition.Columns)
+	return lineMerger{
+		staged:    job.Staged,
+		skipped:   job.Plan.Intent.Skipped,
+		converter: newLineConverter(job),
+		checks:    job.allChecks(),
+		drafter:   drafter{plan: job.Plan, read: read},
+		row:       make([]batcher.Value, width),
+		next:      make([]batcher.Value, width),
+	}
+}
+
+// merge takes in a piece of a group, with the table's row for its key or nil. It reports whether that has made a row.
+func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batcher.Row) (bool, error) {
+	if !m.continues {
+		m.lines = 0
+		m.converter.scratch = m.converter.scratch[:0]
+	}
+	m.counts.seen += int64(len(group.Rows))
+	for _, line := range group.Rows {
+		if err := m.mergeLine(out, line, group, stored); err != nil {
+			return false, err
+		}
+	}
+
+	m.continues = group.More
+	if m.continues {
+		m.detach()
+		return false, nil
+	}
+	m.counts.Duplicates += max(m.lines-1, 0)
+	return m.lines > 0, nil
+}
+
+func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) error {
+	file := m.staged.FileOf(line.Line())
+	if m.skipped[file] {
+		m.counts.Duplicates++
+		return nil
+	}
+	if problem := m.convert(line, file, group); problem != nil {
+		if !m.reportedAlready {
+			m.reject(out, line, problem.Error())
+		}
+		if rowkey.IsKeyless(group) {
+			m.counts.Rejects.Unkeyed++
+		}
+		return nil
+	}
+
+	for _, check := range m.checks {
+		m.candidate = Candidate{
+			Line:    line,
+			Values:  m.next,
+			Earlier: m.lines,
+			stored:  stored,
+			id:      rowkey.ID(group),
+			drafter: &m.drafter,
+		}
+		reason, err := check.Refuse(&m.candidate)
+		if err != nil {
+			return err
+		}
+		if reason != "" {
+			m.reject(out, line, reason)
+			return nil
+		}
+	}
+	m.row, m.next = m.next, m.row
+	m.last = line
+	m.lines++
+	return nil
+}
+
+// convert fills next with the merged row so far, overwritten by a line.
+func (m *lineMerger) convert(line batcher.Row, file int, group *engine.Group) error {
+	if err := m.converter.checkKey(line, group); err != nil {
+		return err
+	}
+	if m.lines > 0 {
+		copy(m.next, m.row)
+	} else {
+		clear(m.next)
+	}
+	return m.converter.overwrite(m.next, line, file)
+}
+
+func (m *lineMerger) reject(out *batcher.Batch, line batcher.Row, reason string) {
+	out.Reject(line.Line(), line.Raw(), reason)
+	m.counts.Rejects.Add(m.staged.FileOf(line.Line()), 1)
+}
+
+// detach copies the merged row out of a piece that is about to be overwritten.
+func (m *lineMerger) detach() {
+	if m.lines > 0 {
+		held := new(batcher.Batch)
+		held.Add(m.last.Line(), m.last.Raw(), m.row...)
+		held.Rows[0].SetOrder(m.last.Order())
+		m.last = held.Rows[0]
+		m.row = m.last.AppendValues(m.row[:0], len(m.row))
+	}
+	m.converter.scratch = m.converter.scratch[:0]
+}

@@ -1,0 +1,57 @@
+package load
+
+import (
+	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/guard"
+)
+
+// guard judges a run before it writes.
+func (r *run) guard(d decisions, changes *diff.Diff) (guard.Verdict, error) {
+	counts := changes.Counts()
+	rejects := guard.NewRejectLimit(d.target, d.staged).After(counts.Rejects)
+	if err := r.guardRejects(rejects); err != nil {
+		return guard.Verdict{}, err
+	}
+	verdict, err := guard.CheckDeletes(r.deletes(d, counts, changes.Writes()))
+	if verdict.Note != "" {
+		r.note(verdict.Note)
+	}
+	verdict.Rejects = rejects
+	return verdict, err
+}
+
+// guardOutcome judges a run again before it commits. The database may have refused rows, and those of a new table are
+// converted only as they are written.
+func (r *run) guardOutcome(d decisions, verdict guard.Verdict, done *outcome) error {
+	// With no key, the deletes were weighed against inserts that may not have happened.
+	if verdict.Delete && !d.plan.Strategy.Keyed {
+		if _, err := guard.CheckDeletes(r.deletes(d, done.compared, done.written.Counts.Inserted)); err != nil {
+			return err
+		}
+	}
+	return r.guardRejects(guard.NewRejectLimit(d.target, d.staged).After(done.rejects()))
+}
+
+func (r *run) guardRejects(limit guard.RejectLimit) error {
+	r.report.Rejected = limit.Rejected()
+	return limit.Check()
+}
+
+// deletes gathers what the delete guard judges, for a run that writes so many rows.
+func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Deletes {
+	var undecided int64
+	if d.staged.Input.Undecided {
+		undecided = d.staged.Input.Filtered
+	}
+	return guard.Deletes{
+		Table:     d.target.Name,
+		Limit:     d.target.Settings.MaxDeletes,
+		Keyed:     d.plan.Strategy.Keyed,
+		Stored:    counts.Stored,
+		Missing:   counts.Missing,
+		Written:   written,
+		Unkeyed:   d.staged.Rejects().Unkeyed + counts.Rejects.Unkeyed,
+		HasStages: r.job.HasStages(),
+		Undecided: undecided,
+	}
+}

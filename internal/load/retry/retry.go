@@ -1,0 +1,47 @@
+// Package retry gives a second chance to a key whose lines were merged into one row, which the database then refused.
+//
+// Had the lines been applied one by one, an earlier one might have been taken. So they are compared again, with a check
+// that puts each to the database, and the last line that passes is written.
+package retry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/load/apply"
+	"github.com/loader/loader/internal/load/diff"
+)
+
+// Run tries the refused rows again, if there are any. It returns what to add to the first comparison's counts.
+func Run(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Counts, error) {
+	if refused == nil {
+		return diff.Counts{}, nil
+	}
+	trial := diff.Check{
+		UsesDatabase: true,
+		Refuse:       func(c *diff.Candidate) (string, error) { return try(ctx, refused, c) },
+	}
+	job.Checks = append(slices.Clone(job.Checks), trial)
+	again, err := diff.CompareAgain(ctx, job, refused.Rows)
+	if err != nil {
+		return diff.Counts{}, err
+	}
+
+	counts := again.Counts()
+	correction := diff.Counts{
+		Duplicates: counts.Duplicates - refused.Duplicates,
+		Unchanged:  counts.Unchanged,
+		Rejects:    counts.Rejects,
+	}
+	return correction, refused.Replace(ctx, again.Changes)
+}
+
+func try(ctx context.Context, refused *apply.Refused, c *diff.Candidate) (reason string, err error) {
+	if c.IsUnchanged() {
+		return "", nil
+	}
+	rows := batcher.New(nil)
+	defer rows.Release()
+	return refused.Try(ctx, c.Change(rows))
+}
