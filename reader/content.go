@@ -86,7 +86,7 @@ func (c *content) randomAccess(ctx context.Context, tempDir string) (io.ReaderAt
 
 // spool copies the unpacked bytes to a file that has no name, so that a crash leaves nothing behind.
 func (c *content) spool(ctx context.Context, tempDir string) (io.ReaderAt, int64, error) {
-	file, err := os.CreateTemp(tempDir, "loader-input-")
+	file, err := os.CreateTemp(tempDir, ".loader-input-")
 	if err != nil {
 		return nil, 0, spoolError(err)
 	}

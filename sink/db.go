@@ -56,6 +56,12 @@ type DB interface {
 	Close()
 }
 
+// FileKeeper is a DB that is kept in files on this machine.
+type FileKeeper interface {
+	// Files returns the path of every file that the database has or may come to have, such as its journal.
+	Files() []string
+}
+
 // MaxConfinedRow is the most bytes in a row that Confined returns.
 const MaxConfinedRow = 32 << 20
 

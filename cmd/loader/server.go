@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -168,13 +169,20 @@ func (s *server) daemonOptions(flags *pflag.FlagSet) (daemon.Options, error) {
 	}
 
 	return daemon.Options{
-		Serving:   serving,
-		Jobs:      jobs,
-		DB:        a.db,
-		ConsoleDB: consoleDB,
-		Runtime:   a.runtime,
-		Log:       newLogger(a.stderr, serving.LogFormat),
+		Serving:      serving,
+		Jobs:         jobs,
+		DB:           a.db,
+		ConsoleDB:    consoleDB,
+		Runtime:      a.runtime,
+		Log:          newLogger(a.stderr, serving.LogFormat),
+		ProcessFiles: a.processFiles(),
 	}, nil
+}
+
+// processFiles lists the config file, the program, and whichever files its output is redirected to.
+func (a *app) processFiles() []string {
+	program, _ := os.Executable() // The daemon ignores an empty path.
+	return []string{a.configPath, program, os.Stdout.Name(), os.Stderr.Name()}
 }
 
 func newLogger(out io.Writer, format string) *slog.Logger {

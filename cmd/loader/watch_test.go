@@ -78,3 +78,46 @@ func TestEachFileLoadsOnceThroughKillsAndRestarts(t *testing.T) {
 		t.Errorf("%d reports, and these failed: %v", len(reports), left)
 	}
 }
+
+func TestAWatcherLeavesTheDaemonsOwnFilesAlone(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	data := makeFolder(t, folder, "data")
+	writeFile(t, filepath.Join(data, "jobs.yaml"), `
+query-db: copy.db
+metrics-log: tasks.jsonl
+temp-dir: .
+settle: 20ms
+jobs:
+  all: {watch: "*", table: t, stages: [join: {file: brands.csv, on: sku}]}
+  uploads: {table: u, stages: [join: {file: other.csv, on: sku}]}
+`)
+	// The database is reached through a link, and has a second name.
+	wantRun(t, data, "", `printf 'sku,brand\nA,x\nB,y\n' | tee brands.csv >other.csv &&
+		loader brands.csv --db shop.db && cp shop.db copy.db && ln shop.db twin.db && ln -s data/shop.db ../link.db &&
+		touch copy.db-wal copy.db-shm copy.db-journal copy.db-draft shop.db-journal`, exitDone)
+
+	p := startDaemon(t, folder, "link.db", "serve -c data/jobs.yaml")
+	for i, sku := range []string{"A", "B"} {
+		writeFile(t, filepath.Join(data, "feed.csv"), "sku\n"+sku+"\n")
+		eventually(t, "the feed was loaded", func() bool { return len(matches(data, "done", "*.csv")) > i })
+	}
+	p.stop(syscall.SIGTERM)
+
+	if done, failed := matches(data, "done", "*"), matches(data, "failed", "*"); len(done) != 4 || len(failed) > 0 {
+		t.Errorf("more than the two feeds and their reports were moved: %v, %v", done, failed)
+	}
+	wantRun(t, data, "shop.db", "loader query 'SELECT sku, brand FROM t ORDER BY 1' --to csv", exitDone, "A,x\nB,y\n")
+}
+
+func TestAWatcherLeavesADatabaseThatItMakesAlone(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	data := makeFolder(t, folder, "data")
+	startDaemon(t, folder, "", "serve --db data/shop.db --watch 'data/*' --table t --settle 20ms")
+	for i, sku := range []string{"A", "B", "C"} {
+		writeFile(t, filepath.Join(data, "feed.csv"), "sku\n"+sku+"\n")
+		eventually(t, "the feed was loaded", func() bool { return len(matches(data, "done", "*.csv")) > i })
+	}
+	wantRun(t, data, "shop.db", "loader query 'SELECT sku FROM t ORDER BY 1' --to csv", exitDone, "A\nB\nC\n")
+}

@@ -32,6 +32,8 @@ type Options struct {
 	ConsoleDB sink.DB
 	Runtime   pipeline.Runtime
 	Log       *slog.Logger
+	// ProcessFiles are those that the process uses and no setting names, such as its config file.
+	ProcessFiles []string
 }
 
 const (
@@ -48,6 +50,8 @@ type Daemon struct {
 	Uploads *Uploads
 	Metrics *Metrics
 
+	// reserved lists the files that the watchers must leave alone.
+	reserved func() []string
 	watchers []*watcher
 	topics   []*topicJob
 	// member is set if the daemon watches a bucket, and has a database through which other daemons can share it.
@@ -61,7 +65,7 @@ func New(o Options) (*Daemon, error) {
 	o.QueryRows = cmp.Or(o.QueryRows, defaultQueryRows)
 	o.QueryTimeout = cmp.Or(o.QueryTimeout, defaultQueryTimeout)
 
-	d := &Daemon{Options: o}
+	d := &Daemon{Options: o, reserved: o.reservedFiles}
 	if o.DB.Dialect().Traits().OneWriter {
 		d.DB = newSerialDB(o.DB)
 	}

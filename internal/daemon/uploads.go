@@ -79,7 +79,7 @@ func (u *Uploads) reserve() error {
 
 // spool copies body to a temporary file that has no name, and returns the file and its size.
 func spool(dir string, body io.Reader) (*os.File, int64, error) {
-	file, err := os.CreateTemp(dir, "loader-upload-")
+	file, err := os.CreateTemp(dir, ".loader-upload-")
 	if err != nil {
 		return nil, 0, err
 	}

@@ -66,11 +66,12 @@ func (d *Daemon) addWatcher(name string, s config.Settings) error {
 		return err
 	}
 
+	reserved := watch.Reserved{List: d.reserved, Log: w.log}
 	var err error
 	if bucket.IsURL(s.Watch) {
-		w.location, err = watch.NewPrefix(name, s, d.DB)
+		w.location, err = watch.NewPrefix(name, s, d.DB, reserved)
 	} else {
-		w.location, err = watch.NewFolder(name, s.Watching)
+		w.location, err = watch.NewFolder(name, s.Watching, reserved)
 	}
 	if err != nil {
 		return err

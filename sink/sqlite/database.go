@@ -3,6 +3,7 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -40,5 +41,19 @@ func (db *database) Query(ctx context.Context, statement string, args []batcher.
 }
 
 func (db *database) WritesKeys() bool { return !db.options.PlainSQL && needsDraft(db.path) }
+
+func (db *database) Files() []string {
+	paths := []string{db.path}
+	// SQLite keeps its other files beside the target of a link.
+	if target, err := filepath.EvalSymlinks(db.path); err == nil && target != db.path {
+		paths = append(paths, target)
+	}
+
+	var files []string
+	for _, path := range paths {
+		files = append(files, path, path+"-wal", path+"-shm", path+"-journal", path+"-draft")
+	}
+	return files
+}
 
 func (*database) Close() {}

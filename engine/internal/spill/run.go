@@ -40,7 +40,7 @@ func createRunFile(o *Options) (*runFile, error) {
 		compressed: o.Compress,
 		blockSize:  o.Budget.blockSize(),
 	}
-	file, err := os.CreateTemp(f.dir, "loader-spill-")
+	file, err := os.CreateTemp(f.dir, ".loader-spill-")
 	if err != nil {
 		return nil, f.explain(err)
 	}

@@ -29,6 +29,7 @@ type Folder struct {
 	claimedDir, doneDir, failedDir string
 	// stableFor is how long a file must stay unchanged to count as complete.
 	stableFor time.Duration
+	reserved  Reserved
 
 	// locks are held on the pattern, and on claimedDir.
 	locks []*os.File
@@ -44,7 +45,7 @@ const (
 )
 
 // NewFolder checks that the folder exists, and locks the pattern against other daemons and jobs.
-func NewFolder(job string, w config.Watching) (*Folder, error) {
+func NewFolder(job string, w config.Watching, reserved Reserved) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
 	pattern := filepath.Base(w.Watch)
 	owner := fmt.Sprintf("%s-%08x", columns.Normalise(job), uint32(xxh3.HashString(job+"/"+pattern)))
@@ -56,6 +57,7 @@ func NewFolder(job string, w config.Watching) (*Folder, error) {
 		doneDir:    cmp.Or(w.DoneDir, filepath.Join(dir, "done")),
 		failedDir:  cmp.Or(w.FailedDir, filepath.Join(dir, "failed")),
 		stableFor:  w.Settle.Or(DefaultSettle),
+		reserved:   reserved,
 	}
 
 	if err := f.makeFolders(w.Watch); err != nil {

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,10 +13,10 @@ import (
 )
 
 // openFolder returns a folder in which a file is complete as soon as it has been seen.
-func openFolder(t *testing.T, job string, w config.Watching) *Folder {
+func openFolder(t *testing.T, job string, w config.Watching, reserved ...string) *Folder {
 	t.Helper()
 	w.Settle = config.Duration(time.Nanosecond)
-	folder, err := NewFolder(job, w)
+	folder, err := NewFolder(job, w, Reserved{List: func() []string { return reserved }, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	t.Cleanup(folder.Close)
 	return folder
@@ -89,7 +90,7 @@ func TestClaimsBelongToOneWatcher(t *testing.T) {
 	claimed := wantWaiting(t, prices, "[p1]")[0]
 	wantWaiting(t, stock, "[s1]")
 
-	if _, err := NewFolder("default", watching("p*")); err == nil {
+	if _, err := NewFolder("default", watching("p*"), Reserved{}); err == nil {
 		t.Error("two daemons watch one pattern")
 	}
 
@@ -159,4 +160,24 @@ func TestAFileWaitsUntilItIsClosed(t *testing.T) {
 	if intact() {
 		t.Error("a write after the claim went unnoticed")
 	}
+}
+
+func TestReservedFilesStayUnderAnyName(t *testing.T) {
+	dir := t.TempDir()
+	elsewhere := t.TempDir()
+	write(t, elsewhere, "outside")
+	write(t, dir, "named", "target")
+	check(t, os.Link(filepath.Join(elsewhere, "outside"), filepath.Join(dir, "hard-link")))
+	check(t, os.Symlink(filepath.Join(dir, "target"), filepath.Join(elsewhere, "link")))
+	check(t, os.Symlink(dir, filepath.Join(elsewhere, "folder")))
+
+	var reserved []string
+	for _, name := range []string{"outside", "link", "folder/named", "folder/later", "feed"} {
+		reserved = append(reserved, filepath.Join(elsewhere, name))
+	}
+	folder := openFolder(t, "job", config.Watching{Watch: filepath.Join(dir, "*")}, reserved...)
+	wantWaiting(t, folder, "[]")
+
+	write(t, dir, "later", "feed")
+	wantWaiting(t, folder, "[feed]")
 }

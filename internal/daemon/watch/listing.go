@@ -29,14 +29,14 @@ type candidate struct {
 func (f *Folder) listCandidates() ([]candidate, error) {
 	previous := f.seen
 	f.seen = map[string]candidate{}
-	entries, err := os.ReadDir(f.dir)
+	files, err := f.listFiles()
 	if err != nil {
 		return nil, err
 	}
 
 	var candidates []candidate
-	for _, entry := range entries {
-		c, ok := f.candidateOf(entry)
+	for _, file := range files {
+		c, ok := f.candidateOf(file)
 		if !ok {
 			continue
 		}
@@ -52,18 +52,40 @@ func (f *Folder) listCandidates() ([]candidate, error) {
 	return candidates, nil
 }
 
-// candidateOf reports whether an entry is one of the job's files, and has its marker if it needs one.
-func (f *Folder) candidateOf(entry fs.DirEntry) (candidate, bool) {
-	// A link could lead anywhere, so it is never loaded.
-	if !entry.Type().IsRegular() || !f.matches(entry.Name()) {
-		return candidate{}, false
-	}
-	info, err := entry.Info()
+// listFiles returns the folder's files that are for the job.
+func (f *Folder) listFiles() ([]fs.FileInfo, error) {
+	entries, err := os.ReadDir(f.dir)
 	if err != nil {
-		return candidate{}, false // The file has gone.
+		return nil, err
 	}
+	reserved, err := f.reserved.inFolder(f.dir)
+	if err != nil {
+		return nil, err
+	}
+
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		// A link could lead anywhere, so it is never loaded.
+		if !entry.Type().IsRegular() || !f.matches(entry.Name()) {
+			continue
+		}
+		info, err := entry.Info()
+		if err != nil {
+			continue // The file has gone.
+		}
+		if reserved.has(info) {
+			f.reserved.logOnce(info.Name())
+			continue
+		}
+		files = append(files, info)
+	}
+	return files, nil
+}
+
+// candidateOf reports false for a file that needs a marker and has none.
+func (f *Folder) candidateOf(info fs.FileInfo) (candidate, bool) {
 	c := candidate{
-		name:        entry.Name(),
+		name:        info.Name(),
 		state:       fileState{size: info.Size(), modified: info.ModTime(), changed: changeTime(info)},
 		stableSince: time.Now(),
 	}

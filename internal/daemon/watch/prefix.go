@@ -32,13 +32,14 @@ type Prefix struct {
 	doneDir, failedDir string
 	// stableFor is how long an object must have been listed before it is claimed.
 	stableFor time.Duration
+	reserved  Reserved
 
 	// firstListed says when each ID of the last listing was first seen. The time is zero once it has been claimed.
 	firstListed map[string]time.Time
 }
 
 // NewPrefix checks the job's settings. It does not connect.
-func NewPrefix(job string, s config.Settings, db sink.DB) (*Prefix, error) {
+func NewPrefix(job string, s config.Settings, db sink.DB, reserved Reserved) (*Prefix, error) {
 	b, key, err := bucket.Open(s.Watch, s.S3Endpoint)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,16 @@ func NewPrefix(job string, s config.Settings, db sink.DB) (*Prefix, error) {
 	// Some stores tell the time in seconds, and all the objects of one second must be seen before they are put in order.
 	stableFor := max(s.Settle.Or(DefaultSettle), time.Second)
 	dir, pattern := path.Split(key)
-	p := &Prefix{job: job, table: s.Table, db: db, bucket: b, dir: dir, pattern: pattern, stableFor: stableFor}
+	p := &Prefix{
+		job:       job,
+		table:     s.Table,
+		db:        db,
+		bucket:    b,
+		dir:       dir,
+		pattern:   pattern,
+		stableFor: stableFor,
+		reserved:  reserved,
+	}
 
 	p.failedDir, err = p.archiveDir(s.FailedDir, "failed")
 	if err != nil {
@@ -85,6 +95,11 @@ func (*Prefix) Close() {}
 func (p *Prefix) idOf(o bucket.Object) string {
 	hash := xxh3.HashString(p.bucket.URL(o.Key) + "\x00" + o.ETag)
 	return fmt.Sprintf("%s-%016x", o.Modified.UTC().Format(idTime), hash)
+}
+
+func (p *Prefix) matches(key string) bool {
+	dir, name := path.Split(key)
+	return dir == p.dir && matches(p.pattern, name)
 }
 
 func objectName(o bucket.Object) string { return originalName(path.Base(o.Key)) }
@@ -138,13 +153,25 @@ func (p *Prefix) claimStable(ctx context.Context) error {
 	return nil
 }
 
-// list returns the objects that match, in order of arrival.
+// list returns the objects that are for the job, in order of arrival.
 func (p *Prefix) list(ctx context.Context) ([]bucket.Object, error) {
-	objects, err := p.bucket.List(ctx, p.dir)
+	listed, err := p.bucket.List(ctx, p.dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.bucket.URL(p.dir), err)
 	}
-	objects = slices.DeleteFunc(objects, func(o bucket.Object) bool { return !matches(p.pattern, path.Base(o.Key)) })
+
+	var objects []bucket.Object
+	reserved := p.reserved.List()
+	for _, o := range listed {
+		if !p.matches(o.Key) {
+			continue
+		}
+		if url := p.bucket.URL(o.Key); slices.Contains(reserved, url) {
+			p.reserved.logOnce(url)
+			continue
+		}
+		objects = append(objects, o)
+	}
 	slices.SortStableFunc(objects, func(a, b bucket.Object) int { return a.Modified.Compare(b.Modified) })
 	return objects, nil
 }
