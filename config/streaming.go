@@ -16,7 +16,9 @@ type Remote struct {
 	KafkaSASL     string `koanf:"kafka-sasl" json:",omitzero"`
 	KafkaUser     string `koanf:"kafka-user" json:",omitzero"`
 	KafkaPassword string `koanf:"kafka-password" json:",omitzero"`
-	S3Endpoint    string `koanf:"s3-endpoint" json:",omitzero"`
+	// KafkaMaxMessage is the size of the largest message, or batch of messages, that is published.
+	KafkaMaxMessage Size   `koanf:"kafka-max-message" json:",omitzero"`
+	S3Endpoint      string `koanf:"s3-endpoint" json:",omitzero"`
 }
 
 // Streaming says how to read a topic.
@@ -57,6 +59,8 @@ func (s *Settings) validateStreaming() error {
 		return errors.New("--kafka-cert and --kafka-key go together")
 	case (s.KafkaSASL == "") != (s.KafkaUser == ""):
 		return errors.New("--kafka-sasl and --kafka-user go together")
+	case s.KafkaMaxMessage != 0 && (s.KafkaMaxMessage < 1<<10 || s.KafkaMaxMessage > LargestRecord):
+		return errors.New("--kafka-max-message must be from 1KB to 256MB")
 	case time.Duration(s.BatchTime) > time.Minute:
 		return errors.New("--batch-time can be at most 1m")
 	}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -76,11 +75,7 @@ func TestAGapIsNeverPassedOverInSilence(t *testing.T) {
 	topic.Send(0, numberedMessages(0, 2)...)
 	wantRun(t, folder, db.URL, load, exitDone)
 	topic.Send(0, numberedMessages(2, 6)...)
-	var expired kadm.Offsets
-	expired.AddOffset(topic.Name, 0, 4, -1)
-	if _, err := topic.Admin.DeleteRecords(t.Context(), expired); err != nil {
-		t.Fatal(err)
-	}
+	topic.Expire(0, 4)
 	wantRun(t, folder, db.URL, load, exitFailed, "offsets 2 to 3 expired", "--allow-gaps")
 	wantRun(t, folder, db.URL, load+" --allow-gaps", exitDone, "offsets 2 to 3 expired")
 	wantRows(t, db, "SELECT group_concat(n) FROM t", `"0,1,4,5"`)

@@ -126,6 +126,7 @@ func (a *Attempt) recordSuccess(ctx context.Context, table sink.Table, metadata 
 	if r.Job != "" {
 		metadata.Succeeded[r.Job] = time.Now().UTC().Truncate(time.Millisecond)
 	}
+	metadata.Awaited = false
 	metadata.KeepRuns = cmp.Or(a.KeepRuns, metadata.KeepRuns)
 	if err := metadata.Save(ctx, table); err != nil {
 		return err

@@ -32,6 +32,9 @@ type TableMetadata struct {
 	Views []View `json:"views,omitempty"`
 	// Windows is set where the table is a view of distinct counts.
 	Windows *Windows `json:"windows,omitempty"`
+	// Awaited is set from when a topic's reader finds no table until a run commits. Meanwhile the table's offsets are
+	// for the one that is to come, and not left over from one that was dropped.
+	Awaited bool `json:"awaited,omitempty"`
 	// Succeeded has the time of each named job's last run that was done.
 	Succeeded map[string]time.Time `json:"succeeded,omitempty"`
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -41,6 +42,12 @@ func Offsets(ctx context.Context, q sink.Querier, table, topic string) (map[int3
 	return offsets, nil
 }
 
+// HasReadTopic reports whether a table's offsets in a topic are more than where its reading began.
+func HasReadTopic(ctx context.Context, table sink.Table, topic string) (bool, error) {
+	rows, err := sink.Named(ctx, table, "has read topic", text(table.Name()), text(topic))
+	return len(rows) > 0, err
+}
+
 // ErrOvertaken is returned by Advance.
 var ErrOvertaken = fmt.Errorf("%w: another reader has moved the table's offsets", ErrAbandoned)
 
@@ -64,6 +71,15 @@ func Advance(ctx context.Context, table sink.Table, topic string, partition int3
 		return ErrOvertaken
 	}
 	return nil
+}
+
+// StartOffset stores where the reading of a partition begins, unless another reader has done so.
+func StartOffset(ctx context.Context, table sink.Table, topic string, partition int32, at Offset) error {
+	err := Advance(ctx, table, topic, partition, -1, at)
+	if errors.Is(err, ErrOvertaken) {
+		return nil
+	}
+	return err
 }
 
 // AdvanceEventTime notes that a partition has had events. It moves their time on, if that is known, and never back.

@@ -30,7 +30,7 @@ func (r *topicReader) prepareTable(ctx context.Context) (string, error) {
 			return err
 		}
 		if !found {
-			return catalog.ForgetOffsets(ctx, table)
+			return awaitTable(ctx, table)
 		}
 		if r.begun {
 			return nil
@@ -38,6 +38,20 @@ func (r *topicReader) prepareTable(ctx context.Context) (string, error) {
 		return r.warnIfEmptied(ctx, table)
 	})
 	return group, err
+}
+
+// awaitTable forgets the offsets of a table that was dropped, but not those that were stored while waiting for the
+// first message.
+func awaitTable(ctx context.Context, table sink.Table) error {
+	metadata, err := catalog.ReadMetadata(ctx, table)
+	if err != nil || metadata.Awaited {
+		return err
+	}
+	if err := catalog.ForgetOffsets(ctx, table); err != nil {
+		return err
+	}
+	metadata.Awaited = true
+	return metadata.Save(ctx, table)
 }
 
 func exists(ctx context.Context, table sink.Snapshot) (bool, error) {
@@ -51,8 +65,8 @@ func exists(ctx context.Context, table sink.Snapshot) (bool, error) {
 // warnIfEmptied warns of a table that has offsets and no rows. That is the only sign of one that was dropped and made
 // again by hand.
 func (r *topicReader) warnIfEmptied(ctx context.Context, table sink.Table) error {
-	offsets, err := catalog.Offsets(ctx, table, table.Name(), r.topic.Name)
-	if err != nil || len(offsets) == 0 {
+	hasRead, err := catalog.HasReadTopic(ctx, table, r.topic.Name)
+	if err != nil || !hasRead {
 		return err
 	}
 	rows, err := sink.Rows(ctx, table, "SELECT 1 FROM "+table.Quoted()+" LIMIT 1")
@@ -69,35 +83,39 @@ func (r *topicReader) warnIfEmptied(ctx context.Context, table sink.Table) error
 // advanceOffsets stores the offsets that follow a batch. It fails with ErrOvertaken unless the stored ones are those
 // at which the batch starts.
 func (r *topicReader) advanceOffsets(ctx context.Context, table sink.Table, fetched *kafka.Batch) error {
+	for partition, start := range fetched.Starts {
+		if err := catalog.StartOffset(ctx, table, r.topic.Name, partition, offsetOf(start)); err != nil {
+			return err
+		}
+	}
 	for _, partition := range slices.Sorted(maps.Keys(fetched.Moves)) {
 		move := fetched.Moves[partition]
-		to := catalog.Offset{Next: move.To.Next, TopicID: move.To.TopicID}
-		if err := catalog.Advance(ctx, table, r.topic.Name, partition, move.From, to); err != nil {
+		if err := catalog.Advance(ctx, table, r.topic.Name, partition, move.From, offsetOf(move.To)); err != nil {
 			return err
 		}
 	}
 	if len(fetched.Messages) == 0 {
 		return nil
 	}
-	return r.checkNotDropped(ctx, table, fetched)
+	return checkNotDropped(ctx, table)
+}
+
+func offsetOf(p kafka.Position) catalog.Offset {
+	return catalog.Offset{Next: p.Next, TopicID: p.TopicID}
 }
 
 // checkNotDropped keeps a table that was dropped just now from being made again out of the rest of the topic.
-// A table that does not exist may have no offsets but those that this batch has started.
-func (r *topicReader) checkNotDropped(ctx context.Context, table sink.Table, fetched *kafka.Batch) error {
+func checkNotDropped(ctx context.Context, table sink.Table) error {
 	found, err := exists(ctx, table)
 	if err != nil || found {
 		return err
 	}
-	offsets, err := catalog.Offsets(ctx, table, table.Name(), r.topic.Name)
+	metadata, err := catalog.ReadMetadata(ctx, table)
 	if err != nil {
 		return err
 	}
-	for partition := range offsets {
-		move, moved := fetched.Moves[partition]
-		if !moved || move.From >= 0 {
-			return catalog.ErrOvertaken
-		}
+	if !metadata.Awaited {
+		return catalog.ErrOvertaken
 	}
 	return nil
 }

@@ -161,7 +161,8 @@ func (r *topicReader) newBatch(fetched *kafka.Batch, extent kafka.Extent) Batch 
 
 func (r *topicReader) apply(ctx context.Context, b Batch, fetched *kafka.Batch) error {
 	// A batch with no messages has no run in which to store its offsets.
-	if len(b.Messages) == 0 && len(fetched.Moves) > 0 && r.stream.DB != nil {
+	hasOffsets := len(fetched.Starts) > 0 || len(fetched.Moves) > 0
+	if len(b.Messages) == 0 && hasOffsets && r.stream.DB != nil {
 		err := catalog.AmendTable(ctx, r.stream.DB, r.table, func(table sink.Table) error {
 			return r.advanceOffsets(ctx, table, fetched)
 		})
@@ -174,6 +175,7 @@ func (r *topicReader) apply(ctx context.Context, b Batch, fetched *kafka.Batch) 
 
 // recordProgress is called after each batch that has been applied.
 func (r *topicReader) recordProgress(ctx context.Context, b Batch, fetched *kafka.Batch) {
+	maps.Copy(r.next, fetched.Starts)
 	for partition, move := range fetched.Moves {
 		r.next[partition] = move.To
 	}

@@ -4,6 +4,10 @@ SELECT id FROM _loader_identity;
 -- name: offsets
 SELECT partition, next_offset, topic_id, event_time, seen_at FROM _loader_offsets WHERE table_name = $1 AND topic = $2;
 
+-- name: has read topic
+SELECT 1 FROM _loader_offsets WHERE table_name = $1 AND topic = $2 AND next_offset > 0
+  AND EXISTS (SELECT 1 FROM _loader_runs WHERE table_name = $1 AND status = 'committed');
+
 -- name: first offset
 INSERT INTO _loader_offsets VALUES ($1, $2, $3, $4, $5, NULL, 0) ON CONFLICT DO NOTHING RETURNING 1;
 

@@ -16,13 +16,16 @@ type Batch struct {
 	Messages []reader.Message
 	// Moves has the partitions that advanced. One can do so with no messages, past a transaction's marker.
 	Moves map[int32]Move
+	// Starts is set in the first batch from a topic that had no stored positions. It has the start of every partition,
+	// also of those that are empty or another consumer's, and must be stored before Moves.
+	Starts map[int32]Position
 	// Last is set at the end of the topic, or when the consumer that follows it is told to stop.
 	Last bool
 
 	bytes int
 }
 
-// Move is a partition's progress in one batch. From is -1 if it had no Position.
+// Move is a partition's progress in one batch. From is -1 if it was added after the topic's Starts were stored.
 type Move struct {
 	From int64
 	To   Position
@@ -82,11 +85,33 @@ func (c *Consumer) fill(ctx context.Context, b *Batch) error {
 
 	for polling.Err() == nil && !c.isFull(b) && !c.atEnd() {
 		room := c.options.BatchMessages - len(b.Messages)
-		if err := c.addFetches(b, c.client.PollRecords(polling, min(room, maxPoll))); err != nil {
+		if err := c.addFetches(b, c.poll(polling, min(room, maxPoll))); err != nil {
 			return err
 		}
+		c.skipEmptyOffsets(ctx, b)
 	}
+	c.addUnstored(b)
 	return nil
+}
+
+// poll waits for records, but only until a probe may be due.
+func (c *Consumer) poll(ctx context.Context, limit int) kgo.Fetches {
+	ctx, cancel := context.WithTimeout(ctx, probeAfter)
+	defer cancel()
+	return c.client.PollRecords(ctx, limit)
+}
+
+// addUnstored adds the positions that must be stored although no message has moved them.
+func (c *Consumer) addUnstored(b *Batch) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	b.Starts = c.starts
+	c.starts = nil
+	for partition, at := range c.cursors {
+		if at.unstored {
+			c.recordMove(b, partition, at)
+		}
+	}
 }
 
 func (c *Consumer) isFull(b *Batch) bool {
@@ -141,18 +166,23 @@ func (c *Consumer) addPartition(b *Batch, p kgo.FetchPartition) error {
 
 	before := at.next
 	c.addRecords(b, p, at)
-	if at.next == before {
-		return nil
+	if at.next != before {
+		c.recordMove(b, p.Partition, at)
 	}
+	return nil
+}
 
-	move, ok := b.Moves[p.Partition]
+// recordMove makes the batch store a cursor's present place. The caller holds c.mu.
+func (c *Consumer) recordMove(b *Batch, partition int32, at *cursor) {
+	move, ok := b.Moves[partition]
 	if !ok {
 		move.From = at.stored
 	}
 	move.To = Position{Next: at.next, TopicID: c.extent.ID}
-	b.Moves[p.Partition] = move
+	b.Moves[partition] = move
 	at.stored = at.next
-	return nil
+	at.unstored = false
+	at.waitingSince = time.Now()
 }
 
 // addRecords adds the messages that are new, and moves the cursor past them. The caller holds c.mu.

@@ -41,6 +41,7 @@ type Consumer struct {
 	mu      sync.Mutex // guards what follows, since the group's callbacks have a goroutine of their own
 	extent  Extent
 	cursors map[int32]*cursor
+	starts  map[int32]Position // These are for the next batch's Starts.
 }
 
 // Consume connects. Only a consumer that follows the topic joins Group, if there is one.
@@ -82,6 +83,8 @@ func (c *Consumer) clientOptions() []kgo.Opt {
 		kgo.ConsumerGroup(c.options.Group),
 		kgo.ConsumeTopics(c.topic.Name),
 		kgo.AdjustFetchOffsetsFn(c.replaceGroupOffsets),
+		kgo.OnPartitionsRevoked(c.handOverPartitions),
+		kgo.OnPartitionsLost(c.dropPartitions),
 		kgo.BlockRebalanceOnPoll(),
 		kgo.SessionTimeout(timeout),
 		kgo.HeartbeatInterval(min(timeout/5, time.Second)),

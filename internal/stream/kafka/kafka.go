@@ -5,6 +5,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,8 @@ import (
 type Topic struct {
 	URL, Name string
 	options   []kgo.Opt
+	// maxMessage is the most bytes in a batch that is published, and so in one message.
+	maxMessage int
 }
 
 // urlPattern captures the brokers and the topic's name.
@@ -31,6 +34,13 @@ var urlPattern = regexp.MustCompile(`^kafka://([^/@?\s,]+(?:,[^/@?\s,]+)*)/([a-z
 
 // requestTimeout is how long a broker may take over a request, retries included.
 const requestTimeout = 10 * time.Second
+
+const (
+	// defaultMaxMessage is what brokers of every version take by default.
+	defaultMaxMessage = 1_000_012
+	// minTransfer is the client's own limit on a request or an answer, which only a larger message needs raised.
+	minTransfer = 100 << 20
+)
 
 // New parses kafka://BROKER[,BROKER]/TOPIC. It does not connect.
 func New(url string, remote config.Remote) (*Topic, error) {
@@ -45,13 +55,17 @@ func New(url string, remote config.Remote) (*Topic, error) {
 		return nil, fault.Usage("%w", err)
 	}
 
+	maxMessage := cmp.Or(int(remote.KafkaMaxMessage), defaultMaxMessage)
+	maxTransfer := int32(max(2*maxMessage, minTransfer))
 	options := []kgo.Opt{
 		kgo.SeedBrokers(strings.Split(match[1], ",")...),
 		kgo.ClientID("loader"),
 		kgo.DisableClientMetrics(),
 		kgo.RetryTimeout(requestTimeout / 2),
+		kgo.BrokerMaxWriteBytes(maxTransfer),
+		kgo.BrokerMaxReadBytes(maxTransfer),
 	}
-	return &Topic{URL: url, Name: match[2], options: append(options, security...)}, nil
+	return &Topic{URL: url, Name: match[2], options: append(options, security...), maxMessage: maxMessage}, nil
 }
 
 func (t *Topic) newClient(options ...kgo.Opt) (*kgo.Client, error) {

@@ -21,6 +21,10 @@ type Position struct {
 type cursor struct {
 	next   int64 // the offset to read next
 	stored int64 // the offset that the database will have once the batches so far are in it, or -1 for none
+	// unstored is set if it has jumped a gap, which the next batch must store even if the partition has no messages.
+	unstored bool
+	// waitingSince is when it last moved or was probed.
+	waitingSince time.Time
 }
 
 // topicOffsets is the client's form for offsets: by topic, and then by partition.
@@ -85,6 +89,14 @@ func (c *Consumer) startPartitions(ctx context.Context, extent Extent, partition
 		}
 	}
 
+	// Storing every start now is what later shows that messages have expired in a partition that had none to be read.
+	if len(stored) == 0 {
+		stored = startsOf(extent)
+		c.mu.Lock()
+		c.starts = stored
+		c.mu.Unlock()
+	}
+
 	offsets := map[int32]kgo.Offset{}
 	for _, partition := range partitions {
 		at, err := c.newCursor(partition, extent, stored)
@@ -99,24 +111,51 @@ func (c *Consumer) startPartitions(ctx context.Context, extent Extent, partition
 	return topicOffsets{c.topic.Name: offsets}, nil
 }
 
-// newCursor starts at a partition's stored position. It starts at the oldest message if there is none,
-// or if the topic no longer has that position and gaps are allowed.
-func (c *Consumer) newCursor(partition int32, extent Extent, stored map[int32]Position) (*cursor, error) {
-	oldest := extent.Starts[partition]
-	position, ok := stored[partition]
-	if !ok {
-		return &cursor{next: oldest, stored: -1}, nil
+// startsOf returns the position of each partition's oldest message.
+func startsOf(extent Extent) map[int32]Position {
+	starts := map[int32]Position{}
+	for partition, start := range extent.Starts {
+		starts[partition] = Position{Next: start, TopicID: extent.ID}
 	}
-	gap := extent.gap(partition, position)
-	if gap == "" {
-		return &cursor{next: position.Next, stored: position.Next}, nil
+	return starts
+}
+
+// newCursor starts at a partition's stored position. It starts at the oldest message if the topic no longer has that
+// position and gaps are allowed.
+func (c *Consumer) newCursor(partition int32, extent Extent, stored map[int32]Position) (*cursor, error) {
+	// A partition with no position was added after reading began, so all of it is due, from offset 0.
+	position, isStored := stored[partition]
+	at := &cursor{next: position.Next, stored: position.Next, waitingSince: time.Now()}
+	if !isStored {
+		at.stored = -1
 	}
 
+	gap := extent.gap(partition, position)
+	if gap == "" {
+		return at, nil
+	}
 	if !c.options.AllowGaps {
 		return nil, fmt.Errorf("partition %d: %s (--allow-gaps goes on from its oldest message)", partition, gap)
 	}
 	if c.options.Note != nil {
 		c.options.Note(fmt.Sprintf("%s: partition %d: %s", c.topic.URL, partition, gap))
 	}
-	return &cursor{next: oldest, stored: position.Next}, nil
+	at.next = extent.Starts[partition]
+	at.unstored = true
+	return at, nil
+}
+
+// handOverPartitions is called when the group takes partitions back.
+func (c *Consumer) handOverPartitions(ctx context.Context, client *kgo.Client, revoked map[string][]int32) {
+	_ = client.CommitMarkedOffsets(ctx) // The group's offsets are only for the tools that show its lag.
+	c.dropPartitions(ctx, client, revoked)
+}
+
+// dropPartitions forgets the partitions that are no longer this consumer's to move.
+func (c *Consumer) dropPartitions(_ context.Context, _ *kgo.Client, lost map[string][]int32) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, partition := range lost[c.topic.Name] {
+		delete(c.cursors, partition)
+	}
 }

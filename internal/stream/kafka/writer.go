@@ -3,12 +3,15 @@ package kafka
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/loader/loader/batcher"
@@ -38,6 +41,7 @@ func (t *Topic) Writer(ctx context.Context, key []string, lines bool) (render.Wr
 	client, err := t.newClient(
 		kgo.DefaultProduceTopic(t.Name),
 		kgo.AllowAutoTopicCreation(),
+		kgo.ProducerBatchMaxBytes(int32(t.maxMessage)),
 		kgo.MetadataMinAge(250*time.Millisecond),
 		kgo.RecordDeliveryTimeout(3*requestTimeout),
 		kgo.AllowIdempotentProduceCancellation(),
@@ -119,10 +123,32 @@ func (w *writer) publish(records []*kgo.Record) error {
 			w.sent++
 		}
 	}
-	if err := results.FirstErr(); err != nil {
-		return fmt.Errorf("%w (%d messages were published)", w.topic.describeError(w.ctx, err), w.sent)
+	for _, result := range results {
+		if result.Err != nil {
+			return fmt.Errorf("%w (%d messages were published)", w.describeFailure(result), w.sent)
+		}
 	}
 	return nil
+}
+
+// batchOverhead is more than a batch of one message adds to its key and value.
+const batchOverhead = 128
+
+// describeFailure tells our own limit on a message's size from the broker's, since the client has one error for both.
+func (w *writer) describeFailure(result kgo.ProduceResult) error {
+	if !errors.Is(result.Err, kerr.MessageTooLarge) {
+		return w.topic.describeError(w.ctx, result.Err)
+	}
+	size := len(result.Record.Key) + len(result.Record.Value)
+	limit := humanize.Comma(int64(w.topic.maxMessage))
+	if size+batchOverhead > w.topic.maxMessage {
+		const format = "%s: a message of %s bytes does not fit the limit of %s: " +
+			"raise --kafka-max-message, and the topic's max.message.bytes if that is lower"
+		return fmt.Errorf(format, w.topic.URL, humanize.Comma(int64(size)), limit)
+	}
+	const format = "%s: the broker takes less than --kafka-max-message, which is %s bytes: " +
+		"raise the topic's max.message.bytes, or lower the flag to it"
+	return fmt.Errorf(format, w.topic.URL, limit)
 }
 
 func (w *writer) Close() (string, error) {

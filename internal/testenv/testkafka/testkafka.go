@@ -37,12 +37,7 @@ func (k *Topic) check(err error) {
 // Fake starts a cluster for one test, and returns its brokers.
 func Fake(t testing.TB, options ...kfake.Opt) []string {
 	defaults := []kfake.Opt{kfake.NumBrokers(2), kfake.GroupMinSessionTimeout(time.Second)}
-	cluster, err := kfake.NewCluster(append(defaults, options...)...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(cluster.Close)
-	return cluster.ListenAddrs()
+	return newCluster(t, append(defaults, options...)...).ListenAddrs()
 }
 
 // New makes a topic.
@@ -60,7 +55,7 @@ func New(t testing.TB, partitions int32) *Topic {
 	return k
 }
 
-// Create makes the topic, and waits until it can be read.
+// Create makes the topic unless it exists, and waits until so many partitions can be read.
 func (k *Topic) Create(partitions int32) {
 	k.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
@@ -68,7 +63,7 @@ func (k *Topic) Create(partitions int32) {
 		k.Admin = kadm.NewClient(k.client)
 		_, refusal := k.Admin.CreateTopic(k.t.Context(), partitions, -1, nil, k.Name)
 		ends, err := k.Admin.ListEndOffsets(k.t.Context(), k.Name)
-		if err == nil && ends.Error() == nil && len(ends[k.Name]) > 0 {
+		if err == nil && ends.Error() == nil && len(ends[k.Name]) >= int(partitions) {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -105,4 +100,24 @@ func (k *Topic) Send(partition int32, values ...string) {
 func (k *Topic) Produce(records ...*kgo.Record) {
 	k.t.Helper()
 	k.check(k.client.ProduceSync(k.t.Context(), records...).FirstErr())
+}
+
+// Expire removes a partition's messages before an offset, as the topic's retention would.
+func (k *Topic) Expire(partition int32, before int64) {
+	k.t.Helper()
+	var offsets kadm.Offsets
+	offsets.AddOffset(k.Name, partition, before, -1)
+	deleted, err := k.Admin.DeleteRecords(k.t.Context(), offsets)
+	k.check(err)
+	k.check(deleted.Error())
+}
+
+// AddPartition adds one, and waits until it can be read.
+func (k *Topic) AddPartition() {
+	k.t.Helper()
+	before, err := k.Admin.ListEndOffsets(k.t.Context(), k.Name)
+	k.check(err)
+	_, err = k.Admin.CreatePartitions(k.t.Context(), 1, k.Name)
+	k.check(err)
+	k.Create(int32(len(before[k.Name]) + 1))
 }

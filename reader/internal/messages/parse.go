@@ -1,6 +1,8 @@
 package messages
 
 import (
+	"encoding/binary"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/loader/loader/batcher"
@@ -43,6 +45,8 @@ func (p *parser) parse(chunk *window.Chunk, before int64) (*batcher.Batch, error
 			out.Reject(span.Line, nil, "has no value (it is a tombstone, and the loader deletes no rows for those)")
 		case len(raw) > p.options.MaxRecord:
 			out.Reject(span.Line, raw, "is longer than --max-record")
+		case p.isFramed(raw):
+			out.Reject(span.Line, raw, fmt.Sprintf(framedReason, binary.BigEndian.Uint32(raw[1:])))
 		case !utf8.Valid(raw):
 			out.Reject(span.Line, raw, "is not valid UTF-8")
 		case p.objects == nil:
@@ -62,4 +66,18 @@ func (p *parser) parse(chunk *window.Chunk, before int64) (*batcher.Batch, error
 		row.SetOrder(before + int64(i) + 1)
 	}
 	return out, nil
+}
+
+// framingSize is that of what a Schema Registry's serializers put before a value: a zero byte and the schema's id.
+const framingSize = 5
+
+const framedReason = "starts with a Schema Registry header (schema id %d), which the loader does not read " +
+	"(publish plain JSON, without the registry's serializer)"
+
+// isFramed reports whether a message has that header, and cannot be read as it is.
+func (p *parser) isFramed(raw []byte) bool {
+	if len(raw) < framingSize || raw[0] != 0 {
+		return false
+	}
+	return p.objects != nil || !utf8.Valid(raw)
 }
