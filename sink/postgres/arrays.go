@@ -83,16 +83,9 @@ func (a *arrays) run(ctx context.Context, statement string, kinds []batcher.Kind
 	return int(tag.RowsAffected()), explain(ctx, err)
 }
 
-// positions runs a statement that selects only places, and returns them counted from 0.
-func (a *arrays) positions(ctx context.Context, statement string) ([]int, error) {
+// query is run for a statement that returns few rows, or short ones.
+func (a *arrays) query(ctx context.Context, statement string, kinds ...batcher.Kind) ([]batcher.Row, error) {
 	found := batcher.New(nil)
-	defer found.Release()
-	if _, err := a.run(ctx, statement, nil, found); err != nil {
-		return nil, err
-	}
-	var positions []int
-	for _, row := range found.Rows {
-		positions = append(positions, int(row.Line()))
-	}
-	return positions, nil
+	_, err := a.run(ctx, statement, kinds, found)
+	return found.Rows, err
 }

@@ -6,7 +6,7 @@ import "context"
 // the server will not take. A part that is refused is halved until the item to blame is alone, and parts grow again as
 // they succeed. So k bad items cost about 2k log(n/k) statements.
 func (c *connection) bisect(
-	ctx context.Context, n int, try func(from, to int) error, refuse func(item int, reason string),
+	ctx context.Context, n int, try func(from, to int) error, refuse func(item int, reason *serverError),
 ) error {
 	if err := c.exec(ctx, "SAVEPOINT part"); err != nil {
 		return err
@@ -32,7 +32,7 @@ func (c *connection) bisect(
 			next = "RELEASE part; SAVEPOINT part"
 			from = to
 			size *= 2
-		case reason == "":
+		case reason == nil:
 			return err
 		case to-from == 1:
 			refuse(from, reason)

@@ -4,13 +4,46 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/tidwall/gjson"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 )
+
+// behaviour is what a table, or one of its partitions or inheritors, may do beyond storing the rows that it is given.
+type behaviour struct {
+	hasTriggers, hasRules bool
+	// interceptsInserts is set if a trigger sees each new row first, and so can drop it or store it elsewhere.
+	interceptsInserts bool
+	// replaced marks the kinds of change that an INSTEAD rule applies to. Their statements cannot have RETURNING.
+	replaced map[sink.Op]bool
+	// hasPolicies is set if row-level security applies to the role.
+	hasPolicies bool
+	// hasInheritors is set if other tables inherit it. Partitions do not count.
+	hasInheritors bool
+}
+
+// mayIgnoreChanges reports whether a statement can rightly reach fewer rows than it names.
+func (b behaviour) mayIgnoreChanges() bool { return b.hasTriggers || b.hasRules || b.hasPolicies }
+
+func readBehaviour(row batcher.Row) behaviour {
+	events := row.Value(5).String() // These are digits from pg_rewrite.ev_type.
+	return behaviour{
+		hasTriggers:       isTrue(row.Value(2)),
+		interceptsInserts: isTrue(row.Value(3)),
+		hasRules:          isTrue(row.Value(4)),
+		replaced: map[sink.Op]bool{
+			sink.Update: strings.Contains(events, "2"),
+			sink.Insert: strings.Contains(events, "3"),
+			sink.Delete: strings.Contains(events, "4"),
+		},
+		hasPolicies:   isTrue(row.Value(6)),
+		hasInheritors: isTrue(row.Value(7)),
+	}
+}
 
 func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	found, err := t.ask(ctx, "table")
@@ -23,7 +56,7 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	if !isTable && !t.tx.readOnly {
 		return nil, fmt.Errorf("%s is not a plain or partitioned table", t.name)
 	}
-	t.hasTriggers = isTrue(found[0].Value(1))
+	t.behaviour = readBehaviour(found[0])
 
 	columns, err := t.describeColumns(ctx)
 	if err != nil {
@@ -34,12 +67,14 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 		return d, nil
 	}
 
-	d.Keys, err = t.describeKeys(ctx, d)
-	if err != nil {
+	if err := t.describeKeys(ctx, d); err != nil {
 		return nil, err
 	}
-	chooseLocator(d)
-	return d, nil
+	t.chooseLocator(d)
+	if hasForeignKeys := isTrue(found[0].Value(1)); hasForeignKeys {
+		d.SelfReferences, err = t.describeSelfReferences(ctx, d)
+	}
+	return d, err
 }
 
 func (t *table) describeColumns(ctx context.Context) ([]batcher.Column, error) {
@@ -50,6 +85,7 @@ func (t *table) describeColumns(ctx context.Context) ([]batcher.Column, error) {
 	if t.baseTypes == nil {
 		t.baseTypes = map[string]string{}
 	}
+	t.comparisons = map[string]comparison{}
 
 	var columns []batcher.Column
 	for _, row := range rows {
@@ -62,43 +98,35 @@ func (t *table) describeColumns(ctx context.Context) ([]batcher.Column, error) {
 		c.Database = product
 		c.RefusesNUL = true
 		c.StoresAsGiven = c.Native == "json" // Unlike jsonb, it keeps a document's spelling.
-		columns = append(columns, c)
 		t.baseTypes[c.Native] = row.Value(7).String()
+		t.comparisons[c.Name] = readComparison(row, 8)
+		c.Collated = t.comparisons[c.Name].isLoose()
+		columns = append(columns, c)
 	}
 	return columns, nil
 }
 
-func (t *table) describeKeys(ctx context.Context, d *sink.Definition) ([][]int, error) {
-	// There is a row for each column of each unique index, and those of one index come together.
-	rows, err := t.ask(ctx, "keys")
+func (t *table) describeSelfReferences(ctx context.Context, d *sink.Definition) ([]sink.SelfReference, error) {
+	rows, err := t.ask(ctx, "self references")
 	if err != nil {
 		return nil, err
 	}
-	var keys [][]int
-	for i, row := range rows {
-		if i == 0 || row.Value(0).Int() != rows[i-1].Value(0).Int() {
-			keys = append(keys, nil)
-		}
-		last := len(keys) - 1
-		keys[last] = append(keys[last], d.Index(row.Value(1).String()))
+	var references []sink.SelfReference
+	for _, row := range rows {
+		from := namedPositions(d, row.Value(0))
+		to := namedPositions(d, row.Value(1))
+		references = append(references, sink.SelfReference{From: from, To: to})
 	}
-	return keys, nil
+	return references, nil
 }
 
-// chooseLocator prefers a key, which still finds a row after someone else has updated it.
-// Failing that, it adds the row's address as hidden columns.
-func chooseLocator(d *sink.Definition) {
-	unreliable := func(position int) bool { return !d.Columns[position].NotNull || d.Columns[position].Generated }
-	for _, key := range d.Keys {
-		if !slices.ContainsFunc(key, unreliable) {
-			d.Locator = key
-			return
-		}
+// namedPositions returns the positions of the columns that a JSON array names, with -1 for one that d lacks.
+func namedPositions(d *sink.Definition, names batcher.Value) []int {
+	var positions []int
+	for _, name := range gjson.Parse(names.String()).Array() {
+		positions = append(positions, d.Index(name.Str))
 	}
-	d.Locator = []int{len(d.Columns), len(d.Columns) + 1}
-	d.Columns = append(d.Columns,
-		batcher.Column{Name: "tableoid", Type: batcher.TypeOther, Native: "oid", Hidden: true},
-		batcher.Column{Name: "ctid", Type: batcher.TypeOther, Native: "tid", Hidden: true})
+	return positions
 }
 
 const moneyOID = 790

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -13,28 +12,24 @@ import (
 
 // These are SQLSTATE codes, from https://www.postgresql.org/docs/current/errcodes-appendix.html.
 const (
-	codeInvalidText      = "22P02"
-	codeNotNullViolation = "23502"
-	codeCheckViolation   = "23514"
-	codeReadOnly         = "25006"
-	codeSyntaxError      = "42601"
-	codeLockNotAvailable = "55P03"
-	codeRaised           = "P0001"
+	codeOutOfRange          = "22003"
+	codeInvalidText         = "22P02"
+	codeNotNullViolation    = "23502"
+	codeForeignKeyViolation = "23503"
+	codeCheckViolation      = "23514"
+	codeReadOnly            = "25006"
+	codeLockNotAvailable    = "55P03"
+	codeRaised              = "P0001"
 )
 
 // A code's first two characters are its class.
 const classBadData = "22"
 
-var (
-	// refusalClasses are those of bad data, constraints, RAISE, check options and size limits.
-	refusalClasses = []string{classBadData, "23", "P0", "44", "54"}
-	// outageClasses are those of connections, deadlocks, resources, shutdowns or timeouts, and I/O.
-	outageClasses = []string{"08", "40", "53", "57", "58"}
-)
-
 // serverError is an error that the server sent.
 type serverError struct {
 	code, message, detail, hint string
+	// routine is the function of the server that reported it. Unlike the message, it is never translated.
+	routine string
 }
 
 func (e *serverError) Error() string {
@@ -51,13 +46,13 @@ func (e *serverError) Error() string {
 
 func (e *serverError) class() string { return e.code[:2] }
 
-// Is finds sink.ErrBadValue and sink.ErrUnavailable. A transaction that cannot write is taken to be on a standby.
+// Is finds sink.ErrBadValue and sink.ErrUnavailable.
 func (e *serverError) Is(target error) bool {
 	switch target {
 	case sink.ErrBadValue:
 		return e.class() == classBadData
 	case sink.ErrUnavailable:
-		return slices.Contains(outageClasses, e.class()) || e.code == codeReadOnly || e.code == codeLockNotAvailable
+		return e.blame() == passing
 	default:
 		return false
 	}
@@ -72,7 +67,7 @@ func explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return &serverError{code: e.Code, message: e.Message, detail: e.Detail, hint: e.Hint}
+		return &serverError{code: e.Code, message: e.Message, detail: e.Detail, hint: e.Hint, routine: e.Routine}
 	}
 	return sink.Unavailable(fmt.Errorf("lost the connection to PostgreSQL: %w", err))
 }
@@ -82,10 +77,10 @@ func hasCode(err error, code string) bool {
 	return ok && e.code == code
 }
 
-// refusal returns the message of an error that a row caused, or "".
-func refusal(err error) string {
-	if e, ok := errors.AsType[*serverError](err); ok && slices.Contains(refusalClasses, e.class()) {
-		return e.Error()
+// refusal returns err if a row caused it, and otherwise nil.
+func refusal(err error) *serverError {
+	if e, ok := errors.AsType[*serverError](err); ok && e.blame() == rowsFault {
+		return e
 	}
-	return ""
+	return nil
 }

@@ -6,76 +6,70 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 func (t *table) Find(
 	ctx context.Context, d *sink.Definition, keys []batcher.Row, options sink.FindOptions,
 ) (*batcher.Batch, error) {
-	found := batcher.New(nil)
 	if len(keys) == 0 {
-		return found, nil
+		return batcher.New(nil), nil
 	}
-	input := newArrays(t, len(keys))
-	condition := input.addKeys(d, options.By, keys)
+	// An index's expression may fail on a key, and an encoding may lack its characters.
+	mayRefuseKeys := options.Collation != nil || t.tx.conn.pg.ParameterStatus("server_encoding") != "UTF8"
+	if mayRefuseKeys {
+		return t.findReadable(ctx, d, keys, options)
+	}
 
-	// A lateral subquery that cannot be flattened makes each key an index probe, whatever the statistics say.
-	fence := "OFFSET 0"
-	if options.Lock {
-		fence = "FOR NO KEY UPDATE"
-	}
-	probe := fmt.Sprintf("SELECT %s FROM %s t WHERE %s %s", selection(d, options.Columns), t.Quoted(), condition, fence)
-	statement := fmt.Sprintf("SELECT k.place, found.* FROM %s, LATERAL (%s) found", input.source(), probe)
-	if _, err := input.run(ctx, statement, columnKinds(d, options.Columns), found); err != nil {
-		return nil, err
-	}
-	return found, nil
+	return t.probe(ctx, d, keys, options)
 }
 
-func (t *table) Cascade(ctx context.Context, d *sink.Definition, changes []sink.Change) (sink.CascadeEffect, error) {
-	var locators []batcher.Row
-	for _, c := range changes {
-		if c.Op == sink.Delete {
-			locators = append(locators, c.Locator)
-		}
-	}
-	if len(locators) == 0 {
-		return sink.CascadeEffect{}, nil
-	}
-	foreignKeys, err := t.ask(ctx, "cascades")
-	if err != nil || len(foreignKeys) == 0 {
-		return sink.CascadeEffect{}, err
-	}
-	input := newArrays(t, len(locators))
-	condition := input.addKeys(d, d.Locator, locators)
-	located := fmt.Sprintf("SELECT k.place FROM %s JOIN %s t ON %s", input.source(), t.Quoted(), condition)
-
-	// The lock keeps out new children between this look and the delete.
-	if _, err := input.positions(ctx, located+" FOR UPDATE OF t"); err != nil {
-		return sink.CascadeEffect{}, err
-	}
-
-	var effect sink.CascadeEffect
-	for _, foreignKey := range foreignKeys {
-		child := foreignKey.Value(0).String()
-		join := foreignKey.Value(1).String()
-		deletesOwnRows := isTrue(foreignKey.Value(2))
-		if deletesOwnRows {
-			join += " AND " + quote.Distinct(d, "t", "child")
-		}
-
-		statement := fmt.Sprintf("%s WHERE EXISTS (SELECT FROM %s child WHERE %s)", located, child, join)
-		parents, err := input.positions(ctx, statement)
+// findReadable passes over the keys that the server cannot read, since no row can have one.
+func (t *table) findReadable(
+	ctx context.Context, d *sink.Definition, keys []batcher.Row, options sink.FindOptions,
+) (*batcher.Batch, error) {
+	all := batcher.New(nil)
+	var values []batcher.Value
+	try := func(from, to int) error {
+		found, err := t.probe(ctx, d, keys[from:to], options)
 		if err != nil {
-			return sink.CascadeEffect{}, err
+			return err
 		}
-		if deletesOwnRows {
-			for _, parent := range parents {
-				effect.References = append(effect.References, sink.Reference{Parent: parent, Child: -1})
-			}
-		} else if len(parents) > 0 {
-			effect.Table = child
+		defer found.Release()
+		for _, row := range found.Rows {
+			values = row.AppendValues(values[:0], row.Width())
+			all.Add(int64(from)+row.Line(), nil, values...)
 		}
+		return nil
 	}
-	return effect, nil
+	return all, t.tx.conn.bisect(ctx, len(keys), try, func(int, *serverError) {})
+}
+
+func (t *table) probe(
+	ctx context.Context, d *sink.Definition, keys []batcher.Row, options sink.FindOptions,
+) (*batcher.Batch, error) {
+	input := newArrays(t, len(keys))
+	var condition string
+	if c, isCollated := options.Collation.(*collation); isCollated {
+		condition = c.match(input, keys)
+	} else {
+		condition = input.addKeys(d, options.By, keys)
+	}
+	selected, kinds := selectionWithForm(d, options.Columns, options.Collation)
+
+	// A lateral subquery that cannot be flattened makes each key an index probe, whatever the statistics say.
+	read := func(fence string) (*batcher.Batch, error) {
+		const form = "SELECT k.place, found.* FROM %s, LATERAL (SELECT %s FROM %s t WHERE %s %s) found"
+		found := batcher.New(nil)
+		_, err := input.run(ctx, fmt.Sprintf(form, input.source(), selected, t.Quoted(), condition, fence), kinds, found)
+		return found, err
+	}
+	if options.Lock {
+		locked, err := read("FOR NO KEY UPDATE")
+		// A lock passes over the rows that a policy lets the role see but not update. They must not seem to have gone.
+		if err != nil || !t.hasPolicies {
+			return locked, err
+		}
+		locked.Release()
+	}
+	return read("OFFSET 0")
 }

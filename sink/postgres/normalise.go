@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -27,7 +28,7 @@ func (t *table) Normalise(ctx context.Context, c batcher.Column, texts []string)
 
 	results := make([]sink.Normalised, len(texts))
 	try := func(from, to int) error { return t.roundTrip(ctx, c, given.Rows[from:to], results[from:to]) }
-	refuse := func(i int, reason string) { results[i].Refusal = "is refused: " + reason }
+	refuse := func(i int, reason *serverError) { results[i].Refusal = "is refused: " + reason.Error() }
 	if err := t.tx.conn.bisect(ctx, len(texts), try, refuse); err != nil {
 		return nil, err
 	}
@@ -43,6 +44,10 @@ var widerTypes = map[string]string{
 	"real[]":             "numeric[]",
 	"double precision[]": "numeric[]",
 }
+
+// parserCodes are what some types give for bad input in place of a data exception: a syntax error (tsquery, ltree), an
+// internal one (hstore, PostGIS), or a name that is malformed, too long or unknown (regclass and its like).
+var parserCodes = []string{"42601", "XX000", "42602", "42622", "42P01", "42704"}
 
 // roundTrip fills a result for each row, whose one value is a text.
 func (t *table) roundTrip(ctx context.Context, c batcher.Column, rows []batcher.Row, results []sink.Normalised) error {
@@ -60,8 +65,7 @@ func (t *table) roundTrip(ctx context.Context, c batcher.Column, rows []batcher.
 	defer out.Release()
 	statement := fmt.Sprintf("SELECT k.place, %s::text, %s FROM %s", fitted, isExact, input.source())
 	if _, err := input.run(ctx, statement, []batcher.Kind{batcher.Text, batcher.Boolean}, out); err != nil {
-		// Some types call bad input a syntax error.
-		if e, ok := errors.AsType[*serverError](err); ok && e.code == codeSyntaxError {
+		if e, ok := errors.AsType[*serverError](err); ok && slices.Contains(parserCodes, e.code) {
 			e.code = codeInvalidText
 		}
 		return err

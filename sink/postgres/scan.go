@@ -33,10 +33,13 @@ const minPartPages = 500
 
 // Scan splits the table by page, among connections that share one snapshot.
 func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
-	statement := fmt.Sprintf("SELECT %s FROM %s t", selection(d, options.Columns), t.Quoted())
-	kinds := columnKinds(d, options.Columns)
+	selected, kinds := selectionWithForm(d, options.Columns, options.Collation)
+	statement := fmt.Sprintf("SELECT %s FROM %s t", selected, t.Quoted())
+	if options.OnlyWritten {
+		statement += " WHERE " + sink.Statement(t, "is own row")
+	}
 	whole := []sink.Feed{t.tx.conn.copyOut(statement, kinds)}
-	if options.Parts < 2 || t.tx.wrote {
+	if options.Parts < 2 || options.OnlyWritten || t.tx.wrote {
 		return whole, nil
 	}
 

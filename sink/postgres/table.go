@@ -20,9 +20,18 @@ type table struct {
 	// locked is set if the transaction holds its advisory lock.
 	locked bool
 
-	// Describe sets hasTriggers, and baseTypes: by Column.Native, the type without its length or precision.
-	hasTriggers bool
-	baseTypes   map[string]string
+	// Describe sets these four.
+	behaviour
+	// baseTypes has, by Column.Native, the type without its length or precision.
+	baseTypes map[string]string
+	// comparisons says how each column compares its values, by its name.
+	comparisons map[string]comparison
+	indexes     []uniqueIndex
+
+	// routesRows is set once a trigger has been seen to store a new row in another table.
+	routesRows bool
+	// sequences has, by column name, those that rows have brought their own ids for. It has nil where there is none.
+	sequences map[string]*sequence
 
 	// extra are the connections that were opened to scan or fill it.
 	extra []*connection

@@ -186,7 +186,14 @@ func (tx *transaction) open(ctx context.Context, typed string) (*table, error) {
 // Check relies on the server, which checks whatever was deferred when constraints become immediate.
 func (tx *transaction) Check(ctx context.Context) error { return tx.makeConstraintsImmediate(ctx) }
 
-func (tx *transaction) Finish(context.Context, sink.FinishOptions) ([]string, error) { return tx.notes, nil }
+func (tx *transaction) Finish(ctx context.Context, options sink.FinishOptions) ([]string, error) {
+	for _, quoted := range slices.Sorted(maps.Keys(tx.tables)) {
+		if err := tx.tables[quoted].advanceSequences(ctx, options.DryRun); err != nil {
+			return nil, err
+		}
+	}
+	return tx.notes, nil
+}
 
 func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {

@@ -2,14 +2,11 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 // Write sends one statement for each kind of change. If one is refused, halving narrows down to single changes in
@@ -17,13 +14,8 @@ import (
 func (t *table) Write(
 	ctx context.Context, d *sink.Definition, changes []sink.Change, options sink.WriteOptions,
 ) ([]sink.Outcome, error) {
-	w := &writer{
-		table:      t,
-		definition: d,
-		changes:    changes,
-		outcomes:   make([]sink.Outcome, len(changes)),
-		readBack:   options.ReadBack,
-	}
+	w := newWriter(t, d, changes)
+	w.readBack = options.ReadBack
 
 	var before, after []string
 	if options.Trial {
@@ -51,7 +43,10 @@ func (t *table) Write(
 	if err := t.tx.conn.execAll(ctx, after); err != nil {
 		return nil, err
 	}
-	return w.outcomes, nil
+	if options.Trial {
+		return w.outcomes, nil
+	}
+	return w.outcomes, t.noteGivenIDs(ctx, d, changes, w.outcomes)
 }
 
 // writer does the work of one Write.
@@ -61,27 +56,47 @@ type writer struct {
 	changes    []sink.Change
 	outcomes   []sink.Outcome
 	readBack   bool
+	// overflowed is set once an insert has been refused for a number that is out of range.
+	overflowed bool
+}
+
+func newWriter(t *table, d *sink.Definition, changes []sink.Change) *writer {
+	return &writer{table: t, definition: d, changes: changes, outcomes: make([]sink.Outcome, len(changes))}
 }
 
 func (w *writer) write(ctx context.Context) error {
-	try := func(from, to int) error {
-		// Deletes come first, since they may free a unique value for the others.
-		for _, op := range []sink.Op{sink.Delete, sink.Update, sink.Insert} {
-			if err := w.apply(ctx, w.group(op, from, to)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	refuse := func(i int, reason string) { w.outcomes[i] = sink.Outcome{Refusal: reason} }
-	if err := w.table.tx.conn.bisect(ctx, len(w.changes), try, refuse); err != nil {
+	try := func(from, to int) error { return w.applyRange(ctx, from, to) }
+	if err := w.table.tx.conn.bisect(ctx, len(w.changes), try, w.refuse); err != nil {
 		return err
 	}
-
-	if w.readBack && w.table.hasTriggers {
+	if w.overflowed {
+		if err := w.table.checkSequencesFit(ctx, w.definition); err != nil {
+			return err
+		}
+	}
+	if w.readBack && (w.table.hasTriggers || w.table.hasRules) {
 		return w.readAgain(ctx)
 	}
 	return nil
+}
+
+func (w *writer) applyRange(ctx context.Context, from, to int) error {
+	// Deletes come first, since they may free a unique value for the others.
+	for _, op := range []sink.Op{sink.Delete, sink.Update, sink.Insert} {
+		if err := w.apply(ctx, w.group(op, from, to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) refuse(position int, reason *serverError) {
+	op := w.changes[position].Op
+	lacksParent := op != sink.Delete && reason.code == codeForeignKeyViolation
+	w.outcomes[position] = sink.Outcome{Refusal: reason.Error(), LacksParent: lacksParent}
+	if op == sink.Insert && reason.code == codeOutOfRange {
+		w.overflowed = true
+	}
 }
 
 // changeGroup is the changes that one statement applies.
@@ -115,125 +130,68 @@ func (w *writer) group(op sink.Op, from, to int) changeGroup {
 var errIgnored = &serverError{code: codeRaised, message: "a trigger, rule or policy ignored the change"}
 
 func (w *writer) apply(ctx context.Context, g changeGroup) error {
-	count := len(g.positions)
-	if count == 0 {
+	if len(g.positions) == 0 {
 		return nil
 	}
-	input := newArrays(w.table, count)
-	statement := w.statement(g, input)
-	stored := batcher.New(nil)
-	affected, err := input.run(ctx, statement, columnKinds(w.definition, w.definition.All()), stored)
+	t := w.table
+	if g.op == sink.Insert && (t.interceptsInserts || t.replaced[sink.Insert]) {
+		return w.insertIntercepted(ctx, g)
+	}
+
+	affected, err := w.send(ctx, g)
 	switch {
 	case err != nil:
 		return err
-	case affected < count:
+	case affected > len(g.positions):
+		return w.errSeveralRows()
+	case affected == len(g.positions):
+		return nil
+	case t.mayIgnoreChanges():
 		return errIgnored
-	case affected > count:
-		return errors.New("one change reached several rows, which an inheriting table may cause")
+	default:
+		return fmt.Errorf("a change to table %s reached no row, so nothing was changed (run again)", t.name)
+	}
+}
+
+func (w *writer) errSeveralRows() error {
+	return fmt.Errorf("one change to table %s reached several rows, so nothing was changed "+
+		"(look for rows with the same key, also in tables that inherit it)", w.table.name)
+}
+
+// send runs a group's statement, sets the outcomes of its changes, and returns how many rows it affected.
+func (w *writer) send(ctx context.Context, g changeGroup) (int, error) {
+	for _, position := range g.positions {
+		w.outcomes[position] = sink.Outcome{}
+	}
+	input := newArrays(w.table, len(g.positions))
+	returning, kinds := w.returning(g.op)
+	returned := batcher.New(nil)
+	affected, err := input.run(ctx, w.statement(g, input)+returning, kinds, returned)
+	if err != nil {
+		return 0, err
 	}
 
-	for i, row := range stored.Rows {
-		if g.op == sink.Update {
+	// The count alone would miss a change that reaches two rows beside one that reaches none.
+	isReached := make([]bool, len(g.positions))
+	for i, row := range returned.Rows {
+		if g.op != sink.Insert {
 			i = int(row.Line())
 		}
-		w.outcomes[g.positions[i]].Stored = row
-	}
-	return nil
-}
-
-// statement returns the SQL that applies a group, and adds the group's values to input.
-func (w *writer) statement(g changeGroup, input *arrays) string {
-	d := w.definition
-	name := w.table.Quoted()
-	if g.op == sink.Delete {
-		located := input.addKeys(d, d.Locator, g.locators)
-		return fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", name, input.source(), located)
-	}
-
-	columns, values := w.assignments(g, input)
-	if g.op == sink.Update {
-		set := make([]string, len(columns))
-		for i, column := range columns {
-			set[i] = column + " = " + values[i]
+		if i >= len(isReached) || isReached[i] {
+			return 0, w.errSeveralRows()
 		}
-		located := input.addKeys(d, d.Locator, g.locators)
-		update := fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, strings.Join(set, ", "), input.source(), located)
-		return update + w.returning("k.place")
-	}
-
-	list := ""
-	if len(columns) > 0 {
-		list = "(" + strings.Join(columns, ", ") + ") OVERRIDING SYSTEM VALUE"
-	}
-	selected := strings.Join(values, ", ")
-	insert := fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, selected, input.source())
-	// An insert's RETURNING cannot see k, but gives rows in the order of their insertion.
-	return insert + w.returning("0::bigint")
-}
-
-func (w *writer) returning(place string) string {
-	if !w.readBack {
-		return ""
-	}
-	return " RETURNING " + place + ", " + selection(w.definition, w.definition.All())
-}
-
-// assignments returns the quoted names of the columns that any change in a group sets, and an expression for each.
-func (w *writer) assignments(g changeGroup, input *arrays) (columns, values []string) {
-	// An array cannot tell Absent from NULL, so columns that only some changes set get a flag each in k.absent.
-	var flagged []int
-	for position, c := range w.definition.Columns {
-		absent := countAbsent(g.values, position)
-		if absent == len(g.values) || c.Hidden || c.Generated {
-			continue
-		}
-
-		value := input.addColumn(g.values, position, c)
-		fallback := c.Default
-		if g.op == sink.Update {
-			fallback = "t." + quote.Name(c.Name)
-		}
-		if absent > 0 && fallback != "" {
-			flagged = append(flagged, position)
-			const form = "CASE WHEN substr(k.absent, %d, 1) = '1' THEN (%s)::%s ELSE %s END"
-			value = fmt.Sprintf(form, len(flagged), fallback, w.table.baseType(c), value)
-		}
-		columns = append(columns, quote.Name(c.Name))
-		values = append(values, value)
-	}
-
-	if len(flagged) > 0 {
-		input.add("absent", absentFlags(g.values, flagged))
-	}
-	return columns, values
-}
-
-func countAbsent(rows []batcher.Row, position int) int {
-	count := 0
-	for _, row := range rows {
-		if row.Value(position).Kind == batcher.Absent {
-			count++
+		isReached[i] = true
+		if kinds != nil {
+			w.outcomes[g.positions[i]].Stored = row
 		}
 	}
-	return count
-}
-
-// absentFlags gives a row a text with a 1 for each of these positions at which it is Absent, and a 0 for each other.
-// Each text is valid until the next.
-func absentFlags(rows []batcher.Row, positions []int) func(row int) batcher.Value {
-	flags := make([]byte, len(positions))
-	return func(row int) batcher.Value {
-		for i, position := range positions {
-			flags[i] = '0'
-			if rows[row].Value(position).Kind == batcher.Absent {
-				flags[i] = '1'
-			}
-		}
-		return batcher.DataValue(batcher.Text, flags)
+	if kinds == nil {
+		returned.Release()
 	}
+	return affected, nil
 }
 
-// readAgain picks up what AFTER triggers did, which RETURNING does not show.
+// readAgain picks up what RETURNING does not show: what AFTER triggers did, and updates under an INSTEAD rule.
 func (w *writer) readAgain(ctx context.Context) error {
 	d := w.definition
 	// A locator's line is the position of its change.
@@ -242,6 +200,8 @@ func (w *writer) readAgain(ctx context.Context) error {
 	for i, outcome := range w.outcomes {
 		if outcome.Stored != nil {
 			locators.AddSome(int64(i), outcome.Stored, d.Locator)
+		} else if w.isUnreadUpdate(i) {
+			locators.Add(int64(i), nil, w.changes[i].Locator.AppendValues(nil, len(d.Locator))...)
 		}
 	}
 
@@ -253,5 +213,16 @@ func (w *writer) readAgain(ctx context.Context) error {
 		locator := locators.Rows[row.Line()]
 		w.outcomes[locator.Line()].Stored = row
 	}
+	for i := range w.changes {
+		if w.isUnreadUpdate(i) {
+			return fmt.Errorf("table %s has an INSTEAD rule for updates, so an updated row can be read back for undo "+
+				"only by a primary key that stays the same (add one, or use a trigger)", w.table.name)
+		}
+	}
 	return nil
+}
+
+func (w *writer) isUnreadUpdate(position int) bool {
+	outcome := &w.outcomes[position]
+	return w.changes[position].Op == sink.Update && outcome.Refusal == "" && outcome.Stored == nil
 }

@@ -38,55 +38,6 @@ WHERE relname LIKE '\_loader\_staging\_%' AND relkind = 'r' AND pg_has_role(relo
     SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND pid <> pg_backend_pid()
       AND starts_with(c.relname, format('_loader_staging_%s_%s_', classid, objid)));
 
--- name: table
-SELECT relkind::text, EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND NOT tgisinternal) FROM pg_class WHERE oid = to_regclass($1);
-
--- name: columns
-WITH RECURSIVE resolved AS (
-    SELECT attnum, atttypid AS type, atttypmod AS modifier, NULL::text COLLATE "C" AS fallback
-    FROM pg_attribute WHERE attrelid = $1::text::regclass AND attnum > 0 AND NOT attisdropped
-  UNION ALL -- look through domains
-    SELECT r.attnum, t.typbasetype, t.typtypmod, coalesce(r.fallback, pg_get_expr(t.typdefaultbin, 0))
-    FROM resolved r JOIN pg_type t ON t.oid = r.type AND t.typtype = 'd')
-SELECT a.attname, r.type::bigint,
-    CASE WHEN r.type = 'money'::regtype THEN scale(0::money::numeric) ELSE r.modifier END,
-    format_type(r.type, r.modifier), a.attnotnull, a.attgenerated <> '',
-    CASE WHEN a.attidentity <> '' THEN format('nextval(%L)', pg_get_serial_sequence($1, a.attname))
-         ELSE coalesce(pg_get_expr(d.adbin, d.adrelid), r.fallback) END,
-    -- Text becomes money by way of numeric, since money's own parser ignores commas.
-    CASE WHEN r.type = 'money'::regtype THEN 'numeric::money' ELSE format_type(r.type, -1) END
-FROM resolved r
-JOIN pg_type t ON t.oid = r.type AND t.typtype <> 'd'
-JOIN pg_attribute a ON a.attrelid = $1::text::regclass AND a.attnum = r.attnum
-LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-ORDER BY a.attnum;
-
--- name: keys
-SELECT i.indexrelid::bigint, a.attname
-FROM pg_index i, unnest(i.indkey) WITH ORDINALITY k (attnum, place), pg_attribute a
-WHERE i.indrelid = $1::text::regclass AND i.indisunique AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
-  AND k.place <= i.indnkeyatts AND a.attrelid = i.indrelid AND a.attnum = k.attnum
-ORDER BY i.indisprimary DESC, i.indexrelid, k.place;
-
--- name: size
--- Pages and rows, reckoned as the planner does.
-SELECT coalesce(max(pages), 0)::bigint, coalesce(sum(pages * density), 0)::bigint FROM (
-    SELECT pg_relation_size(oid) / current_setting('block_size')::int AS pages,
-        CASE WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages ELSE 50 END AS density
-    FROM pg_class
-    WHERE oid = $1::text::regclass OR oid IN (SELECT relid FROM pg_partition_tree($1::text::regclass))) sizes;
-
--- name: cascades
-SELECT c.conrelid::regclass::text, (
-    SELECT string_agg(format('child.%I = t.%I', ca.attname, pa.attname), ' AND ')
-    FROM unnest(c.conkey, c.confkey) k (child, parent)
-    JOIN pg_attribute ca ON ca.attrelid = c.conrelid AND ca.attnum = k.child
-    JOIN pg_attribute pa ON pa.attrelid = c.confrelid AND pa.attnum = k.parent),
-    c.conrelid = $1::text::regclass AND c.confdeltype = 'c'
-FROM pg_constraint c
-WHERE c.contype = 'f' AND c.confdeltype IN ('c', 'n', 'd') AND (c.confrelid = $1::text::regclass
-    OR c.confrelid IN (SELECT relid FROM pg_partition_tree($1::text::regclass) UNION SELECT pg_partition_ancestors($1::text::regclass)));
-
 -- name: has view
 SELECT count(*) FROM pg_class WHERE relkind = 'v' AND oid = to_regclass(quote_ident($1));
 

@@ -24,3 +24,16 @@ numbered() { awk -v n="$1" -v v="${2:-x}" 'BEGIN { print "sku,v"; for (i = 1; i 
 
 # lines prints the line numbers of a run's rejects.
 lines() { sql "SELECT line FROM _loader_rejects WHERE run = $1 ORDER BY position" | xargs; }
+
+# limited runs a command as a PostgreSQL role that may create tables, and otherwise has only what PUBLIC was granted.
+limited() {
+	local schema code
+	schema=$(sql 'SELECT current_schema()' | tr -d '"')
+	sql "CREATE ROLE $schema LOGIN PASSWORD 'test'; GRANT ALL ON SCHEMA $schema TO PUBLIC;
+		ALTER DEFAULT PRIVILEGES FOR ROLE $schema GRANT ALL ON TABLES TO PUBLIC;
+		ALTER DEFAULT PRIVILEGES FOR ROLE $schema GRANT ALL ON SEQUENCES TO PUBLIC"
+	LOADER_DB="$LOADER_DB&user=$schema&password=test" "$@"
+	code=$?
+	sql "REASSIGN OWNED BY $schema TO CURRENT_USER; DROP OWNED BY $schema; DROP ROLE $schema"
+	return $code
+}

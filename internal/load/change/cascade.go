@@ -71,7 +71,7 @@ func (w *Writer) checkUpdates(ctx context.Context, changes []sink.Change) error 
 func (w *Writer) changesAKey(values batcher.Row) bool {
 	for _, key := range w.Definition.Keys {
 		for _, position := range key {
-			if values.Value(position).Kind != batcher.Absent {
+			if values.Value(position).Kind != batcher.Absent || w.Definition.Columns[position].Generated {
 				return true
 			}
 		}

@@ -68,6 +68,7 @@ func (t *Target) chooseOwner(defaults catalog.SystemColumns) error {
 	t.Owner = userTable{target: t}
 	if t.Metadata.System != nil {
 		t.Owner = managedTable{target: t}
+		locateByID(t.Stored)
 	}
 	return nil
 }
@@ -79,7 +80,23 @@ func describes(m *catalog.TableMetadata, d *sink.Definition) bool {
 			return false
 		}
 	}
-	return slices.Equal(d.Names(d.Locator), []string{m.System.ID})
+	id := []int{d.Index(m.System.ID)}
+	return slices.Equal(d.Locator, id) || isInherited(d) && slices.Equal(d.Keys[0], id)
+}
+
+// isInherited reports whether rows are found by their address in spite of a primary key that could find them, as they
+// are once another table inherits this one.
+func isInherited(d *sink.Definition) bool {
+	return len(d.Keys) > 0 && d.Columns[d.Keys[0][0]].NotNull && d.Columns[d.Locator[0]].Hidden
+}
+
+// locateByID keeps the loader's table to its ids, which every later phase takes for the locator.
+// A write fails if an inheritor has one of them too.
+func locateByID(d *sink.Definition) {
+	if isInherited(d) {
+		d.Columns = d.Columns[:len(d.Columns)-len(d.Locator)]
+		d.Locator = d.Keys[0]
+	}
 }
 
 func nameSystemColumns(settings config.Target, system catalog.SystemColumns) (*catalog.SystemColumns, error) {
