@@ -58,6 +58,8 @@ func (c *distinctCommand) addFlags(cmd *cobra.Command) {
 	f.String("to", "",
 		"print in this `FORMAT`: jsonl, json, table or csv (default jsonl), or publish to kafka://BROKER/TOPIC")
 	f.String("table", "", "keep the sketches in the database, behind a view of this `NAME`")
+	f.String("retention", "",
+		"delete the table's windows once they are this `TIME` behind its latest, such as 30d (default: never)")
 	f.BoolVar(&c.stored, "stored", false, "read the table's windows, rolled up to --every")
 	f.Bool("force", false,
 		"count content that the table has counted before, or start on a topic whose first messages lack a named field")
@@ -85,20 +87,24 @@ func (c *distinctCommand) run(cmd *cobra.Command, args []string) error {
 	if err := a.setInput(args, c.stages.list); err != nil {
 		return err
 	}
+	if cmd.Flags().Changed("retention") && (c.stored || a.settings.Table == "") {
+		return fault.Usage("--retention is for a run that counts a source into a --table")
+	}
 	if c.stored {
 		return c.runStored(cmd, args)
 	}
 
 	job := distinct.Job{
-		Runtime:  a.runtime,
-		Spec:     a.spec(),
-		Counting: a.settings.Counting,
-		Samples:  c.report.samples,
-		DB:       a.db,
-		Table:    a.settings.Table,
-		Name:     a.settings.Name,
-		Force:    a.settings.Force,
-		KeepRuns: a.settings.KeepRuns,
+		Runtime:   a.runtime,
+		Spec:      a.spec(),
+		Counting:  a.settings.Counting,
+		Samples:   c.report.samples,
+		DB:        a.db,
+		Table:     a.settings.Table,
+		Name:      a.settings.Name,
+		Force:     a.settings.Force,
+		KeepRuns:  a.settings.KeepRuns,
+		Retention: a.settings.Retention,
 	}
 	if c.explain {
 		return c.printPlan(job)

@@ -61,6 +61,8 @@ func addDaemonFlags(cmd *cobra.Command) {
 	f.String("marker", "", "and only once there is a file of its name plus this `SUFFIX`, such as .ready")
 	f.String("done-dir", "", "move loaded files to this `FOLDER` (default: done, in the watched one)")
 	f.String("failed-dir", "", "move files that failed to this `FOLDER` (default: failed, in the watched one)")
+	f.String("retention", "",
+		"keep watched files' records, and stored windows, for this `TIME`, such as 30d (default: for ever)")
 	f.String("max-upload", "", "the `SIZE` of the largest upload (default 1GB)")
 	f.Int("max-queue", 0, "let at most `N` submitted runs wait (default 16)")
 	f.String("query-db", "", "the `URL` that the SQL console uses, for a role of its own (default: --db)")

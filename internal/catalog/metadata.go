@@ -46,8 +46,17 @@ type Windows struct {
 	Every     string `json:"every"`
 	Algo      string `json:"algo"`
 	Precision int    `json:"precision,omitempty"`
-	// Closed is the time, in seconds since 1970, up to which a topic's windows have closed.
+	WindowsProgress
+}
+
+// WindowsProgress is the part of Windows that changes. Its times are in seconds since 1970.
+type WindowsProgress struct {
+	// Closed is the time up to which a topic's windows have closed.
 	Closed *int64 `json:"closed,omitempty"`
+	// Pruned is the time up to which windows have been deleted. No earlier event may be counted.
+	Pruned *int64 `json:"pruned,omitempty"`
+	// Published is set once pruning has seen that the windows are put out somewhere, so that it must wait for that.
+	Published bool `json:"published,omitempty"`
 }
 
 // View is a view that the loader made.

@@ -65,6 +65,10 @@ func (w *watcher) loadAndArchive(ctx context.Context, a watch.Arrival) error {
 		return err
 	}
 	path, err := a.File.Archive(ctx, append(text, '\n'), succeeded)
+	if errors.Is(err, watch.ErrNotMoved) {
+		w.log.Warn("cannot move a file", "error", messageOf(err))
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -102,6 +102,7 @@ func (d *Daemon) Run(ctx context.Context) {
 	parts.Go(func() { d.Queue.work(working) })
 	for _, w := range d.watchers {
 		parts.Go(func() { w.run(ctx, working) })
+		parts.Go(func() { w.prune(ctx) })
 	}
 	for _, t := range d.topics {
 		parts.Go(func() { t.run(ctx) })

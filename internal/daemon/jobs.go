@@ -78,15 +78,16 @@ func (d *Daemon) NewLoad(job string, s config.Settings) load.Job {
 // newCount is NewLoad for a job that counts distinct values.
 func (d *Daemon) newCount(job string, s config.Settings) distinct.Job {
 	return distinct.Job{
-		Runtime:  d.runtimeFor(s),
-		Spec:     pipeline.Spec{Input: s.Input},
-		Counting: s.Counting,
-		Samples:  samples,
-		DB:       d.DB,
-		Table:    s.Table,
-		Name:     job,
-		Force:    s.Force,
-		KeepRuns: s.KeepRuns,
+		Runtime:   d.runtimeFor(s),
+		Spec:      pipeline.Spec{Input: s.Input},
+		Counting:  s.Counting,
+		Samples:   samples,
+		DB:        d.DB,
+		Table:     s.Table,
+		Name:      job,
+		Force:     s.Force,
+		KeepRuns:  s.KeepRuns,
+		Retention: s.Retention,
 	}
 }
 

@@ -71,7 +71,7 @@ func (d *Daemon) addWatcher(name string, s config.Settings) error {
 	if bucket.IsURL(s.Watch) {
 		w.location, err = watch.NewPrefix(name, s, d.DB, reserved)
 	} else {
-		w.location, err = watch.NewFolder(name, s.Watching, reserved)
+		w.location, err = watch.NewFolder(name, s.Watching, d.DB, reserved)
 	}
 	if err != nil {
 		return err
@@ -108,6 +108,24 @@ func (w *watcher) run(ctx, working context.Context) {
 	}
 	if loading {
 		<-attempted
+	}
+}
+
+// prune deletes the records that have outlived the job's retention, now and then until ctx ends.
+func (w *watcher) prune(ctx context.Context) {
+	retention := time.Duration(w.settings.Retention)
+	if retention == 0 {
+		return
+	}
+	interval := min(max(retention, time.Second), time.Hour)
+	for {
+		err := w.location.Prune(ctx, time.Now().Add(-retention))
+		if err != nil && ctx.Err() == nil {
+			w.log.Warn("cannot prune old records yet", "error", messageOf(err))
+		}
+		if !retry.Sleep(ctx, interval) {
+			return
+		}
 	}
 }
 

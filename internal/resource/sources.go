@@ -22,7 +22,7 @@ func openRemote(name string, remote config.Remote) (reader.Source, bool, error) 
 		if err != nil {
 			return nil, true, err
 		}
-		return store.Source(name, key, "", -1), true, nil
+		return store.Source(name, key), true, nil
 	}
 	return nil, false, nil
 }

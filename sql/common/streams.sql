@@ -8,6 +8,9 @@ SELECT partition, next_offset, topic_id, event_time, seen_at FROM _loader_offset
 SELECT 1 FROM _loader_offsets WHERE table_name = $1 AND topic = $2 AND next_offset > 0
   AND EXISTS (SELECT 1 FROM _loader_runs WHERE table_name = $1 AND status = 'committed');
 
+-- name: any offset
+SELECT 1 FROM _loader_offsets WHERE table_name = $1 LIMIT 1;
+
 -- name: first offset
 INSERT INTO _loader_offsets VALUES ($1, $2, $3, $4, $5, NULL, 0) ON CONFLICT DO NOTHING RETURNING 1;
 
@@ -47,6 +50,15 @@ WHERE table_name = $1 AND every = $2 AND unsent > 0 AND (ends <= $3 OR unsent > 
 UPDATE _loader_windows SET unsent = CASE WHEN events = $1 AND unsent >= $2 THEN $2 ELSE 2 END
 WHERE table_name = $3 AND every = $4 AND starts = $5;
 
+-- name: any sent window
+SELECT 1 FROM _loader_windows WHERE table_name = $1 AND every = $2 AND unsent < 2 LIMIT 1;
+
+-- name: first unsent window
+SELECT starts FROM _loader_windows WHERE table_name = $1 AND every = $2 AND unsent > 0 ORDER BY starts LIMIT 1;
+
+-- name: prune windows
+DELETE FROM _loader_windows WHERE table_name = $1 AND every = $2 AND starts < $3 AND ends <= $3;
+
 -- name: forget windows
 DELETE FROM _loader_windows WHERE table_name = $1;
 
@@ -63,3 +75,17 @@ SELECT 1 FROM _loader_objects WHERE id = $1 AND waiting = 1;
 
 -- name: file object
 UPDATE _loader_objects SET waiting = 0 WHERE id = $1;
+
+-- name: old arrivals
+-- An id starts with the time of its arrival. The arrivals of objects go with the objects' own records.
+SELECT id, NULL FROM _loader_arrivals a
+WHERE id > $1 AND id < $2 AND NOT EXISTS (SELECT 1 FROM _loader_objects o WHERE o.id = a.id) ORDER BY id LIMIT $3;
+
+-- name: old objects
+SELECT id, object FROM _loader_objects WHERE id > $1 AND id < $2 AND waiting = 0 ORDER BY id LIMIT $3;
+
+-- name: forget arrival
+DELETE FROM _loader_arrivals WHERE id = $1;
+
+-- name: forget object
+DELETE FROM _loader_objects WHERE id = $1;

@@ -18,6 +18,7 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/sink"
 )
 
 // Folder is the Location of a watched folder.
@@ -30,6 +31,9 @@ type Folder struct {
 	// stableFor is how long a file must stay unchanged to count as complete.
 	stableFor time.Duration
 	reserved  Reserved
+	db        sink.DB
+	// token is in the ID of each file that is claimed here, which tells their records from those of other folders.
+	token string
 
 	// locks are held on the pattern, and on claimedDir.
 	locks []*os.File
@@ -40,12 +44,14 @@ type Folder struct {
 }
 
 const (
-	loadingDir = ".loading"
-	lockName   = ".lock"
+	loadingDir     = ".loading"
+	lockName       = ".lock"
+	tokenName      = ".token"
+	defaultDoneDir = "done"
 )
 
 // NewFolder checks that the folder exists, and locks the pattern against other daemons and jobs.
-func NewFolder(job string, w config.Watching, reserved Reserved) (*Folder, error) {
+func NewFolder(job string, w config.Watching, db sink.DB, reserved Reserved) (*Folder, error) {
 	dir := filepath.Dir(w.Watch)
 	pattern := filepath.Base(w.Watch)
 	owner := fmt.Sprintf("%s-%08x", columns.Normalise(job), uint32(xxh3.HashString(job+"/"+pattern)))
@@ -54,10 +60,11 @@ func NewFolder(job string, w config.Watching, reserved Reserved) (*Folder, error
 		pattern:    pattern,
 		marker:     w.Marker,
 		claimedDir: filepath.Join(dir, loadingDir, owner),
-		doneDir:    cmp.Or(w.DoneDir, filepath.Join(dir, "done")),
+		doneDir:    cmp.Or(w.DoneDir, filepath.Join(dir, defaultDoneDir)),
 		failedDir:  cmp.Or(w.FailedDir, filepath.Join(dir, "failed")),
 		stableFor:  w.Settle.Or(DefaultSettle),
 		reserved:   reserved,
+		db:         db,
 	}
 
 	if err := f.makeFolders(w.Watch); err != nil {
@@ -66,6 +73,10 @@ func NewFolder(job string, w config.Watching, reserved Reserved) (*Folder, error
 	if err := f.lock(); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("another daemon or job is watching %s: %w", w.Watch, err)
+	}
+	if err := f.loadToken(); err != nil {
+		f.Close()
+		return nil, err
 	}
 	if err := f.adoptOrphans(); err != nil {
 		f.Close()
@@ -119,6 +130,22 @@ func lockFile(path string) (*os.File, error) {
 	}
 	return file, nil
 }
+
+// tokenSize is the number of letters in a token.
+const tokenSize = 8
+
+// loadToken reads the token, or makes one if there is none.
+func (f *Folder) loadToken() error {
+	path := filepath.Join(f.claimedDir, tokenName)
+	if stored, err := os.ReadFile(path); err == nil && len(stored) == tokenSize {
+		f.token = string(stored)
+		return nil
+	}
+	f.token = randomLetters(tokenSize)
+	return os.WriteFile(path, []byte(f.token), 0o666)
+}
+
+func randomLetters(n int) string { return strings.ToLower(rand.Text()[:n]) }
 
 // adoptOrphans takes over the matching files that a job had claimed before its name or pattern changed.
 // They keep their IDs.
@@ -245,7 +272,7 @@ func (f *Folder) nextID() string {
 	if now := time.Now().UTC(); now.After(f.latest) {
 		f.latest = now
 	}
-	return f.latest.Format(idTime) + "-" + strings.ToLower(rand.Text()[:8])
+	return f.latest.Format(idTime) + "-" + f.token + randomLetters(4)
 }
 
 // listClaimed returns the claimed files in order. It removes the folders of those that have been archived.

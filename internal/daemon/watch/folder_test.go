@@ -16,7 +16,7 @@ import (
 func openFolder(t *testing.T, job string, w config.Watching, reserved ...string) *Folder {
 	t.Helper()
 	w.Settle = config.Duration(time.Nanosecond)
-	folder, err := NewFolder(job, w, Reserved{List: func() []string { return reserved }, Log: slog.New(slog.DiscardHandler)})
+	folder, err := NewFolder(job, w, nil, Reserved{List: func() []string { return reserved }, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	t.Cleanup(folder.Close)
 	return folder
@@ -90,7 +90,7 @@ func TestClaimsBelongToOneWatcher(t *testing.T) {
 	claimed := wantWaiting(t, prices, "[p1]")[0]
 	wantWaiting(t, stock, "[s1]")
 
-	if _, err := NewFolder("default", watching("p*"), Reserved{}); err == nil {
+	if _, err := NewFolder("default", watching("p*"), nil, Reserved{}); err == nil {
 		t.Error("two daemons watch one pattern")
 	}
 

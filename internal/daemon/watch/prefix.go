@@ -217,8 +217,7 @@ type claimedObject struct {
 
 // Source needs no check afterwards: the download fails if the object has been replaced.
 func (c claimedObject) Source() (source reader.Source, intact func() bool, err error) {
-	o := c.object
-	source = c.prefix.bucket.Source(objectName(o), o.Key, o.ETag, o.Size)
+	source = c.prefix.bucket.ListedSource(objectName(c.object), c.object)
 	return source, func() bool { return true }, nil
 }
 
@@ -237,11 +236,17 @@ func (c claimedObject) Archive(ctx context.Context, report []byte, succeeded boo
 	if err := p.bucket.Put(ctx, to+reportEnding, report); err != nil {
 		return "", err
 	}
-	if err := p.bucket.Move(ctx, c.object, to); err != nil {
-		return "", err
+	moveErr := p.bucket.Move(ctx, c.object, to)
+	if moveErr != nil && !errors.Is(moveErr, bucket.ErrRefused) {
+		return "", moveErr
 	}
+
+	// An object that cannot be moved leaves the queue too. Its record keeps it from being claimed again.
 	if err := catalog.FileObject(ctx, p.db, c.id); err != nil {
 		return "", err
+	}
+	if moveErr != nil {
+		return "", fmt.Errorf("%s %w: %w", p.bucket.URL(c.object.Key), ErrNotMoved, moveErr)
 	}
 	return p.bucket.URL(to), nil
 }

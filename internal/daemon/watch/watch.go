@@ -3,6 +3,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/loader/loader/reader"
@@ -12,11 +13,17 @@ import (
 // DefaultSettle is the default of --settle: how long a file must stay unchanged to count as complete.
 const DefaultSettle = 5 * time.Second
 
+// ErrNotMoved is returned by File.Archive for a file that has its report and waits no longer, but cannot be moved.
+var ErrNotMoved = errors.New("stays where it is, and will not be loaded again")
+
 // Location is where a job's files arrive.
 type Location interface {
 	// Claim takes the files that are complete, and returns all that have been claimed and not yet archived, in order.
 	// It may return some together with an error. Only one goroutine at a time may call it.
 	Claim(ctx context.Context) ([]Arrival, error)
+	// Prune deletes the records of the files that arrived here before a time, but only of those that can never be
+	// claimed or loaded again. It may be called beside Claim.
+	Prune(ctx context.Context, before time.Time) error
 	// Interval returns how often Claim should be called.
 	Interval() time.Duration
 	Close()

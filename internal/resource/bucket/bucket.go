@@ -3,9 +3,6 @@ package bucket
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -13,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/loader/loader/internal/platform/fault"
 )
@@ -50,7 +46,7 @@ func newClient(endpoint string) (*minio.Client, error) {
 		return nil, fault.Usage("--s3-endpoint must be https://HOST or http://HOST:PORT")
 	}
 	client, err := minio.New(server.Host, &minio.Options{
-		Creds:      findCredentials(endpoint == ""),
+		Creds:      findCredentials(server),
 		Secure:     server.Scheme == "https",
 		Transport:  conditionalDeletes{next: transport()},
 		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
@@ -68,15 +64,6 @@ func isServer(u *url.URL) bool {
 	return isWeb && u.Host != "" && u.User == nil && strings.Trim(u.Path, "/") == ""
 }
 
-// findCredentials tries the environment, then the credentials file, and then, for Amazon alone, the machine's role.
-func findCredentials(isAmazon bool) *credentials.Credentials {
-	providers := []credentials.Provider{new(credentials.EnvAWS), new(credentials.FileAWSCredentials)}
-	if isAmazon && !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		providers = append(providers, new(credentials.IAM))
-	}
-	return credentials.NewChainCredentials(providers)
-}
-
 // transport is shared, so that a daemon's runs leave no connections behind.
 var transport = sync.OnceValue(func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
@@ -87,26 +74,3 @@ var transport = sync.OnceValue(func() *http.Transport {
 
 // URL returns an object's name.
 func (b *Bucket) URL(key string) string { return scheme + b.Name + "/" + key }
-
-var (
-	// errGone is the error for an object that does not exist, or is no longer the one that was asked for.
-	errGone = errors.New("there is no such object, or it has been replaced")
-	// ErrUnavailable marks a fault of the store or of the network, for which no object is to blame.
-	ErrUnavailable = errors.New("S3 failed")
-)
-
-// explain turns the client's error into one of ours.
-func explain(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	response := minio.ToErrorResponse(err)
-	if response.Code == "NoSuchKey" || response.StatusCode == http.StatusPreconditionFailed {
-		return errGone
-	}
-	// The cause is not wrapped, or a reader would take an early end of the download for that of a compressed file.
-	return fmt.Errorf("%w: %s", ErrUnavailable, err.Error())
-}

@@ -16,34 +16,62 @@ import (
 // stallTimeout ends a download that has stopped, whose run would hold its table for good.
 const stallTimeout = time.Minute
 
-// Source returns an object for reading, under the name that messages are to use. If an ETag is given, the object must
-// still have it. The size is -1 if it is not known.
-func (b *Bucket) Source(name, key, etag string, size int64) reader.Source {
-	return reader.FromFunc(name, size, func(ctx context.Context) (io.ReadCloser, error) {
-		return b.startDownload(ctx, key, etag, size)
+// Source returns whichever object has a key, under the name that messages are to use.
+func (b *Bucket) Source(name, key string) reader.Source {
+	return reader.FromFunc(name, -1, func(ctx context.Context) (io.ReadCloser, error) {
+		d, err := b.startDownload(ctx, key, minio.GetObjectOptions{})
+		if err == nil {
+			return d, nil
+		}
+		err = explain(ctx, err)
+		if errors.Is(err, errGone) {
+			return nil, errNoObject{}
+		}
+		return nil, err
 	})
 }
 
-func (b *Bucket) startDownload(ctx context.Context, key, etag string, size int64) (io.ReadCloser, error) {
+// ListedSource is Source for one version of a key. It fails if that has been replaced, and with ErrRefused if the store
+// will not give it out.
+func (b *Bucket) ListedSource(name string, o Object) reader.Source {
 	var options minio.GetObjectOptions
-	if etag != "" {
-		_ = options.SetMatchETag(etag) // It fails only for an empty one.
-	}
+	_ = options.SetMatchETag(o.ETag) // It fails only for an empty one, which sets no condition.
+
+	return reader.FromFunc(name, o.Size, func(ctx context.Context) (io.ReadCloser, error) {
+		d, err := b.startDownload(ctx, o.Key, options)
+		if err != nil {
+			return nil, b.explainListed(ctx, o, err)
+		}
+		// The same content, sent again, has the same ETag. A listing and a download may round the time differently.
+		if d.modified.Sub(o.Modified) > time.Second {
+			_ = d.Close()
+			return nil, errGone
+		}
+		d.size = max(d.size, o.Size)
+		return d, nil
+	})
+}
+
+// startDownload returns the client's own error.
+func (b *Bucket) startDownload(ctx context.Context, key string, options minio.GetObjectOptions) (*download, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.Name, key, options)
 	if err != nil {
-		defer cancel(nil)
-		err = explain(ctx, err)
-		if errors.Is(err, errGone) && etag == "" {
-			return nil, errNoObject{}
-		}
+		cancel(nil)
 		return nil, err
 	}
 
 	stallTimer := time.AfterFunc(stallTimeout, func() {
 		cancel(fmt.Errorf("%w: the download has stalled", ErrUnavailable))
 	})
-	return &download{ctx: ctx, cancel: cancel, body: body, stallTimer: stallTimer, size: max(size, info.Size)}, nil
+	return &download{
+		ctx:        ctx,
+		cancel:     cancel,
+		body:       body,
+		stallTimer: stallTimer,
+		modified:   info.LastModified,
+		size:       info.Size,
+	}, nil
 }
 
 // errNoObject is for an object that was asked for by name alone. Like a file that does not exist, it may yet come.
@@ -59,6 +87,7 @@ type download struct {
 	cancel     context.CancelCauseFunc
 	body       io.ReadCloser
 	stallTimer *time.Timer
+	modified   time.Time
 	read, size int64
 	err        error
 }

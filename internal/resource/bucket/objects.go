@@ -44,16 +44,13 @@ func (b *Bucket) Put(ctx context.Context, key string, document []byte) error {
 const maxCopy = 5 << 30
 
 // Move copies an object and deletes it. If it has been replaced, the new object stays. It is safe to repeat.
+// It fails with ErrRefused if the store will not copy or delete the object.
 func (b *Bucket) Move(ctx context.Context, o Object, to string) error {
-	if err := b.copyIfUnchanged(ctx, o, to); err != nil {
-		return unlessGone(ctx, err)
+	err := b.copyIfUnchanged(ctx, o, to)
+	if err == nil {
+		err = b.deleteIfUnchanged(ctx, o)
 	}
-	return unlessGone(ctx, b.deleteIfUnchanged(ctx, o))
-}
-
-// unlessGone is explain, for work that is no longer needed once its object has gone.
-func unlessGone(ctx context.Context, err error) error {
-	err = explain(ctx, err)
+	err = b.explainListed(ctx, o, err)
 	if errors.Is(err, errGone) {
 		return nil
 	}

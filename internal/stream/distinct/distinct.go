@@ -35,7 +35,9 @@ type Job struct {
 	Name     string
 	Force    bool
 	KeepRuns int
-	Hooks    catalog.Hooks
+	// Retention, if set, is how far behind the latest window the older ones are kept.
+	Retention config.Duration
+	Hooks     catalog.Hooks
 }
 
 // Window is one window's figures.

@@ -142,11 +142,7 @@ func (f *Follower) addStored(ctx context.Context, job Job, b stream.Batch) (*cat
 		return nil
 	}
 
-	report, err := storeBatch(ctx, job, f.clocks)
-	if err != nil {
-		clear(f.clocks) // They have seen messages that will come again.
-	}
-	return report, err
+	return storeBatch(ctx, job, f.clocks)
 }
 
 // advanceStored does for every reader of the topic at once what advanceInMemory does for one.
@@ -163,7 +159,7 @@ func (f *Follower) advanceStored(ctx context.Context, b stream.Batch) error {
 	return send(ctx, f.job, f.settings, due, f.emit)
 }
 
-// closeStored moves the table's watermark on, and returns the windows that are then due to be emitted.
+// closeStored moves the table's watermark on, prunes its old windows, and returns those that are due to be emitted.
 func (f *Follower) closeStored(ctx context.Context, table sink.Table, b stream.Batch) ([]Window, error) {
 	metadata, err := catalog.ReadMetadata(ctx, table)
 	if err != nil {
@@ -178,8 +174,15 @@ func (f *Follower) closeStored(ctx context.Context, table sink.Table, b stream.B
 	}
 
 	closed, quiet := f.watermark(b, offsets)
+	before := metadata.Windows.WindowsProgress
 	if closed > closedIn(metadata) {
 		metadata.Windows.Closed = &closed
+	}
+	store := newWindowStore(table, f.settings)
+	if err := store.prune(ctx, f.job, metadata.Windows); err != nil {
+		return nil, err
+	}
+	if metadata.Windows.WindowsProgress != before {
 		if err := metadata.Save(ctx, table); err != nil {
 			return nil, err
 		}
@@ -187,7 +190,7 @@ func (f *Follower) closeStored(ctx context.Context, table sink.Table, b stream.B
 	if f.emit == nil {
 		return nil, nil
 	}
-	return newWindowStore(table, f.settings).unsent(ctx, closedIn(metadata), quiet || b.Last)
+	return store.unsent(ctx, closedIn(metadata), quiet || b.Last)
 }
 
 // noteLate counts a window's events as late. A run has one note for all such windows, which must be its last.

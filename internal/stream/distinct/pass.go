@@ -33,6 +33,8 @@ type pass struct {
 	// placesIn finds the counted field and, if the job has one, the time.
 	placesIn func(*batcher.Schema) ([]columns.Place, error)
 	shards   *engine.Sorted
+	// pruned is the time before which events are rejected, since their stored windows have been deleted.
+	pruned int64
 
 	sketchEvents, flushPartials engine.Action
 
@@ -71,6 +73,7 @@ func newPass(job Job, clocks clocks) (*pass, error) {
 		settings: settings,
 		graph:    graph,
 		pipe:     pipe,
+		pruned:   never,
 		placesIn: pipeline.PerSchema(pipe.Use("distinct", fields).Places),
 		shards:   graph.Collect("partition sketches by window", shardKey),
 	}
@@ -169,6 +172,9 @@ func (p *pass) addEvents(part *partial, b *batcher.Batch, places []columns.Place
 	var scratch []byte
 	for _, row := range b.Rows {
 		at, err := p.timeOf(row, places)
+		if err == nil && at < p.pruned {
+			err = p.tooOld(at)
+		}
 		if err != nil {
 			p.pipe.Reject(b, row, "field "+p.job.Time, err)
 			continue
@@ -191,6 +197,11 @@ func (p *pass) addEvents(part *partial, b *batcher.Batch, places []columns.Place
 	}
 	p.counted.Add(counted)
 	p.blank.Add(blank)
+}
+
+func (p *pass) tooOld(at int64) error {
+	const format = "%s is too old to be counted: --retention has deleted the table's windows before %s"
+	return fmt.Errorf(format, formatTime(at), formatTime(p.pruned))
 }
 
 var errMissingTime = errors.New("the time is missing")

@@ -104,8 +104,8 @@ func (s *Stored) Latest(ctx context.Context, before int64, count int) (windows [
 	if err != nil {
 		return nil, false, err
 	}
-	_, more, err = s.store.lastStart(ctx, times.start)
-	return windows, more, err
+	older, found, err := s.store.lastStart(ctx, times.start)
+	return windows, found && older >= s.firstWhole(), err
 }
 
 // within emits the windows that start within some times.
@@ -121,10 +121,21 @@ func (s *Stored) within(ctx context.Context, times span, emit Emit) error {
 		return emit(windows)
 	}
 
+	times.start = max(times.start, s.firstWhole())
 	if s.store.every == s.Length {
 		return s.store.scan(ctx, times, figuresOnly, markAndEmit)
 	}
 	return s.rollUp(ctx, times, markAndEmit)
+}
+
+// firstWhole returns the start of the first window that has lost no part to pruning. An earlier one would have too low
+// a count. The one window of all time is made of whatever is left.
+func (s *Stored) firstWhole() int64 {
+	if s.Pruned == nil || s.Length.isAll() {
+		return never
+	}
+	firstKept := s.store.every.around(*s.Pruned).start
+	return s.Length.around(firstKept - 1).end
 }
 
 func (s *Stored) rollUp(ctx context.Context, times span, emit Emit) error {

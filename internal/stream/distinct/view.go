@@ -39,7 +39,7 @@ func (r storeRun) checkView(ctx context.Context, target catalog.Locked) (exists 
 	}
 
 	stored := *target.Metadata.Windows
-	stored.Closed = nil // This is progress, and not a setting.
+	stored.WindowsProgress = catalog.WindowsProgress{} // Only the settings must agree.
 	if stored != r.windowsMetadata() {
 		return false, fault.Usage("the sketches of %s merge only with others of %s "+
 			"(use those or another --table, or drop the view to start afresh)", name, flagsOf(stored))

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/sink"
 )
 
 // Store merges the events of some files into the stored sketches, as one run. There is a report however it ends.
@@ -32,8 +31,24 @@ func storeFiles(ctx context.Context, job Job) (*catalog.Report, error) {
 	return report, r.attempt(ctx, r.addFiles)
 }
 
-// storeBatch is storeFiles for a job whose input is a batch of a topic.
+// storeBatch is Store for a job whose input is a batch of a topic.
 func storeBatch(ctx context.Context, job Job, clocks clocks) (*catalog.Report, error) {
+	pruned := never
+	for {
+		report, err := tryBatch(ctx, job, clocks, pruned)
+		if err != nil {
+			clear(clocks) // They have seen messages that will come again.
+		}
+		tooOld, ok := errors.AsType[*prunedError](err)
+		if !ok {
+			return report, err
+		}
+		pruned = tooOld.pruned
+	}
+}
+
+// tryBatch rejects the events before pruned. It fails with a prunedError if that was not enough.
+func tryBatch(ctx context.Context, job Job, clocks clocks, pruned int64) (*catalog.Report, error) {
 	report := newStoreReport(job)
 	p, err := newPass(job, clocks)
 	if err != nil {
@@ -42,6 +57,7 @@ func storeBatch(ctx context.Context, job Job, clocks clocks) (*catalog.Report, e
 	defer p.close()
 
 	// The batch is read before the table is locked, so that the readers of a topic count side by side.
+	p.pruned = pruned
 	if err := p.read(ctx); err != nil {
 		return report, report.Stop(err)
 	}
@@ -93,6 +109,7 @@ func (r storeRun) addFiles(ctx context.Context, target catalog.Locked) error {
 		}
 	}
 
+	r.pass.pruned = prunedIn(target.Metadata.Windows)
 	if err := r.pass.read(ctx); err != nil {
 		return err
 	}
@@ -110,7 +127,10 @@ func (r storeRun) addFiles(ctx context.Context, target catalog.Locked) error {
 	if err := r.recordFiles(ctx, target.Table); err != nil {
 		return err
 	}
-	return r.save(ctx, target, never) // A file's events are never late.
+	if err := r.save(ctx, target, never); err != nil { // A file's events are never late.
+		return err
+	}
+	return r.prune(ctx, target)
 }
 
 // addBatch is the work of a run on a batch of a topic, which has been read already.
@@ -137,7 +157,7 @@ func (r storeRun) addBatch(ctx context.Context, target catalog.Locked) error {
 
 // save stores the run's windows and rejects. The events of windows that have closed by the given time are late.
 func (r storeRun) save(ctx context.Context, target catalog.Locked, closed int64) error {
-	if err := r.saveWindows(ctx, target.Table, closed); err != nil {
+	if err := r.saveWindows(ctx, target, closed); err != nil {
 		return err
 	}
 	r.report.Stages = catalog.StagesOf(r.pass.graph.Totals())
@@ -146,8 +166,9 @@ func (r storeRun) save(ctx context.Context, target catalog.Locked, closed int64)
 }
 
 // saveWindows merges the windows into the stored ones of the job's length, and of each coarser one.
-func (r storeRun) saveWindows(ctx context.Context, table sink.Table, closed int64) error {
-	store := newWindowStore(table, r.pass.settings)
+func (r storeRun) saveWindows(ctx context.Context, target catalog.Locked, closed int64) error {
+	pruned := prunedIn(target.Metadata.Windows)
+	store := newWindowStore(target.Table, r.pass.settings)
 	rollups := []*rollup{rollupInto(ctx, store, changed)}
 	for _, coarser := range store.coarser() {
 		rollups = append(rollups, rollupInto(ctx, coarser, sent))
@@ -155,6 +176,9 @@ func (r storeRun) saveWindows(ctx context.Context, table sink.Table, closed int6
 
 	err := r.pass.emitWindows(ctx, withSketch, func(windows []Window) error {
 		for _, w := range windows {
+			if w.span.start < pruned {
+				return &prunedError{pruned: pruned}
+			}
 			if w.span.end <= closed {
 				w.Late = w.Events
 				noteLate(r.report.Run, w, "and were added to it")
