@@ -105,6 +105,15 @@ func (b *Batch) Set(i int, v Value) {
 	b.Span(i, v.Kind, start, len(b.buf)-b.dataStart)
 }
 
+// Share is Set for a value that may be a part of the raw that the open row began with. Such a value is not copied.
+func (b *Batch) Share(i int, v Value, raw []byte) {
+	if start, ok := v.offsetIn(raw); ok {
+		b.Span(i, v.Kind, start, start+v.Len())
+	} else {
+		b.Set(i, v)
+	}
+}
+
 // appendPacked appends the value as a row's data holds it.
 func (v Value) appendPacked(dst []byte) []byte {
 	if v.Kind >= Integer {

@@ -44,6 +44,13 @@ func DataValue(kind Kind, data []byte) Value {
 // Data returns the bytes of a value of a kind below Integer.
 func (v Value) Data() []byte { return unsafe.Slice(v.data, v.size) }
 
+// offsetIn returns where v's data starts in text, if it lies there in memory.
+func (v Value) offsetIn(text []byte) (int, bool) {
+	offset := uintptr(unsafe.Pointer(v.data)) - uintptr(unsafe.Pointer(unsafe.SliceData(text)))
+	liesThere := v.size > 0 && offset < uintptr(len(text)) && int(offset)+v.Len() <= len(text)
+	return int(offset), liesThere
+}
+
 // Len returns the length of Data.
 func (v Value) Len() int { return int(v.size) }
 

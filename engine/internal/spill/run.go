@@ -23,12 +23,15 @@ type runFile struct {
 	file         *os.File
 	out          *bufio.Writer
 	size         int64
+	largest      int // the largest block of the run that is being written
 }
 
 // run is a sorted sequence of records. Partition p lies from bounds[p] to bounds[p+1].
 type run struct {
 	file   *runFile
 	bounds []int64
+	// largest is the size of its largest block, which a reader must hold whole.
+	largest int
 }
 
 const blockHeader = 4
@@ -57,12 +60,17 @@ func createRunFile(o *Options) (*runFile, error) {
 func (f *runFile) writeRun(fill func(partition int) error) (run, error) {
 	r := run{file: f, bounds: make([]int64, 1, Partitions+1)}
 	r.bounds[0] = f.size
+	f.largest = 0
 	for partition := range Partitions {
 		if err := fill(partition); err != nil {
 			return r, err
 		}
 		f.endBlock()
 		r.bounds = append(r.bounds, f.size)
+	}
+	r.largest = f.largest
+	if f.largest > f.blockSize { // The file outlives its last run, and need not keep room for such a record.
+		f.block, f.spare = nil, nil
 	}
 	f.budget.Spilled.Add(f.size - r.bounds[0])
 	return r, f.explain(f.out.Flush())
@@ -81,6 +89,7 @@ func (f *runFile) endBlock() {
 	if len(data) == 0 {
 		return
 	}
+	f.largest = max(f.largest, len(data))
 	if f.compressed {
 		f.spare = s2.EncodeSnappy(f.spare[:cap(f.spare)], data)
 		data = f.spare
@@ -147,6 +156,9 @@ func (r *runReader) nextBlock() error {
 
 	r.block = r.unread[blockHeader:size]
 	r.unread = r.unread[size:]
+	if len(r.unread) == 0 {
+		r.unread = nil // An empty slice would keep the buffer of a large block alive.
+	}
 	if !r.file.compressed {
 		return nil
 	}

@@ -37,6 +37,7 @@ type Sorter struct {
 type Parallel func(n int, task func(i int) error) error
 
 const (
+	minFanIn      = 2
 	minShard      = 8 << 20 // more shards than the budget can feed would make runs short
 	prefetchCount = 16      // about as many cache misses as a core has in flight
 )
@@ -103,7 +104,7 @@ func (s *Sorter) Finish(ctx context.Context, parallel Parallel) error {
 		return err
 	}
 
-	for len(s.runs) > s.FanIn {
+	for len(s.runs) > s.fanIn() {
 		if err := s.mergePass(ctx, parallel); err != nil {
 			return err
 		}
@@ -135,9 +136,29 @@ func (s *Sorter) sortInMemory(parallel Parallel) error {
 	})
 }
 
-// mergePass replaces each FanIn runs with one.
+// fanIn returns how many runs may be merged at once. That is fewer than FanIn if their records are very large, since a
+// merge holds one of each.
+func (s *Sorter) fanIn() int {
+	sizes := make([]int, len(s.runs))
+	for i, r := range s.runs {
+		sizes[i] = r.largest
+	}
+	slices.Sort(sizes)
+	slices.Reverse(sizes)
+
+	room := s.Budget.limit / (2 * s.Workers)
+	for count := minFanIn; count < min(len(sizes), s.FanIn); count++ {
+		room -= max(sizes[count]-s.Budget.blockSize(), 0)
+		if room < 0 {
+			return count
+		}
+	}
+	return s.FanIn
+}
+
+// mergePass replaces each group of runs with one.
 func (s *Sorter) mergePass(ctx context.Context, parallel Parallel) error {
-	groups := slices.Collect(slices.Chunk(s.runs, s.FanIn))
+	groups := slices.Collect(slices.Chunk(s.runs, s.fanIn()))
 	merged := make([]run, len(groups))
 	files := make([]*runFile, min(s.Workers, len(groups)))
 	err := parallel(len(files), func(task int) error {

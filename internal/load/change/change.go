@@ -55,7 +55,7 @@ func (d *Draft) Pack(out *batcher.Batch) {
 		out.Set(locatorSlot+i, v)
 	}
 	for i, v := range d.Values {
-		out.Set(valuesSlot+i, v)
+		out.Share(valuesSlot+i, v, d.Raw)
 	}
 	out.End()
 	out.Rows[len(out.Rows)-1].SetOrder(d.Order)
@@ -98,7 +98,11 @@ func (p Packed) Draft(scratch *[]batcher.Value) Draft {
 func (d *Draft) Change(rows *batcher.Batch) Change {
 	c := Change{Tag: d.Tag, Reason: d.Reason}
 	c.Op = d.Op
-	rows.Add(d.Line, d.Raw, d.Values...)
+	rows.Begin(d.Line, d.Raw, len(d.Values))
+	for i, v := range d.Values {
+		rows.Share(i, v, d.Raw)
+	}
+	rows.End()
 	c.Values = rows.Rows[len(rows.Rows)-1]
 	if d.Op != sink.Insert {
 		rows.Add(0, nil, d.Locator...)
