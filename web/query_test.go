@@ -40,7 +40,7 @@ func TestConsoleOnlyReads(t *testing.T) {
 		if made := must(os.ReadDir(folder)); len(made) > 0 {
 			s.Errorf("a statement made %v", made)
 		}
-		answer := decoded[browse.Answer](s, s.ask("SELECT sku, n, NULL FROM t ORDER BY 1; -- all"), http.StatusOK)
+		answer := decoded[browse.Result](s, s.ask("SELECT sku, n, NULL FROM t ORDER BY 1; -- all"), http.StatusOK)
 		s.same(spelt(answer.Rows...), "a|1|NULL b|9007199254740993|NULL")
 	})
 }

@@ -153,16 +153,16 @@ func (s *site) post(path, body string) result {
 }
 
 // await polls a submission until it is in this state.
-func (s *site) await(accepted result, state daemon.State) submission {
+func (s *site) await(accepted result, state daemon.State) submissionBody {
 	s.Helper()
 	s.want(accepted, http.StatusAccepted)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if now := decoded[submission](s, s.get(accepted.header.Get("Location")), http.StatusOK); now.State == state {
+		if now := decoded[submissionBody](s, s.get(accepted.header.Get("Location")), http.StatusOK); now.State == state {
 			return now
 		}
 	}
 	s.Fatalf("never %s: %s", state, accepted.body)
-	return submission{}
+	return submissionBody{}
 }
 
 // load submits a file and waits for it to commit.

@@ -43,7 +43,7 @@ func TestDocs(t *testing.T) {
 func TestTheCommandReferenceIsTheHelp(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Commands\n\nThis page is each command's `--help`. `go test ./cmd/loader -update` rewrites it.\n")
-	for _, command := range new(app).rootCommand().Commands() {
+	for _, command := range newRootCommand(new(app)).Commands() {
 		page.WriteString("\n## " + command.Name() + "\n\n```text\n")
 		if code := run(t.Context(), []string{command.Name(), "--help"}, nil, &page, &page); code != exitDone {
 			t.Fatalf("%s --help: exit code %d", command.Name(), code)
