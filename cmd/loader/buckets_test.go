@@ -19,23 +19,32 @@ import (
 
 func TestAnObjectIsReadLikeAFile(t *testing.T) {
 	t.Parallel()
-	b, db, folder := testbucket.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
+	b := testbucket.New(t)
+	db := testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
 	b.Put("in/Price List 100%.csv", "\ufeffsku;price\r\nB;1,5\r\nA;2\r\n")
-	object, endpoint := "'s3://"+b.Name+"/in/Price List 100%.csv'", " --s3-endpoint "+b.Endpoint
+	object := "'s3://" + b.Name + "/in/Price List 100%.csv'"
+	endpoint := " --s3-endpoint " + b.Endpoint
+
 	wantRun(t, folder, db.URL, "loader "+object+endpoint, exitDone, "new table price_list_100")
 	wantRows(t, db, "SELECT price FROM price_list_100 WHERE sku = 'B'", "1.5")
-	wantRun(t, folder, "", "printf 'sku\\nA\\n' | AWS_ENDPOINT_URL="+b.Endpoint+" loader print - --join "+object+" --on sku", exitDone, "A,2")
+	join := fmt.Sprintf(`printf 'sku\nA\n' | AWS_ENDPOINT_URL=%s loader print - --join %s --on sku`, b.Endpoint, object)
+	wantRun(t, folder, "", join, exitDone, "A,2")
 	wantRun(t, folder, "", "loader inspect "+object+endpoint, exitDone, "2 rows")
-	wantRun(t, folder, "", "loader count s3://"+b.Name+"/none.csv"+endpoint, exitFailed, "none.csv: there is no such object")
+
+	missing := "s3://" + b.Name + "/none.csv"
+	wantRun(t, folder, "", "loader count "+missing+endpoint, exitFailed, "none.csv: there is no such object")
 	wantRun(t, folder, "", "AWS_SECRET_ACCESS_KEY=wrong loader count "+object+endpoint, exitFailed, "signature")
 }
 
-// cutDownloads passes requests on to a bucket's server, and breaks off the downloads of CSV files while cuts is above 0.
+// cutDownloads returns the URL of a proxy for a bucket's server. It breaks off the download of a CSV file while cuts
+// is above 0, and counts cuts down.
 func cutDownloads(t *testing.T, b testbucket.Bucket, cuts *atomic.Int64) string {
 	target, _ := url.Parse(b.Endpoint)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet || !strings.HasSuffix(r.URL.Path, ".csv") || cuts.Add(-1) < 0 {
+		isDownload := r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, ".csv")
+		if !isDownload || cuts.Add(-1) < 0 {
 			proxy.ServeHTTP(w, r)
 			return
 		}
@@ -52,7 +61,8 @@ func cutDownloads(t *testing.T, b testbucket.Bucket, cuts *atomic.Int64) string 
 
 func TestADownloadThatIsCutShortFailsTheRun(t *testing.T) {
 	t.Parallel()
-	b, db := testbucket.New(t), testdb.New(t, testdb.SQLite)
+	b := testbucket.New(t)
+	db := testdb.New(t, testdb.SQLite)
 	b.Put("t.csv", "sku\nA\nB\n")
 	var cuts atomic.Int64
 	load := "loader s3://" + b.Name + "/t.csv --mode sync --s3-endpoint " + cutDownloads(t, b, &cuts)
@@ -62,6 +72,7 @@ func TestADownloadThatIsCutShortFailsTheRun(t *testing.T) {
 	wantRows(t, db, "SELECT count(*) FROM t", "2")
 }
 
+// filed counts the CSV files under a prefix, and not their reports.
 func filed(b testbucket.Bucket, prefix string) int {
 	return len(slices.DeleteFunc(b.Keys(prefix), func(key string) bool { return !strings.HasSuffix(key, ".csv") }))
 }
@@ -71,18 +82,25 @@ func TestAWatchedPrefix(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
 		t.Parallel()
 		b := testbucket.New(t)
-		var cuts atomic.Int64
 		db = db.Apart(t)
 		b.Put("in/a.csv", "sku\nA\nB\n")
 		b.Put("in/bad.csv", "")
 		b.Put("in/other.txt", "sku\nC\n")
 		b.Put("in/deeper/c.csv", "sku\nC\n")
+		var cuts atomic.Int64
 		cuts.Store(1)
-		p := startDaemon(t, t.TempDir(), db.URL, fmt.Sprintf("serve --watch 's3://%s/in/*.csv' --table t --mode append --settle 1s --s3-endpoint %s", b.Name, cutDownloads(t, b, &cuts)))
+
+		const serve = "serve --watch 's3://%s/in/*.csv' --table t --mode append --settle 1s --s3-endpoint %s"
+		p := startDaemon(t, t.TempDir(), db.URL, fmt.Sprintf(serve, b.Name, cutDownloads(t, b, &cuts)))
 		p.awaitLog("cut short")
-		eventually(t, "both files were filed", func() bool { return filed(b, "in/done/") == 1 && filed(b, "in/failed/") == 1 && filed(b, "in/a") == 0 })
+		eventually(t, "both files were filed", func() bool {
+			return filed(b, "in/done/") == 1 && filed(b, "in/failed/") == 1 && filed(b, "in/a") == 0
+		})
+
 		b.Put("in/a.csv", "sku\nA\nB\n")
-		eventually(t, "the file was loaded again", func() bool { return len(b.Keys("in/done/")) == 4 && filed(b, "in/a") == 0 })
+		eventually(t, "the file was loaded again", func() bool {
+			return len(b.Keys("in/done/")) == 4 && filed(b, "in/a") == 0
+		})
 		wantRows(t, db, "SELECT count(*), count(DISTINCT sku) FROM t", "4 2")
 		if _, tables := p.get("/api/v1/tables"); strings.Contains(tables, "river") {
 			t.Errorf("the console lists the queue: %s", tables)
@@ -92,11 +110,21 @@ func TestAWatchedPrefix(t *testing.T) {
 
 func TestAnObjectWaitsForItsJoinAndOutlastsItsJobsName(t *testing.T) {
 	t.Parallel()
-	b, db, folder := testbucket.New(t), testdb.New(t, testdb.SQLite), t.TempDir()
+	const config = `
+s3-endpoint: %s
+jobs:
+  %s:
+    watch: s3://%s/in/*.csv
+    table: t
+    settle: 1s
+    stages: [join: {file: 's3://%[3]s/side.csv', on: sku}]
+`
+	b := testbucket.New(t)
+	db := testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
 	b.Put("in/a.csv", "sku\nA\n")
 	start := func(job string) *process {
-		writeFile(t, filepath.Join(folder, "jobs.yaml"), fmt.Sprintf(
-			"s3-endpoint: %s\njobs: {%s: {watch: 's3://%s/in/*.csv', table: t, settle: 1s, stages: [join: {file: 's3://%[3]s/side.csv', on: sku}]}}", b.Endpoint, job, b.Name))
+		writeFile(t, filepath.Join(folder, "jobs.yaml"), fmt.Sprintf(config, b.Endpoint, job, b.Name))
 		return startDaemon(t, folder, db.URL, "serve -c jobs.yaml")
 	}
 	p := start("one")

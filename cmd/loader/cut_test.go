@@ -34,13 +34,18 @@ func (c *cutter) start(t *testing.T, db testdb.DB) string {
 		serving.Wait()
 	})
 	serving.Go(func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			serving.Go(func() { c.relay(client, server) })
 		}
 	})
 	query := address.Query()
 	query.Set("sslmode", "disable")
-	address.Host, address.RawQuery = listener.Addr().String(), query.Encode()
+	address.Host = listener.Addr().String()
+	address.RawQuery = query.Encode()
 	return address.String()
 }
 
@@ -52,12 +57,17 @@ func (c *cutter) relay(client net.Conn, address string) {
 	}
 	var armed atomic.Bool
 	var passed atomic.Int64
+	isTimeToCut := func(n int) bool {
+		return armed.Load() && passed.Add(int64(n)) > c.bytes && c.done.CompareAndSwap(false, true)
+	}
 	forward := func(to io.WriteCloser, from io.Reader) {
 		defer func() { _ = to.Close() }()
-		for buf := make([]byte, 4096); ; {
+		buf := make([]byte, 4096)
+		for {
 			n, err := from.Read(buf)
-			if err != nil || armed.Load() && passed.Add(int64(n)) > c.bytes && c.done.CompareAndSwap(false, true) {
-				_, _ = client.Close(), server.Close()
+			if err != nil || isTimeToCut(n) {
+				_ = client.Close()
+				_ = server.Close()
 				return
 			}
 			if from == client && bytes.Contains(buf[:n], c.after) {
@@ -78,7 +88,8 @@ func TestACutConnectionLeavesTheTableOldOrSaysThatItIsNew(t *testing.T) {
 	cut := func(after string, bytes int64, wantFailure bool) {
 		t.Helper()
 		c := &cutter{after: []byte(after), bytes: bytes}
-		if failed := s.attempt("", "--db '"+c.start(t, s.db)+"'", "lost the connection"); failed != wantFailure || !c.done.Load() {
+		failed := s.attempt("", "--db '"+c.start(t, s.db)+"'", "lost the connection")
+		if failed != wantFailure || !c.done.Load() {
 			t.Fatalf("%d bytes after %q: cut is %t, and failed is %t", bytes, after, c.done.Load(), failed)
 		}
 	}

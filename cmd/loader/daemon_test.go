@@ -25,7 +25,8 @@ func startDaemon(t *testing.T, folder, db, arguments string) *process {
 	t.Helper()
 	p := &process{T: t, folder: folder, db: db, arguments: arguments, logPath: filepath.Join(t.TempDir(), "log")}
 	t.Cleanup(func() {
-		if p.stop(syscall.SIGKILL); t.Failed() {
+		p.stop(syscall.SIGKILL)
+		if t.Failed() {
 			log := p.log()
 			t.Logf("the end of the daemon's log:\n%s", log[max(len(log)-3000, 0):])
 		}

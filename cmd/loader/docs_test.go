@@ -17,27 +17,36 @@ func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, path := range append(pages, "../../README.md") {
 		page := readFile(t, path)
-		kinds := []string{testdb.SQLite}
-		if filepath.Base(path) == "nightly-feed.md" {
-			kinds = append(kinds, testdb.Postgres)
+		if !consoleBlock.MatchString(page) {
+			continue
 		}
-		for i := 0; i < len(kinds) && consoleBlock.MatchString(page); i++ {
-			t.Run(filepath.Base(path)+"/"+kinds[i], func(t *testing.T) {
-				folder, db := t.TempDir(), testdb.New(t, kinds[i])
-				if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../../examples")); err != nil {
-					t.Fatal(err)
-				}
-				got := consoleBlock.ReplaceAllStringFunc(page, func(block string) string {
-					return "```console\n" + replay(t, folder, db.URL, "", consoleBlock.FindStringSubmatch(block)[1]) + "```\n"
-				})
-				if *update && i == 0 && clock.ReplaceAllString(got, "$1") != clock.ReplaceAllString(page, "$1") {
-					page = got
-					writeFile(t, path, page)
-				}
-				sameTranscript(t, got, page)
+		name := filepath.Base(path)
+		t.Run(name+"/"+testdb.SQLite, func(t *testing.T) {
+			got := replayPage(t, testdb.New(t, testdb.SQLite), page)
+			if *update && withoutTimes(got) != withoutTimes(page) {
+				page = got
+				writeFile(t, path, page)
+			}
+			sameTranscript(t, got, page)
+		})
+		if name == "nightly-feed.md" {
+			t.Run(name+"/"+testdb.Postgres, func(t *testing.T) {
+				sameTranscript(t, replayPage(t, testdb.New(t, testdb.Postgres), page), page)
 			})
 		}
 	}
+}
+
+// replayPage returns a page with the real output in its console blocks.
+func replayPage(t *testing.T, db testdb.DB, page string) string {
+	folder := t.TempDir()
+	if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../../examples")); err != nil {
+		t.Fatal(err)
+	}
+	return consoleBlock.ReplaceAllStringFunc(page, func(block string) string {
+		transcript := consoleBlock.FindStringSubmatch(block)[1]
+		return "```console\n" + replay(t, folder, db.URL, "", transcript) + "```\n"
+	})
 }
 
 func TestTheCommandReferenceIsTheHelp(t *testing.T) {

@@ -44,29 +44,48 @@ func (s *subject) nextFeed() string {
 // load returns the command that syncs the table with its next version, spilling as it goes.
 func (s *subject) load(before, flags string) (*exec.Cmd, *bytes.Buffer) {
 	writeFile(s.T, filepath.Join(s.folder, "t.csv"), s.nextFeed())
-	cmd, stderr := shell(s.folder, s.db.URL, before+" exec loader t.csv --mode sync --memory 2MB "+flags), new(bytes.Buffer)
+	cmd := shell(s.folder, s.db.URL, before+" exec loader t.csv --mode sync --memory 2MB "+flags)
+	stderr := new(bytes.Buffer)
 	cmd.Stderr = stderr
 	return cmd, stderr
+}
+
+const noTable = "no table"
+
+// state returns the table's number of rows, its least and greatest versions, and the number of committed runs.
+func (s *subject) state() string {
+	if s.db.Kind == testdb.SQLite {
+		if _, err := os.Stat(s.db.URL); err != nil {
+			return noTable // A query would create the file.
+		}
+	}
+	rows, err := testdb.Run(s.db.URL, `SELECT count(*), min(version), max(version),
+		(SELECT count(*) FROM _loader_runs WHERE status = 'committed') FROM t`)
+	if err != nil {
+		return noTable
+	}
+	return rows[0]
+}
+
+// stateAt returns the state of a table that is wholly of one version.
+func stateAt(version int) string {
+	if version == 0 {
+		return noTable
+	}
+	return fmt.Sprint(faultRows, version, version, version)
 }
 
 // check fails unless the table is wholly old or wholly new, with a record to match, and reports which.
 func (s *subject) check() (isNew bool) {
 	s.Helper()
-	got := []string{"no table"}
-	if _, err := os.Stat(s.db.URL); err == nil || s.db.Kind == testdb.Postgres {
-		rows, err := testdb.Run(s.db.URL, "SELECT count(*), min(version), max(version), (SELECT count(*) FROM _loader_runs WHERE status = 'committed') FROM t")
-		if err == nil {
-			got = rows
-		}
-	}
-	switch next := s.version + 1; {
-	case got[0] == fmt.Sprint(faultRows, next, next, next):
+	got := s.state()
+	if got == stateAt(s.version+1) {
 		s.version++
 		return true
-	case s.version == 0 && got[0] == "no table", got[0] == fmt.Sprint(faultRows, s.version, s.version, s.version):
-		return false
 	}
-	s.Fatalf("at version %d, the table's rows, versions and runs are %s", s.version, got[0])
+	if got != stateAt(s.version) {
+		s.Fatalf("at version %d, the table's rows, versions and runs are %s", s.version, got)
+	}
 	return false
 }
 
@@ -84,7 +103,8 @@ func (s *subject) wantTidy() {
 	left, _ := filepath.Glob(filepath.Join(s.folder, "loader-*"))
 	beside, _ := filepath.Glob(s.db.URL + "-*")
 	if s.db.Kind == testdb.Postgres {
-		beside = s.db.Rows(s.T, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename LIKE '%staging%'")
+		beside = s.db.Rows(s.T, `SELECT tablename FROM pg_tables
+			WHERE schemaname = current_schema() AND tablename LIKE '%staging%'`)
 	}
 	if len(left)+len(beside) > 0 {
 		s.Fatalf("left behind: %v %v", left, beside)
@@ -96,7 +116,9 @@ func (s *subject) attempt(before, flags, wantMessage string) (failed bool) {
 	s.Helper()
 	cmd, stderr := s.load(before, flags)
 	failed = cmd.Run() != nil
-	if s.check() == failed || failed && (cmd.ProcessState.ExitCode() != exitFailed || !containsAny(stderr.String(), wantMessage)) {
+	isNew := s.check()
+	explained := cmd.ProcessState.ExitCode() == exitFailed && containsAny(stderr.String(), wantMessage)
+	if isNew == failed || failed && !explained {
 		s.Fatalf("%s %s: %v, at version %d: %s", before, flags, cmd.ProcessState, s.version, stderr)
 	}
 	return failed
@@ -113,7 +135,8 @@ func containsAny(text, alternatives string) bool {
 
 func TestAKilledRunLeavesTheTableOldOrNew(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
-		r, pace := rand.New(rand.NewPCG(1, 8)), newSubject(t, db)
+		r := rand.New(rand.NewPCG(1, 8))
+		pace := newSubject(t, db)
 		var lengths [2]time.Duration // of a first load and a reload, to spread the kills over
 		for i := range lengths {
 			start := time.Now()
@@ -132,7 +155,8 @@ func TestAKilledRunLeavesTheTableOldOrNew(t *testing.T) {
 				_ = cmd.Wait()
 				// A commit that was sent may still be landing. A dry run waits for it.
 				_ = shell(s.folder, s.db.URL, "echo sku | loader - --table t --dry-run").Run()
-				if s.check(); round%4 == 3 {
+				s.check()
+				if round%4 == 3 {
 					s.succeed()
 				}
 			}
@@ -144,7 +168,8 @@ func TestAnInterruptRollsBackAndCleansUp(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
 		s := newSubject(t, db)
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-			cmd, stderr := shell(s.folder, db.URL, "exec loader - --table t --memory 1MB --temp-dir ."), new(bytes.Buffer)
+			cmd := shell(s.folder, db.URL, "exec loader - --table t --memory 1MB --temp-dir .")
+			stderr := new(bytes.Buffer)
 			cmd.Stderr = stderr
 			input, _ := cmd.StdinPipe()
 			if err := cmd.Start(); err != nil {
@@ -156,7 +181,9 @@ func TestAnInterruptRollsBackAndCleansUp(t *testing.T) {
 			}
 			_ = cmd.Process.Signal(signal)
 			_ = cmd.Wait()
-			if s.wantTidy(); cmd.ProcessState.ExitCode() != exitFailed || s.check() || !strings.Contains(stderr.String(), signal.String()) {
+			s.wantTidy()
+			explained := cmd.ProcessState.ExitCode() == exitFailed && strings.Contains(stderr.String(), signal.String())
+			if s.check() || !explained {
 				t.Fatalf("%v: %s", cmd.ProcessState, stderr)
 			}
 			s.succeed()
@@ -195,7 +222,11 @@ func TestAFullDiskLeavesTheTableOld(t *testing.T) {
 		s := newSubject(t, db)
 		for range 2 {
 			failures := 0
-			for room := 200; resize(room) && s.attempt("", "", "no space left|disk is full"); room *= 3 {
+			for room := 200; ; room *= 3 {
+				resize(room)
+				if failed := s.attempt("", "", "no space left|disk is full"); !failed {
+					break
+				}
 				failures++
 			}
 			if failures == 0 {
@@ -208,7 +239,7 @@ func TestAFullDiskLeavesTheTableOld(t *testing.T) {
 }
 
 // smallDisk mounts a file system. Resize leaves it this many kilobytes free.
-func smallDisk(t *testing.T) (folder string, resize func(kilobytes int) bool) {
+func smallDisk(t *testing.T) (folder string, resize func(kilobytes int)) {
 	folder, err := os.MkdirTemp("/tmp", "loader-disk-")
 	if err != nil {
 		t.Fatal(err)
@@ -220,19 +251,19 @@ func smallDisk(t *testing.T) (folder string, resize func(kilobytes int) bool) {
 	if exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder).Run() != nil {
 		t.Skip("mounting a small disk needs root on Linux")
 	}
-	return folder, func(kilobytes int) bool {
+	return folder, func(kilobytes int) {
 		script := fmt.Sprintf("mount -o remount,size=$(($(df -k --output=used . | tail -1) + %d))k %s", kilobytes, folder)
 		if out, err := shell(folder, "", script).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		return true
 	}
 }
 
 func tablespace(t *testing.T, db testdb.DB, disk string) string {
 	name := strings.ReplaceAll(filepath.Base(disk), "-", "_")
 	// The server must own the folder, so it makes it.
-	if _, err := testdb.Run(db.URL, fmt.Sprintf("COPY (SELECT WHERE false) TO PROGRAM 'mkdir %s/space'", disk)); err != nil {
+	makeSpace := fmt.Sprintf("COPY (SELECT WHERE false) TO PROGRAM 'mkdir %s/space'", disk)
+	if _, err := testdb.Run(db.URL, makeSpace); err != nil {
 		t.Skip("the server cannot use this machine's disks: ", err)
 	}
 	db.Exec(t, fmt.Sprintf("CREATE TABLESPACE %s LOCATION '%s/space'", name, disk))

@@ -30,7 +30,11 @@ func startFleet(t *testing.T, config string) *fleet {
 	if testing.Short() {
 		t.Skip("this runs many processes")
 	}
-	f, folder := &fleet{db: testdb.New(t, testdb.Postgres).Apart(t), random: rand.New(rand.NewPCG(11, 12))}, t.TempDir()
+	f := &fleet{
+		db:     testdb.New(t, testdb.Postgres).Apart(t),
+		random: rand.New(rand.NewPCG(11, 12)),
+	}
+	folder := t.TempDir()
 	writeFile(t, filepath.Join(folder, "jobs.yaml"), config)
 	for range 3 {
 		f.members = append(f.members, startDaemon(t, folder, f.db.URL, "serve -c jobs.yaml"))
@@ -38,11 +42,13 @@ func startFleet(t *testing.T, config string) *fleet {
 	return f
 }
 
-// strike kills one at some moment soon, and starts it again. Now and then it is first frozen for a while, so that it wakes to find its work taken.
+// strike kills a daemon at some moment soon, and starts it again. Every fourth time it only freezes the daemon for a
+// while, so that it wakes to find its work taken.
 func (f *fleet) strike(freeze time.Duration) {
 	p := f.members[f.random.IntN(len(f.members))]
 	time.Sleep(time.Duration(f.random.IntN(40_000)) * time.Microsecond)
-	if f.kills++; f.kills%4 == 0 {
+	f.kills++
+	if f.kills%4 == 0 {
 		_ = p.cmd.Process.Signal(syscall.SIGSTOP)
 		time.Sleep(freeze)
 		_ = p.cmd.Process.Signal(syscall.SIGCONT)
@@ -62,17 +68,37 @@ func number(db testdb.DB, query string) int {
 func sameRows(t *testing.T, got, want testdb.DB, queries ...string) {
 	t.Helper()
 	for _, query := range queries {
-		if ours, theirs := got.Rows(t, query), want.Rows(t, query); !slices.Equal(ours, theirs) || len(ours) == 0 {
-			t.Errorf("%s: %d rows, want %d:\n got %.600s\nwant %.600s", query, len(ours), len(theirs), fmt.Sprint(ours), fmt.Sprint(theirs))
+		ours := got.Rows(t, query)
+		theirs := want.Rows(t, query)
+		if !slices.Equal(ours, theirs) || len(ours) == 0 {
+			t.Errorf("%s: %d rows, want %d:\n got %.600s\nwant %.600s",
+				query, len(ours), len(theirs), fmt.Sprint(ours), fmt.Sprint(theirs))
 		}
 	}
 }
 
 const windowCounts = "SELECT every, starts, events, estimate, md5(sketch) FROM _loader_windows ORDER BY 1, 2"
 
+// event returns the nth message of a topic with six partitions. Every other one has an extra key, and a few are not
+// whole JSON.
+func (f *fleet) event(n int) *kgo.Record {
+	const users = 3000
+	user := f.random.IntN(users)
+	at := n/40 + f.random.IntN(30)
+	extra := ""
+	if n%2 == 1 {
+		extra = fmt.Sprint(`,"odd":`, n)
+	}
+	value := fmt.Sprintf(`{"u":%d,"n":%d,"t":%d%s}`, user, n, at, extra)
+	if n%997 == 0 {
+		value = value[:9]
+	}
+	return &kgo.Record{Partition: int32(user % 6), Key: fmt.Append(nil, user), Value: []byte(value)}
+}
+
 func TestDaemonsThatShareATopicEqualOneUndisturbed(t *testing.T) {
 	t.Parallel()
-	const rounds, each, users = 12, 2000, 3000
+	const rounds, each = 12, 2000
 	topic := testkafka.New(t, 6)
 	f := startFleet(t, fmt.Sprintf(`
 files: %s
@@ -88,12 +114,7 @@ jobs:
 	for round := range rounds {
 		var records []*kgo.Record
 		for n := round * each; n < (round+1)*each; n++ {
-			user := f.random.IntN(users)
-			value := fmt.Sprintf(`{"u":%d,"n":%d,"t":%d%s}`, user, n, n/40+f.random.IntN(30), []string{"", fmt.Sprint(`,"odd":`, n)}[n%2])
-			if n%997 == 0 {
-				value = value[:9]
-			}
-			records = append(records, &kgo.Record{Partition: int32(user % 6), Key: fmt.Append(nil, user), Value: []byte(value)})
+			records = append(records, f.event(n))
 		}
 		goal := taken() + each
 		topic.Produce(records...)
@@ -102,12 +123,17 @@ jobs:
 	}
 	eventually(t, "every message was stored", func() bool { return taken() >= 3*rounds*each })
 
-	alone, folder := testdb.New(t, testdb.Postgres), f.members[0].folder
+	alone := testdb.New(t, testdb.Postgres)
 	for _, command := range []string{"load --job latest", "load --job log", "distinct --job users"} {
-		wantRun(t, folder, alone.URL, "loader "+command+" -c jobs.yaml --batch-messages 50000 --batch-time 1m", exitRejected)
+		script := "loader " + command + " -c jobs.yaml --batch-messages 50000 --batch-time 1m"
+		wantRun(t, f.members[0].folder, alone.URL, script, exitRejected)
 	}
-	sameRows(t, f.db, alone, windowCounts, "SELECT _id, u, n, t, odd, _partition, _offset FROM latest ORDER BY u",
-		"SELECT u, n, t, odd, _partition, _offset FROM log ORDER BY n", "SELECT r.table_name, j.file, j.line FROM _loader_rejects j JOIN _loader_runs r USING (run) ORDER BY 1, 2, 3")
+	sameRows(t, f.db, alone,
+		windowCounts,
+		"SELECT _id, u, n, t, odd, _partition, _offset FROM latest ORDER BY u",
+		"SELECT u, n, t, odd, _partition, _offset FROM log ORDER BY n",
+		"SELECT r.table_name, j.file, j.line FROM _loader_rejects j JOIN _loader_runs r USING (run) ORDER BY 1, 2, 3",
+	)
 }
 
 func TestDaemonsThatShareABucketEqualOneUndisturbed(t *testing.T) {
@@ -122,9 +148,11 @@ jobs:
   log: {watch: "s3://%[2]s/log/*.csv", table: log}
   users: {watch: "s3://%[2]s/users/*.csv", table: users, field: u, time: t, precision: 10}
 `, b.Endpoint, b.Name))
-	jobs, paths := []string{"latest", "latest", "log", "users"}, map[string]string{}
+	jobs := []string{"latest", "latest", "log", "users"}
+	paths := map[string]string{}
 	for i := range files {
-		text, job := "u,file,t\n", jobs[i%len(jobs)]
+		job := jobs[i%len(jobs)]
+		text := "u,file,t\n"
 		for n := range 200 {
 			text += fmt.Sprintf("%d,%d,%d\n", f.random.IntN(1500), i, 5*i+n)
 		}
@@ -138,15 +166,24 @@ jobs:
 		eventually(t, "more files were loaded", func() bool { return loaded() >= goal })
 		f.strike(300 * time.Millisecond)
 	}
-	eventually(t, "every file was filed", func() bool { return number(f.db, "SELECT count(*) FROM _loader_objects WHERE waiting = 0") == files })
-	if done := filed(b, "latest/done/") + filed(b, "log/done/") + filed(b, "users/done/"); done != files || len(b.Keys("")) != 2*files {
+	eventually(t, "every file was filed", func() bool {
+		return number(f.db, "SELECT count(*) FROM _loader_objects WHERE waiting = 0") == files
+	})
+	done := filed(b, "latest/done/") + filed(b, "log/done/") + filed(b, "users/done/")
+	if done != files || len(b.Keys("")) != 2*files {
 		t.Errorf("%d files are done, of %v", done, b.Keys(""))
 	}
 
 	alone := testdb.New(t, testdb.Postgres)
-	wantRun(t, f.members[0].folder, alone.URL, "loader --table latest --key u"+paths["latest"]+" && loader --table log"+paths["log"]+
-		" && loader distinct -c jobs.yaml --job users"+paths["users"], exitDone)
-	sameRows(t, f.db, alone, windowCounts, "SELECT _id, u, file, t FROM latest ORDER BY u", "SELECT _id, u, file, t FROM log ORDER BY _id")
+	folder := f.members[0].folder
+	wantRun(t, folder, alone.URL, "loader --table latest --key u"+paths["latest"], exitDone)
+	wantRun(t, folder, alone.URL, "loader --table log"+paths["log"], exitDone)
+	wantRun(t, folder, alone.URL, "loader distinct -c jobs.yaml --job users"+paths["users"], exitDone)
+	sameRows(t, f.db, alone,
+		windowCounts,
+		"SELECT _id, u, file, t FROM latest ORDER BY u",
+		"SELECT _id, u, file, t FROM log ORDER BY _id",
+	)
 }
 
 func TestTablesLoadAtOnceAndADeadDaemonsFileIsTakenOver(t *testing.T) {

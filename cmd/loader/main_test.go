@@ -66,7 +66,15 @@ func shell(folder, url, script string) *exec.Cmd {
 		}
 	}
 	testdata, _ := filepath.Abs("testdata")
-	cmd.Env = append(cmd.Env, "TESTDATA="+testdata, "PATH="+programs+":"+os.Getenv("PATH"), "LOADER_DB="+url, "TZ=UTC",
-		"AWS_ACCESS_KEY_ID="+testbucket.Key, "AWS_SECRET_ACCESS_KEY="+testbucket.Secret, "AWS_ENDPOINT_URL=http://127.0.0.1:1", "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(cmd.Env,
+		"TESTDATA="+testdata,
+		"PATH="+programs+":"+os.Getenv("PATH"),
+		"LOADER_DB="+url,
+		"TZ=UTC",
+		"AWS_ACCESS_KEY_ID="+testbucket.Key,
+		"AWS_SECRET_ACCESS_KEY="+testbucket.Secret,
+		"AWS_ENDPOINT_URL=http://127.0.0.1:1",
+		"GORACE=atexit_sleep_ms=0",
+	)
 	return cmd
 }

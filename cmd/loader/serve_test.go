@@ -25,7 +25,8 @@ func wantRows(t *testing.T, db testdb.DB, query, want string) {
 }
 
 func TestServesDuringTheFirstLoad(t *testing.T) {
-	folder, db := t.TempDir(), testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
+	db := testdb.New(t, testdb.SQLite)
 	pipe := filepath.Join(folder, "t.csv")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
@@ -50,14 +51,22 @@ func TestWatchedFolder(t *testing.T) {
 		in := makeFolder(t, folder, "in")
 		writeFile(t, filepath.Join(in, "z came while it was down.csv"), "v\n1\n")
 		p := startDaemon(t, folder, db.URL, "serve --watch 'in/*.csv' --table t --settle 50ms")
-		for i, text := range []string{"v\n2\n", "v\n1\n", "v\n\"open\n", "v\n2\n"} { // one name, and content that comes again
+		// The files have one name, and some content comes again.
+		for i, text := range []string{"v\n2\n", "v\n1\n", "v\n\"open\n", "v\n2\n"} {
 			writeFile(t, filepath.Join(in, "feed.csv"), text)
 			eventually(t, "the file was moved", func() bool { return len(matches(in, "[df]*", "*.csv")) == i+2 })
 		}
 		wantRows(t, db, "SELECT v FROM t ORDER BY _id", "1, 2, 1, 2")
-		failed, done := matches(in, "failed", "*_feed.csv.report.json"), matches(in, "done", "*_feed.csv.report.json")
-		if len(failed) != 1 || len(done) != 3 || !strings.Contains(readFile(t, failed[0]), "quote") || !strings.Contains(readFile(t, done[0]), `"run": 2`) {
-			t.Errorf("the reports are %v and %v", failed, done)
+		failed := matches(in, "failed", "*_feed.csv.report.json")
+		done := matches(in, "done", "*_feed.csv.report.json")
+		if len(failed) != 1 || len(done) != 3 {
+			t.Fatalf("the reports are %v and %v", failed, done)
+		}
+		if report := readFile(t, failed[0]); !strings.Contains(report, "quote") {
+			t.Errorf("the failed file's report is %s", report)
+		}
+		if report := readFile(t, done[0]); !strings.Contains(report, `"run": 2`) {
+			t.Errorf("the first loaded feed's report is %s", report)
 		}
 
 		// This is how a crash just after the commit leaves a file.
@@ -107,7 +116,9 @@ func TestSIGTERMFinishesOrRollsBack(t *testing.T) {
 				t.Error(err)
 			}
 			held.Close()
-			if got := fmt.Sprint(len(matches(folder, "done", "*.csv")), len(matches(folder, ".loading", "*", "*", "a.csv"))); got != want {
+			done := matches(folder, "done", "*.csv")
+			waiting := matches(folder, ".loading", "*", "*", "a.csv")
+			if got := fmt.Sprint(len(done), len(waiting)); got != want {
 				t.Errorf("with a grace of %s, the files done and waiting are %s", grace, got)
 			}
 			wantRows(t, db, "SELECT count(*) FROM t", want[:1])
@@ -122,20 +133,32 @@ func TestAnOutageFailsNoFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	writeFile(t, filepath.Join(folder, "a.csv"), "v\n1\n")
-	p := startDaemon(t, folder, "postgres://user:secret@127.0.0.1:"+port+"/none", "serve --watch '*.csv' --table t --settle 10ms")
+	unreachable := "postgres://user:secret@127.0.0.1:" + port + "/none"
+	p := startDaemon(t, folder, unreachable, "serve --watch '*.csv' --table t --settle 10ms")
 	p.awaitLog("retry_in=500ms")
 	p.awaitPage("/api/v1/status", `"waiting":1,"error":`)
 	ready, _ := p.get("/readyz")
 	healthy, _ := p.get("/healthz")
-	if ready != http.StatusServiceUnavailable || healthy != http.StatusOK || matches(folder, "failed", "*") != nil || strings.Contains(p.log(), "secret") {
-		t.Errorf("ready %d, healthy %d, failed %v", ready, healthy, matches(folder, "failed", "*"))
+	if ready != http.StatusServiceUnavailable || healthy != http.StatusOK {
+		t.Errorf("ready %d, healthy %d", ready, healthy)
+	}
+	if failed := matches(folder, "failed", "*"); failed != nil {
+		t.Errorf("these failed: %v", failed)
+	}
+	if strings.Contains(p.log(), "secret") {
+		t.Error("the log has the password")
 	}
 }
 
 func TestAnyOtherInterfaceGetsAToken(t *testing.T) {
-	for address, want := range map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.1": true} {
-		if ip := net.ParseIP(address); (len(tokenFor(ip, "")) >= 26) != want || tokenFor(ip, "given") != "given" {
-			t.Errorf("%s gets the token %q", address, tokenFor(ip, ""))
+	needsToken := map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.1": true}
+	for address, want := range needsToken {
+		ip := net.ParseIP(address)
+		if made := tokenFor(ip, ""); (len(made) >= 26) != want {
+			t.Errorf("%s gets the token %q", address, made)
+		}
+		if kept := tokenFor(ip, "given"); kept != "given" {
+			t.Errorf("%s replaces the given token with %q", address, kept)
 		}
 	}
 }

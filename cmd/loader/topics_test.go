@@ -41,24 +41,50 @@ func numberedMessages(from, to int) (values []string) {
 func TestNoMessageCanStallATopic(t *testing.T) {
 	t.Parallel()
 	topic := testkafka.New(t, 1)
-	wide := strings.NewReplacer(`{"n":`, `"k`, "}", `":1`).Replace(strings.Join(numberedMessages(0, 1600), ","))
-	topic.Send(0, "{\"n\":1,\"s\":\"\xff\"}", `{"n":2,"s":`+strings.Repeat("[", 200), "{"+wide+"}", `{"n":3,"s":"`+strings.Repeat("x", 40_000)+`"}`, "[1]", `{"n":1,"n":2}`)
+	var manyKeys []string
+	for n := range 1600 {
+		manyKeys = append(manyKeys, fmt.Sprintf(`"k%d":1`, n))
+	}
+	topic.Send(0,
+		"{\"n\":1,\"s\":\"\xff\"}",
+		`{"n":2,"s":`+strings.Repeat("[", 200),
+		"{"+strings.Join(manyKeys, ",")+"}",
+		`{"n":3,"s":"`+strings.Repeat("x", 40_000)+`"}`,
+		"[1]",
+		`{"n":1,"n":2}`,
+	)
 	topic.Produce(&kgo.Record{Key: []byte("tombstone")})
 	topic.Send(0, "{\n  \"n\": 4\n}")
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
-		wantRun(t, t.TempDir(), db.URL, "loader "+topic.URL+" --table t --key n --column n:integer --max-record 32KB --samples 9", exitRejected,
-			"/0:0: is not valid UTF-8", "/0:1: the JSON nests", "/0:2: has too many", "/0:3: is longer", "/0:4: is not a JSON object", "/0:5: has the key", "/0:6: has no value")
+		load := "loader " + topic.URL + " --table t --key n --column n:integer --max-record 32KB --samples 9"
+		wantRun(t, t.TempDir(), db.URL, load, exitRejected,
+			"/0:0: is not valid UTF-8",
+			"/0:1: the JSON nests",
+			"/0:2: has too many",
+			"/0:3: is longer",
+			"/0:4: is not a JSON object",
+			"/0:5: has the key",
+			"/0:6: has no value",
+		)
 		wantRows(t, db, "SELECT n, _partition, _offset FROM t", "4 0 7")
 	})
 }
 
 func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 	t.Parallel()
-	topic, db := testkafka.New(t, 1), testdb.New(t, testdb.SQLite)
+	topic := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
 	client := topic.Client(kgo.TransactionalID(topic.Name))
 	for n, commit := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit, kgo.TryAbort} {
-		if client.BeginTransaction() != nil || client.ProduceSync(t.Context(), kgo.StringRecord(numberedMessages(n, n+1)[0])).FirstErr() != nil || client.EndTransaction(t.Context(), commit) != nil {
-			t.Fatal("the transaction failed")
+		if err := client.BeginTransaction(); err != nil {
+			t.Fatal(err)
+		}
+		record := kgo.StringRecord(fmt.Sprintf(`{"n":%d}`, n))
+		if err := client.ProduceSync(t.Context(), record).FirstErr(); err != nil {
+			t.Fatal(err)
+		}
+		if err := client.EndTransaction(t.Context(), commit); err != nil {
+			t.Fatal(err)
 		}
 		eventually(t, "the transaction had ended", func() bool {
 			ends, _ := topic.Admin.ListCommittedOffsets(t.Context(), topic.Name)
@@ -71,7 +97,9 @@ func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 
 func TestAGapIsNeverPassedOverInSilence(t *testing.T) {
 	t.Parallel()
-	topic, db, folder := testkafka.New(t, 1), testdb.New(t, testdb.SQLite), t.TempDir()
+	topic := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
 	load := "loader " + topic.URL + " --table t --column n:integer"
 	topic.Send(0, numberedMessages(0, 2)...)
 	wantRun(t, folder, db.URL, load, exitDone)
@@ -113,8 +141,10 @@ func TestAStreamLeavesBoundedRecordsAndNeverScans(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
 		folder := t.TempDir()
 		wantRun(t, folder, db.URL, "{ echo n; seq 1000 1050; } | loader - --table t --key n --keep-runs 3", exitDone)
-		wantRun(t, folder, db.URL, "loader "+topic.URL+" --table t --batch-messages 20 --metrics-log tasks", exitRejected, "20 batches")
-		if tasks := readFile(t, filepath.Join(folder, "tasks")); strings.Contains(tasks, `"scan"`) || !strings.Contains(tasks, `"probe"`) {
+		load := "loader " + topic.URL + " --table t --batch-messages 20 --metrics-log tasks"
+		wantRun(t, folder, db.URL, load, exitRejected, "20 batches")
+		tasks := readFile(t, filepath.Join(folder, "tasks"))
+		if strings.Contains(tasks, `"scan"`) || !strings.Contains(tasks, `"probe"`) {
 			t.Error("a batch scanned the table")
 		}
 		wantRows(t, db, "SELECT run FROM _loader_runs ORDER BY 1", "1, 2, 19, 20, 21")
@@ -125,15 +155,25 @@ func TestAStreamLeavesBoundedRecordsAndNeverScans(t *testing.T) {
 
 func TestTLSAndSASL(t *testing.T) {
 	t.Parallel()
-	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
+	// This server is started only for its certificate, which is for 127.0.0.1.
+	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	folder := t.TempDir()
-	writeFile(t, filepath.Join(folder, "ca.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})
+	writeFile(t, filepath.Join(folder, "ca.pem"), string(authority))
+
 	for _, mechanism := range []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"} {
-		url := "kafka://" + testkafka.Fake(t, kfake.TLS(&tls.Config{Certificates: lender.TLS.Certificates}), kfake.EnableSASL(),
-			kfake.Superuser(mechanism, "me", "s3cret"), kfake.SeedTopics(1, "t"))[0] + "/t"
+		brokers := testkafka.Fake(t,
+			kfake.TLS(&tls.Config{Certificates: lender.TLS.Certificates}),
+			kfake.EnableSASL(),
+			kfake.Superuser(mechanism, "me", "s3cret"),
+			kfake.SeedTopics(1, "t"),
+		)
+		url := "kafka://" + brokers[0] + "/t"
 		login := " --kafka-ca ca.pem --kafka-user me --kafka-sasl " + mechanism
-		wantRun(t, folder, "", "export LOADER_KAFKA_PASSWORD=s3cret; printf 'a\\n1\\n' | loader print - --to "+url+login+" && loader print "+url+login, exitDone, `{"a":"1"}`)
+		const password = "export LOADER_KAFKA_PASSWORD=s3cret; "
+		wantRun(t, folder, "", password+`printf 'a\n1\n' | loader print - --to `+url+login, exitDone)
+		wantRun(t, folder, "", password+"loader print "+url+login, exitDone, `{"a":"1"}`)
 		if mechanism == "PLAIN" {
 			wantRun(t, folder, "", "LOADER_KAFKA_PASSWORD=wrong loader print "+url+login, exitFailed, url)
 			wantRun(t, folder, "", "loader print --kafka-tls "+url, exitFailed, "certificate")
@@ -143,7 +183,8 @@ func TestTLSAndSASL(t *testing.T) {
 
 func TestAFollowerPutsOutItsLastWindowWhenStopped(t *testing.T) {
 	t.Parallel()
-	topic, folder := testkafka.New(t, 2), t.TempDir()
+	topic := testkafka.New(t, 2)
+	folder := t.TempDir()
 	for partition := range int32(2) {
 		for _, at := range []int{1, 2, 3, 100, 101, 102} {
 			topic.Send(partition, fmt.Sprintf(`{"u":%d,"t":%d}`, partition, at))
@@ -155,16 +196,23 @@ func TestAFollowerPutsOutItsLastWindowWhenStopped(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
-	eventually(t, "a window closed", func() bool { return strings.Contains(readFile(t, filepath.Join(folder, "out")), ",6,2,false,0,false") })
+	output := func() string { return readFile(t, filepath.Join(folder, "out")) }
+	eventually(t, "a window closed", func() bool { return strings.Contains(output(), ",6,2,false,0,false") })
+
 	_ = cmd.Process.Signal(syscall.SIGINT)
-	if err, out := cmd.Wait(), readFile(t, filepath.Join(folder, "out")); err != nil || !strings.HasSuffix(out, "00:02:00Z,6,2,false,0,true\n") || strings.Count(out, "\n") != 3 {
+	err := cmd.Wait()
+	out := output()
+	if err != nil || !strings.HasSuffix(out, "00:02:00Z,6,2,false,0,true\n") || strings.Count(out, "\n") != 3 {
 		t.Errorf("%v:\n%s", err, out)
 	}
 }
 
 func TestTheDaemonFollowsATopicAndPublishesWindows(t *testing.T) {
 	t.Parallel()
-	events, out, db, folder := testkafka.New(t, 1), testkafka.New(t, 1), testdb.New(t, testdb.SQLite), t.TempDir()
+	events := testkafka.New(t, 1)
+	out := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
 	writeFile(t, filepath.Join(folder, "jobs.yaml"), fmt.Sprintf(`
 files: %s
 batch-time: 50ms
@@ -176,9 +224,10 @@ jobs:
 	events.Send(0, `{"u":1,"t":1}`, `{"u":2,"t":2}`, `{"u":2,"t":3}`, `{"u":1,"t":60}`, `{"u":1,"t":117}`, "bad")
 	p.awaitPage("/metrics", `loader_topic_messages_total{loader_job="users"} 6`)
 	events.Send(0, `{"u":3,"t":4}`)
-	for _, text := range []string{`loader_late_events_total{loader_job="users"} 1`, `loader_rows_total{loader_job="rows",outcome="inserted"} 6`, `loader_topic_lag{loader_job="rows"} 0`, "loader_topic_messages_per_second{"} {
-		p.awaitPage("/metrics", text)
-	}
+	p.awaitPage("/metrics", `loader_late_events_total{loader_job="users"} 1`)
+	p.awaitPage("/metrics", `loader_rows_total{loader_job="rows",outcome="inserted"} 6`)
+	p.awaitPage("/metrics", `loader_topic_lag{loader_job="rows"} 0`)
+	p.awaitPage("/metrics", "loader_topic_messages_per_second{")
 	if code := p.stop(syscall.SIGTERM); code != exitDone {
 		t.Errorf("exit code %d", code)
 	}
@@ -188,9 +237,12 @@ jobs:
 
 func TestAWatchedJobPublishesWindows(t *testing.T) {
 	t.Parallel()
-	out, db, folder := testkafka.New(t, 1), testdb.New(t, testdb.SQLite), t.TempDir()
+	out := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
+	folder := t.TempDir()
 	writeFile(t, filepath.Join(makeFolder(t, folder, "in"), "a.jsonl"), `{"u":1,"t":5}`)
-	writeFile(t, filepath.Join(folder, "jobs.yaml"), "{watch: in/*.jsonl, settle: 50ms, table: v, field: u, time: t, to: '"+out.URL+"'}")
+	config := "{watch: in/*.jsonl, settle: 50ms, table: v, field: u, time: t, to: '" + out.URL + "'}"
+	writeFile(t, filepath.Join(folder, "jobs.yaml"), config)
 	startDaemon(t, folder, db.URL, "serve -c jobs.yaml").awaitLog("moved a file")
 	wantRun(t, folder, "", "loader print "+out.URL, exitDone, `"events":1`)
 }
@@ -210,7 +262,8 @@ func TestJobsThatWouldSplitASourceAreRefused(t *testing.T) {
 
 func TestAGroupTakesUpANewPartition(t *testing.T) {
 	t.Parallel()
-	topic, db := testkafka.New(t, 1), testdb.New(t, testdb.SQLite)
+	topic := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
 	topic.Send(0, `{"n":0}`)
 	startDaemon(t, t.TempDir(), db.URL, topic.URL+" --serve --table t --column n:integer --batch-time 50ms")
 	eventually(t, "the first message was stored", func() bool { return number(db, "SELECT count(*) FROM t") == 1 })
@@ -218,7 +271,8 @@ func TestAGroupTakesUpANewPartition(t *testing.T) {
 		t.Fatal(err)
 	}
 	eventually(t, "the partition took a message", func() bool {
-		return topic.Client().ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte(`{"n":1}`)}).FirstErr() == nil
+		record := &kgo.Record{Partition: 1, Value: []byte(`{"n":1}`)}
+		return topic.Client().ProduceSync(t.Context(), record).FirstErr() == nil
 	})
 	eventually(t, "the second message was stored", func() bool { return number(db, "SELECT count(*) FROM t") == 2 })
 }

@@ -41,10 +41,13 @@ func replay(t *testing.T, folder, url, prelude, transcript string) string {
 var clock = regexp.MustCompile(`(?m)(committed|skipped|failed|refused) in [0-9.ms]+| +[0-9.]+m?s$| +took$|  -+$|` +
 	`^Started .*|20\d\d-\d\d-\d\d \d\d:\d\d:\d\d  |"started_at":"[^"]*","duration_ms":\d+|,"stages":\[.*?\}\]`)
 
+func withoutTimes(transcript string) string { return clock.ReplaceAllString(transcript, "$1") }
+
 // sameTranscript ignores times and durations.
 func sameTranscript(t *testing.T, got, want string) {
 	t.Helper()
-	gotLines, wantLines := strings.Split(clock.ReplaceAllString(got, "$1"), "\n"), strings.Split(clock.ReplaceAllString(want, "$1"), "\n")
+	gotLines := strings.Split(withoutTimes(got), "\n")
+	wantLines := strings.Split(withoutTimes(want), "\n")
 	for i := range max(len(gotLines), len(wantLines)) {
 		if i >= len(gotLines) || i >= len(wantLines) || gotLines[i] != wantLines[i] {
 			t.Fatalf("after:\n%s\ngot:\n%s\nwant:\n%s", strings.Join(gotLines[max(i-4, 0):i], "\n"),
@@ -63,9 +66,12 @@ func TestCases(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
 			t.Parallel()
 			text := readFile(t, path)
-			bodies, updated := caseHeader.Split(text, -1)[1:], []string{}
+			bodies := caseHeader.Split(text, -1)[1:]
+			var updated []string
 			for i, header := range caseHeader.FindAllStringSubmatch(text, -1) {
-				updated = append(updated, header[0]+runCase(t, header[1], header[2], prelude, strings.TrimRight(bodies[i], "\n")+"\n"))
+				name, only := header[1], header[2]
+				want := strings.TrimRight(bodies[i], "\n") + "\n"
+				updated = append(updated, header[0]+runCase(t, name, only, prelude, want))
 			}
 			if *update {
 				writeFile(t, path, strings.Join(updated, "\n"))
@@ -80,7 +86,7 @@ func runCase(t *testing.T, name, only, prelude, want string) string {
 		if only == "" || only == kind {
 			t.Run(name+"/"+kind, func(t *testing.T) {
 				got := replayRemote(t, testdb.New(t, kind).URL, prelude, want)
-				if rewrite && clock.ReplaceAllString(got, "$1") != clock.ReplaceAllString(want, "$1") {
+				if rewrite && withoutTimes(got) != withoutTimes(want) {
 					want = got
 				}
 				rewrite = false
@@ -99,7 +105,8 @@ func replayRemote(t *testing.T, db, prelude, transcript string) string {
 	}
 	if strings.Contains(transcript, "$TOPIC") {
 		topic := testkafka.New(t, 1)
-		prelude, names = "TOPIC="+topic.URL+"\n"+prelude, append(names, topic.URL, "kafka://TOPIC")
+		prelude = "TOPIC=" + topic.URL + "\n" + prelude
+		names = append(names, topic.URL, "kafka://TOPIC")
 	}
 	return strings.NewReplacer(names...).Replace(replay(t, t.TempDir(), db, prelude, transcript))
 }

@@ -20,7 +20,8 @@ func ownServer(t *testing.T) testdb.Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if t.Cleanup(server.Stop); server.Restart == nil {
+	t.Cleanup(server.Stop)
+	if server.Restart == nil {
 		t.Skip("this server cannot be restarted")
 	}
 	return server
@@ -31,16 +32,24 @@ const rowsInFile = 50
 // drop writes a file in place, with this pause after each tenth of it.
 func drop(t *testing.T, folder string, number int, pause time.Duration) {
 	file, err := os.Create(filepath.Join(folder, fmt.Sprintf("f%03d.csv", number)))
-	text := []byte("file,n\n")
-	for n := 1; n <= rowsInFile && err == nil; n++ {
-		if text = fmt.Appendf(text, "%d,%d\n", number, n); n%(rowsInFile/10) == 0 {
-			_, err = file.Write(text)
-			text = text[:0]
-			time.Sleep(pause)
-		}
+	if err != nil {
+		t.Error(err)
+		return
 	}
-	if err != nil || file.Close() != nil {
-		t.Error("cannot write a file:", err)
+	text := []byte("file,n\n")
+	for n := 1; n <= rowsInFile; n++ {
+		text = fmt.Appendf(text, "%d,%d\n", number, n)
+		if n%(rowsInFile/10) != 0 {
+			continue
+		}
+		if _, err := file.Write(text); err != nil {
+			t.Error(err)
+		}
+		text = text[:0]
+		time.Sleep(pause)
+	}
+	if err := file.Close(); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -49,13 +58,18 @@ func TestEachFileLoadsOnceThroughKillsAndRestarts(t *testing.T) {
 		t.Skip("this runs many whole loads")
 	}
 	const files = 200
-	folder, server, random := t.TempDir(), ownServer(t), rand.New(rand.NewPCG(5, 6))
+	folder := t.TempDir()
+	server := ownServer(t)
+	random := rand.New(rand.NewPCG(5, 6))
 	p := startDaemon(t, folder, server.URL, "serve --watch '*.csv' --table t --settle 150ms")
 	var writers sync.WaitGroup
 	defer writers.Wait()
 	writers.Go(func() {
 		for number := range files {
-			pause := time.Duration(number % 10 / 9 * 40 * int(time.Millisecond))
+			var pause time.Duration
+			if number%10 == 9 {
+				pause = 40 * time.Millisecond
+			}
 			writers.Go(func() { drop(t, folder, number, pause) })
 			time.Sleep(10 * time.Millisecond)
 		}
@@ -64,7 +78,8 @@ func TestEachFileLoadsOnceThroughKillsAndRestarts(t *testing.T) {
 	for round := 0; done() < files-40; round++ {
 		goal := done() + 1 + random.IntN(12)
 		eventually(t, "more files were loaded", func() bool { return done() >= goal })
-		if time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond); round%6 != 2 {
+		time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond)
+		if round%6 != 2 {
 			p.stop(syscall.SIGKILL)
 			p.start()
 		} else if err := server.Restart(round%12 == 2); err != nil {
@@ -73,8 +88,11 @@ func TestEachFileLoadsOnceThroughKillsAndRestarts(t *testing.T) {
 	}
 	eventually(t, "all the files were loaded", func() bool { return done() == files })
 	db := testdb.DB{Kind: testdb.Postgres, URL: server.URL}
-	wantRows(t, db, "SELECT count(*), count(DISTINCT (file, n)), count(DISTINCT _run) FROM t", fmt.Sprint(files*rowsInFile, files*rowsInFile, files))
-	if left, reports := matches(folder, "failed", "*"), matches(folder, "done", "*.report.json"); len(left) > 0 || len(reports) != files {
+	wantRows(t, db, "SELECT count(*), count(DISTINCT (file, n)), count(DISTINCT _run) FROM t",
+		fmt.Sprint(files*rowsInFile, files*rowsInFile, files))
+	left := matches(folder, "failed", "*")
+	reports := matches(folder, "done", "*.report.json")
+	if len(left) > 0 || len(reports) != files {
 		t.Errorf("%d reports, and these failed: %v", len(reports), left)
 	}
 }
