@@ -39,6 +39,13 @@ type Format interface {
 	Open(ctx context.Context, in *Input) (Decoder, error)
 }
 
+// FileFormat is a Format whose files are known by their names.
+type FileFormat interface {
+	Format
+	// Extensions returns the usual ones, as SplitName gives them.
+	Extensions() []string
+}
+
 // Sample is what a format sees of a source, to recognise it.
 //
 // Turning a source into text cannot be undone, so there are two rounds. The formats are first shown the unpacked

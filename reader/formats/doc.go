@@ -12,5 +12,6 @@
 // [FromMessages] is the source for records that come one by one, as from a topic.
 //
 // To add a format to the loader, implement [reader.Format] in a package under reader/internal, and add it to the end
-// of the list in All. A program can also append a format of its own to that list.
+// of the list in All. A program that calls [reader.New] itself can append a format of its own to the list that it
+// passes. Loads, pipelines and the console read only the formats in All.
 package formats

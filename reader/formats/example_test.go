@@ -14,6 +14,11 @@ func ExampleNames() {
 	// Output: [csv jsonl json lines]
 }
 
+func ExampleExtensions() {
+	fmt.Println(formats.Extensions())
+	// Output: [.csv .tsv .jsonl .ndjson .json]
+}
+
 func ExampleFromMessages() {
 	read := func(_ context.Context, emit func([]reader.Message) error) error {
 		return emit([]reader.Message{

@@ -30,6 +30,17 @@ func Names() []string {
 	return names
 }
 
+// Extensions returns those of each [reader.FileFormat] in All.
+func Extensions() []string {
+	var extensions []string
+	for _, format := range All() {
+		if file, ok := format.(reader.FileFormat); ok {
+			extensions = append(extensions, file.Extensions()...)
+		}
+	}
+	return extensions
+}
+
 // LinesOptions varies the format of plain lines.
 type LinesOptions struct {
 	// ParseBlock, if set, is offered each block of whole lines, with their ends, before they are made into rows.

@@ -84,7 +84,7 @@ func impliesLines(job Job) bool {
 		return false
 	}
 	_, extension := reader.SplitName(job.Files[0])
-	if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, extension) {
+	if slices.Contains(formats.Extensions(), extension) {
 		return false
 	}
 	return len(job.By) == 0 || len(job.By) == 1 && ordering.NewKeys(job.By, false).Columns[0].Name == "line"

@@ -24,6 +24,9 @@ func (Format) Name() string { return reader.CSV }
 // Recognise accepts any text, since even a single column with no delimiter is CSV.
 func (Format) Recognise(sample reader.Sample) bool { return sample.IsText }
 
+// Extensions implements reader.FileFormat.
+func (Format) Extensions() []string { return []string{".csv", ".tsv"} }
+
 // Open implements reader.Format.
 func (Format) Open(_ context.Context, in *reader.Input) (reader.Decoder, error) {
 	in.File.FixedColumns = true

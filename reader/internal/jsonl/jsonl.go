@@ -28,6 +28,9 @@ func (LinesFormat) Recognise(sample reader.Sample) bool {
 	return isJSON(sample) && !isDocument(sample.Start)
 }
 
+// Extensions implements reader.FileFormat.
+func (LinesFormat) Extensions() []string { return []string{".jsonl", ".ndjson"} }
+
 // Open implements reader.Format.
 func (LinesFormat) Open(_ context.Context, in *reader.Input) (reader.Decoder, error) {
 	text, err := in.Text()
@@ -55,6 +58,9 @@ func (DocumentFormat) Name() string { return reader.JSON }
 func (DocumentFormat) Recognise(sample reader.Sample) bool {
 	return isJSON(sample) && isDocument(sample.Start)
 }
+
+// Extensions implements reader.FileFormat.
+func (DocumentFormat) Extensions() []string { return []string{".json"} }
 
 // Open also reads JSON Lines, which people call JSON too. A bad line is then a reject, and does not fail the file.
 func (DocumentFormat) Open(ctx context.Context, in *reader.Input) (reader.Decoder, error) {
@@ -95,7 +101,9 @@ func isJSON(sample reader.Sample) bool {
 	if !sample.IsText {
 		return false
 	}
-	if slices.Contains([]string{".json", ".jsonl", ".ndjson"}, sample.Extension) {
+	// People mix the two formats' extensions up, so the content decides between them.
+	extensions := slices.Concat(LinesFormat{}.Extensions(), DocumentFormat{}.Extensions())
+	if slices.Contains(extensions, sample.Extension) {
 		return true
 	}
 	text := bytes.TrimLeft(sample.Start, whiteSpace)
