@@ -26,6 +26,12 @@ type Expressions interface {
 	// StartsWith is a condition that a column's text starts with prefix, case and all. Bind adds a parameter to the
 	// statement, and returns its placeholder.
 	StartsWith(name string, c batcher.Column, prefix string, bind func(batcher.Value) string) string
+	// Contains is like StartsWith, but looks anywhere in the text, and ignores the case of A to Z at least.
+	Contains(name, part string, bind func(batcher.Value) string) string
+	// Differs is a condition that two values are not equal, where NULL equals only NULL.
+	Differs(a, b string) string
+	// GreatestFirst is a term of ORDER BY that descends, with NULL last. The value may be a column's number.
+	GreatestFirst(value string) string
 	// Average is the mean of some numbers, with no zeros to pad it.
 	Average(numbers string) string
 	// Significant leaves out the digits of a decimal sum or mean that are only the noise of adding floats.
@@ -36,6 +42,8 @@ type Expressions interface {
 type Traits struct {
 	// Name is its folder in package sql, and what the API calls it.
 	Name string
+	// Title is what people call it.
+	Title string
 	// MaxKey is the most bytes that a key can have, if it is not 0.
 	MaxKey int
 	// Reserved are names that no column may have.

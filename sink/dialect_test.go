@@ -59,6 +59,7 @@ func TestTraitsAreTrue(t *testing.T) {
 		s.exec("CREATE TABLE t (key TEXT UNIQUE); INSERT INTO t VALUES ('a'), (NULL)")
 		traits := s.db.Dialect().Traits()
 		s.equal([]string{traits.Name}, s.owner.Kind)
+		s.expect(traits.Title != "", "it has no title")
 
 		order := s.query(s.db, "SELECT key FROM t ORDER BY key")
 		s.expect(traits.NullsLast == (order[1] == "NULL"), "NullsLast is %t, and the order is %q", traits.NullsLast, order)
@@ -128,6 +129,46 @@ func TestStartsWithMindsCaseAndHasNoWildcards(t *testing.T) {
 		s.equal(matches("s", `a\`), "50")
 		s.equal(matches("s", ""), "1", "12", "21", "30", "40", "50")
 		s.equal(matches("n", "1"), "1", "12")
+	})
+}
+
+func TestContainsIgnoresCaseAndHasNoWildcards(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec(`CREATE TABLE t (n INTEGER, s TEXT);
+			INSERT INTO t VALUES (1, 'xaby'), (12, 'ABé'), (21, 'ba'), (30, 'a%'), (40, 'a_'), (50, 'a\'), (60, NULL)`)
+		matches := func(column, part string) []string {
+			var args []batcher.Value
+			bind := func(v batcher.Value) string {
+				args = append(args, v)
+				return fmt.Sprint("$", len(args))
+			}
+			condition := s.db.Dialect().Contains("t."+column, part, bind)
+			return s.query(s.db, "SELECT n FROM t WHERE "+condition+" ORDER BY n", args...)
+		}
+		s.equal(matches("s", "aB"), "1", "12")
+		s.equal(matches("s", "é"), "12")
+		s.equal(matches("s", "%"), "30")
+		s.equal(matches("s", "_"), "40")
+		s.equal(matches("s", `\`), "50")
+		s.equal(matches("s", ""), "1", "12", "21", "30", "40", "50")
+		s.equal(matches("n", "2"), "12", "21")
+	})
+}
+
+func TestDiffersTakesNullForAValue(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec(`CREATE TABLE t (n INTEGER, a INTEGER, b INTEGER);
+			INSERT INTO t VALUES (1, 7, 7), (2, 7, 8), (3, 7, NULL), (4, NULL, 7), (5, NULL, NULL)`)
+		s.equal(s.query(s.db, "SELECT n FROM t WHERE "+s.db.Dialect().Differs("a", "b")+" ORDER BY n"), "2", "3", "4")
+	})
+}
+
+func TestGreatestFirstPutsNullLast(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.exec("CREATE TABLE t (n INTEGER); INSERT INTO t VALUES (-1), (NULL), (10), (9)")
+		for _, value := range []string{"n", "1"} {
+			s.equal(s.query(s.db, "SELECT n FROM t ORDER BY "+s.db.Dialect().GreatestFirst(value)), "10", "9", "-1", "NULL")
+		}
 	})
 }
 

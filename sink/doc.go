@@ -11,4 +11,7 @@
 // [Sharer].
 //
 // The subpackages sqlite and postgres are the sinks, and one conformance suite holds for all of them.
+//
+// Other modules may call these interfaces, but should not implement them. They have no way to register a [Driver], and
+// the interfaces will gain methods as the loader gains features and databases.
 package sink

@@ -17,6 +17,7 @@ type dialect struct{}
 func (dialect) Traits() sink.Traits {
 	return sink.Traits{
 		Name:      "postgres",
+		Title:     product,
 		MaxKey:    2600, // An index entry holds 2,704 bytes with its headers.
 		Reserved:  []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
 		NullsLast: true,
@@ -59,12 +60,19 @@ func (dialect) Number(parameter string, t batcher.Type) string {
 	return parameter + "::numeric"
 }
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-
 func (dialect) StartsWith(name string, _ batcher.Column, prefix string, bind func(batcher.Value) string) string {
-	pattern := likeEscaper.Replace(prefix) + "%"
+	pattern := quote.Like(prefix) + "%"
 	return "CAST(" + name + " AS TEXT) LIKE " + bind(batcher.TextValue(pattern))
 }
+
+func (dialect) Contains(name, part string, bind func(batcher.Value) string) string {
+	pattern := bind(batcher.TextValue("%" + quote.Like(part) + "%"))
+	return "lower(CAST(" + name + " AS TEXT)) LIKE lower(" + pattern + ")"
+}
+
+func (dialect) Differs(a, b string) string { return a + " IS DISTINCT FROM " + b }
+
+func (dialect) GreatestFirst(value string) string { return value + " DESC NULLS LAST" }
 
 // Average trims the mean, which the server pads to 16 places.
 func (dialect) Average(numbers string) string { return "trim_scale(avg(" + numbers + ")::numeric)" }

@@ -14,7 +14,9 @@ const product = "SQLite"
 
 type dialect struct{}
 
-func (dialect) Traits() sink.Traits { return sink.Traits{Name: "sqlite", OneWriter: true} }
+func (dialect) Traits() sink.Traits {
+	return sink.Traits{Name: "sqlite", Title: product, OneWriter: true}
+}
 
 func (dialect) Quote(name string) string { return quote.Name(name) }
 
@@ -46,6 +48,17 @@ func (dialect) StartsWith(name string, c batcher.Column, prefix string, bind fun
 	high := bind(batcher.TextValue(prefix + string(utf8.MaxRune)))
 	return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", text, low, high)
 }
+
+// Contains needs no lower, since LIKE ignores the case of A to Z, and lower knows no other letters.
+func (dialect) Contains(name, part string, bind func(batcher.Value) string) string {
+	pattern := bind(batcher.TextValue("%" + quote.Like(part) + "%"))
+	return "CAST(" + name + " AS TEXT) LIKE " + pattern + ` ESCAPE '\'`
+}
+
+func (dialect) Differs(a, b string) string { return a + " IS DISTINCT FROM " + b }
+
+// GreatestFirst need not mention NULL, which is less than any value.
+func (dialect) GreatestFirst(value string) string { return value + " DESC" }
 
 func (dialect) Average(numbers string) string { return "avg(" + numbers + ")" }
 

@@ -33,3 +33,8 @@ func Distinct(d *sink.Definition, a, b string) string {
 	}
 	return "(" + strings.Join(differences, " OR ") + ")"
 }
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+
+// Like escapes a text with backslashes, so that it stands for itself in a pattern of LIKE.
+func Like(text string) string { return likeEscaper.Replace(text) }

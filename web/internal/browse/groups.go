@@ -48,7 +48,7 @@ func (t *Table) Groups(ctx context.Context, s Selection, g Grouping, limit int) 
 	}
 
 	selectList := t.comparable(by) + ", " + aggregate + ", count(*)"
-	suffix := fmt.Sprint("GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1 LIMIT ", limit+1)
+	suffix := fmt.Sprintf("GROUP BY 1 ORDER BY %s, 1 LIMIT %d", t.dialect.GreatestFirst("2"), limit+1)
 	addsValues := g.Function == "sum" || g.Function == "avg"
 
 	result := Groups{Groups: []Group{}}

@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -68,14 +67,12 @@ func (q *query) addKeySearch(text string) {
 
 var comparisons = map[string]string{
 	"eq": "=",
-	"ne": "IS DISTINCT FROM",
+	"ne": "<>",
 	"lt": "<",
 	"le": "<=",
 	"gt": ">",
 	"ge": ">=",
 }
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // addFilter leaves the query as it was if it fails.
 func (q *query) addFilter(f Filter) error {
@@ -98,8 +95,7 @@ func (q *query) addFilter(f Filter) error {
 	case "notnull":
 		q.add(name, "IS NOT NULL")
 	case "contains":
-		pattern := q.bind(batcher.TextValue("%" + likeEscaper.Replace(f.Value) + "%"))
-		q.add(fmt.Sprintf(`lower(CAST(%s AS TEXT)) LIKE lower(%s) ESCAPE '\'`, name, pattern))
+		q.add(t.dialect.Contains(name, f.Value, q.bind))
 	case "starts":
 		q.add(t.dialect.StartsWith(name, t.stored.Columns[position], f.Value, q.bind))
 	default:
@@ -126,7 +122,11 @@ func (q *query) addComparison(position int, operator, text string) error {
 	if column.Type == batcher.TypeInteger {
 		parameter = t.dialect.Number(parameter, comparedAs)
 	}
-	q.add(t.comparable(position), operator, parameter)
+	if operator == "<>" { // The operator itself would leave out the rows that have NULL.
+		q.add(t.dialect.Differs(t.comparable(position), parameter))
+	} else {
+		q.add(t.comparable(position), operator, parameter)
+	}
 	return nil
 }
 
