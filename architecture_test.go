@@ -3,6 +3,9 @@ package loader_test
 import (
 	"go/ast"
 	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,6 +109,25 @@ func TestNoCodeAboveTheSinksNamesADatabase(t *testing.T) {
 		}
 		if i := slices.IndexFunc(words, databaseName.MatchString); i >= 0 {
 			t.Errorf("%s has %s", folder, words[i])
+		}
+	}
+}
+
+// The console and the API's reference learn about the database from the API.
+func TestTheConsoleNamesNoDatabase(t *testing.T) {
+	check := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if name := databaseName.Find(text); name != nil {
+			t.Errorf("%s has %s", path, name)
+		}
+		return err
+	}
+	for _, root := range []string{"web/assets", "web/openapi.yaml"} {
+		if err := filepath.WalkDir(root, check); err != nil {
+			t.Error(err)
 		}
 	}
 }

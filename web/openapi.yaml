@@ -59,7 +59,7 @@ paths:
               schema:
                 type: object
                 required: [tables]
-                properties: { tables: { type: array, items: { $ref: "#/components/schemas/Summary" } } }
+                properties: { tables: { type: array, items: { $ref: "#/components/schemas/Entry" } } }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/tables/{table}/rows:
     get:
@@ -197,7 +197,7 @@ paths:
         - { name: max-deletes, in: query, schema: { type: string } }
         - { name: cascade, in: query, schema: { type: boolean } }
         - { name: force, in: query, schema: { type: boolean } }
-        - { name: format, in: query, schema: { type: string, enum: [csv, jsonl, json, lines] } }
+        - { name: format, in: query, description: One of the status's `formats`, schema: { type: string } }
         - { name: encoding, in: query, schema: { type: string } }
         - { name: delimiter, in: query, schema: { type: string } }
         - { name: quote, in: query, schema: { type: string } }
@@ -325,7 +325,7 @@ components:
     op:
       name: op
       in: query
-      description: Only `contains` ignores case, and on SQLite only that of A to Z
+      description: Only `contains` ignores case, and on some databases only that of A to Z
       schema: { type: array, items: { type: string, enum: [eq, ne, lt, le, gt, ge, contains, starts, "null", notnull] } }
     value: { name: value, in: query, allowEmptyValue: true, schema: { type: array, items: { type: string } } }
     sort: { name: sort, in: query, description: A column. The default is the key, schema: { type: string } }
@@ -350,9 +350,11 @@ components:
     Names: { type: array, items: { type: string } }
     Status:
       type: object
-      required: [database, max_upload, jobs, watches, streams, submissions, ended]
+      required: [database, database_title, formats, max_upload, jobs, watches, streams, submissions, ended]
       properties:
-        database: { type: string, enum: [sqlite, postgres] }
+        database: { type: string, description: "The kind of database, as one word in lower case" }
+        database_title: { type: string, description: What people call that kind }
+        formats: { type: array, description: Those that a run can read, items: { type: string } }
         max_upload: { type: integer }
         jobs:
           type: array
@@ -388,6 +390,13 @@ components:
         view: { type: boolean }
         last_run: { type: integer, description: "Its latest run that committed, or 0" }
         every: { type: string, description: "The length of its windows, if it holds distinct counts" }
+    Entry:
+      allOf:
+        - $ref: "#/components/schemas/Summary"
+        - type: object
+          required: [quoted]
+          properties:
+            quoted: { type: string, description: Its name as a statement needs it }
     Table:
       allOf:
         - $ref: "#/components/schemas/Summary"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/daemon"
+	"github.com/loader/loader/reader/formats"
 )
 
 const readyTimeout = 3 * time.Second
@@ -42,13 +43,15 @@ func (a *api) metrics() http.HandlerFunc {
 }
 
 type statusBody struct {
-	Database    string              `json:"database"`
-	MaxUpload   config.Size         `json:"max_upload"`
-	Jobs        []jobSummary        `json:"jobs"`
-	Watches     []daemon.Watch      `json:"watches"`
-	Streams     []daemon.Stream     `json:"streams"`
-	Submissions []daemon.Submission `json:"submissions"`
-	Ended       int64               `json:"ended"`
+	Database      string              `json:"database"`
+	DatabaseTitle string              `json:"database_title"`
+	Formats       []string            `json:"formats"`
+	MaxUpload     int64               `json:"max_upload"`
+	Jobs          []jobSummary        `json:"jobs"`
+	Watches       []daemon.Watch      `json:"watches"`
+	Streams       []daemon.Stream     `json:"streams"`
+	Submissions   []daemon.Submission `json:"submissions"`
+	Ended         int64               `json:"ended"`
 }
 
 type jobSummary struct {
@@ -62,14 +65,17 @@ type jobSummary struct {
 func (a *api) status(w http.ResponseWriter, _ *request) error {
 	d := a.daemon
 	active, _ := d.Queue.Active()
+	traits := d.DB.Dialect().Traits()
 	return reply(w, http.StatusOK, statusBody{
-		Database:    d.DB.Dialect().Traits().Name,
-		MaxUpload:   d.MaxUpload,
-		Jobs:        a.uploadJobs(),
-		Watches:     d.Watches(),
-		Streams:     d.Streams(),
-		Submissions: active,
-		Ended:       d.Queue.Ended(),
+		Database:      traits.Name,
+		DatabaseTitle: traits.Title,
+		Formats:       formats.Names(),
+		MaxUpload:     int64(d.MaxUpload),
+		Jobs:          a.uploadJobs(),
+		Watches:       d.Watches(),
+		Streams:       d.Streams(),
+		Submissions:   active,
+		Ended:         d.Queue.Ended(),
 	})
 }
 

@@ -11,7 +11,7 @@ func (a *api) listTables(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, map[string][]browse.Summary{"tables": tables})
+	return reply(w, http.StatusOK, map[string][]browse.Entry{"tables": tables})
 }
 
 // onTable gives a handler the table that the path names.

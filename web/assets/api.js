@@ -1,7 +1,10 @@
 // Talks to the API, and spells the console's own links.
 
 export function search(params = {}) {
-  const entries = params instanceof URLSearchParams ? [...params] : Object.entries(params).filter(([, value]) => value != null && value !== "");
+  const entries =
+    params instanceof URLSearchParams
+      ? [...params]
+      : Object.entries(params).filter(([, value]) => value != null && value !== "");
   return entries.length ? `?${new URLSearchParams(entries)}` : "";
 }
 
@@ -67,4 +70,5 @@ export async function follow(submission, onProgress) {
   return submission.report;
 }
 
-export const cancel = (submission) => call("DELETE", `submissions/${submission.id}`).catch(() => {}); // it may have just ended
+// cancel ignores a failure, since the submission may have just ended.
+export const cancel = (submission) => call("DELETE", `submissions/${submission.id}`).catch(() => {});

@@ -1,7 +1,7 @@
 // Routes between the pages, and keeps the strip of live work up to date.
 //
-// A page is a function from {name, params, signal} to {title, content}. One that sets live is drawn again when a run ends,
-// and one that sets refresh after that many milliseconds.
+// A page is a function from {name, params, signal} to {title, content}. One that sets live is drawn again when a run
+// ends, and one that sets refresh after that many milliseconds.
 import { get, pause } from "./api.js";
 import { h, put } from "./dom.js";
 import * as format from "./format.js";
@@ -49,7 +49,11 @@ async function draw() {
   let next;
   try {
     if (!page) throw Object.assign(new Error("The console has no such page."), { status: 404 });
-    next = await page({ name: decodeURIComponent(path.match(pattern)[1] ?? ""), params: new URLSearchParams(query), signal });
+    next = await page({
+      name: decodeURIComponent(path.match(pattern)[1] ?? ""),
+      params: new URLSearchParams(query),
+      signal,
+    });
   } catch (error) {
     next = error.status === 401 ? signIn(draw) : failure(error);
   }
@@ -69,7 +73,11 @@ async function draw() {
   }
   shown = { ...next, path };
   // A menu that is in use would close.
-  const again = () => signal.aborted || (document.hidden || document.activeElement.matches("select") ? setTimeout(again, next.refresh) : draw());
+  const again = () => {
+    if (signal.aborted) return;
+    if (document.hidden || document.activeElement.matches("select")) setTimeout(again, next.refresh);
+    else draw();
+  };
   if (next.refresh) setTimeout(again, next.refresh);
 }
 
@@ -82,14 +90,23 @@ function showActivity({ submissions, watches, streams }) {
     if (!bars.has(submission.id)) bars.set(submission.id, progress());
     bars.get(submission.id).show(submission);
   }
-  const notes = watches.filter((w) => w.error).map((w) => notice("rejected", `Job ${w.job} has ${format.plural(w.waiting, "file")} waiting, and keeps trying: ${w.error}`));
-  const failing = streams.filter((s) => s.error).map((s) => notice("rejected", `Job ${s.job} cannot follow its topic, and keeps trying: ${s.error}`));
+  const notes = watches
+    .filter((w) => w.error)
+    .map((w) =>
+      notice("rejected", `Job ${w.job} has ${format.plural(w.waiting, "file")} waiting, and keeps trying: ${w.error}`),
+    );
+  const failing = streams
+    .filter((s) => s.error)
+    .map((s) => notice("rejected", `Job ${s.job} cannot follow its topic, and keeps trying: ${s.error}`));
   const children = [...bars.values(), ...notes, ...failing];
-  if (children.length !== activity.children.length || children.some((child, i) => child !== activity.children[i])) put(activity, children);
+  const changed =
+    children.length !== activity.children.length || children.some((child, i) => child !== activity.children[i]);
+  if (changed) put(activity, children);
 }
 
 async function poll() {
-  for (let ended, down; ; ) {
+  let ended, down;
+  while (true) {
     let status;
     try {
       status = document.hidden ? null : await get("status");
@@ -98,7 +115,7 @@ async function poll() {
       down = error.status !== 401;
       showActivity({ submissions: [], watches: [], streams: [] });
     }
-    const text = down ? "Offline" : status ? { sqlite: "SQLite", postgres: "PostgreSQL" }[status.database] : state.textContent;
+    const text = down ? "Offline" : (status?.database_title ?? state.textContent);
     if (text !== state.textContent) put(state, text).classList.toggle("down", down);
     if (status) {
       showActivity(status);

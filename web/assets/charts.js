@@ -8,37 +8,66 @@ const percent = (part, whole) => `${whole > 0 ? (100 * Math.abs(part)) / whole :
 
 const kinds = ["inserted", "updated", "deleted", "rejected"];
 
-// changesByRun stacks each run's changes. A first load would flatten the rest, so a bar far above the usual is cut off, and fades.
+// changesByRun stacks each run's changes. A first load would flatten the rest, so a bar far above the usual is
+// cut off, and fades.
 export function changesByRun(runs) {
   const total = (run) => kinds.reduce((sum, kind) => sum + run[kind], 0);
-  const totals = runs.map(total).filter(Boolean).sort((a, b) => a - b);
+  const totals = runs
+    .map(total)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
   const usual = totals[Math.floor(0.75 * (totals.length - 1))];
   const most = totals.findLast((n) => n <= 5 * usual) ?? 1;
   const column = (run) => {
     const parts = kinds.filter((kind) => run[kind] > 0);
-    const label = `Run ${run.run} on ${run.table}: ${parts.map((kind) => `${format.count(run[kind])} ${kind}`).join(", ") || "no changes"}`;
-    return h(total(run) > most ? "a.cut" : "a", { href: link(`runs/${run.run}`), title: label, "aria-label": label, tabindex: -1 },
-      parts.map((kind) => h(`i.${kind}`, { style: { height: percent(run[kind], Math.max(most, total(run))) } })));
+    const changes = parts.map((kind) => `${format.count(run[kind])} ${kind}`).join(", ");
+    const label = `Run ${run.run} on ${run.table}: ${changes || "no changes"}`;
+    return h(
+      total(run) > most ? "a.cut" : "a",
+      { href: link(`runs/${run.run}`), title: label, "aria-label": label, tabindex: -1 },
+      parts.map((kind) => h(`i.${kind}`, { style: { height: percent(run[kind], Math.max(most, total(run))) } })),
+    );
   };
   const every = Math.ceil(runs.length / 8);
   return [
-    h(".row.apart.legend", h("div", format.plural(most, "row"), totals.at(-1) > most && ` (faded: up to ${format.count(totals.at(-1))})`), h(".row", kinds.map((kind) => h(`span.${kind}`, kind)))),
+    h(
+      ".row.apart.legend",
+      h("div", format.plural(most, "row"), totals.at(-1) > most && ` (faded: up to ${format.count(totals.at(-1))})`),
+      h(
+        ".row",
+        kinds.map((kind) => h(`span.${kind}`, kind)),
+      ),
+    ),
     h(".columns", runs.map(column)),
-    h(".ticks", { "aria-hidden": "true" }, runs.map((run, i) => h("span", (runs.length - 1 - i) % every === 0 && `#${run.run}`))),
+    h(
+      ".ticks",
+      { "aria-hidden": "true" },
+      runs.map((run, i) => h("span", (runs.length - 1 - i) % every === 0 && `#${run.run}`)),
+    ),
   ];
 }
 
 // series draws [{at, until, value, label, text, faint}] along time, so that a window with no events is a gap.
 export function series(points) {
   const [first, last] = [points[0], points.at(-1)];
-  const [most, span] = [Math.max(...points.map((p) => p.value)), last.until - first.at];
-  const column = (p) => h(p.faint ? "i.faint" : "i", {
-    title: `${p.label}: ${p.text}`,
-    style: { left: percent(p.at - first.at, span), width: percent(p.until - p.at, span), height: percent(p.value, most) },
-  });
+  const most = Math.max(...points.map((p) => p.value));
+  const span = last.until - first.at;
+  const column = (p) =>
+    h(p.faint ? "i.faint" : "i", {
+      title: `${p.label}: ${p.text}`,
+      style: {
+        left: percent(p.at - first.at, span),
+        width: percent(p.until - p.at, span),
+        height: percent(p.value, most),
+      },
+    });
   return [
     h(".legend", format.count(most)),
-    h(".series", { role: "img", "aria-label": `From ${first.label} to ${last.label}, at most ${format.count(most)}` }, points.map(column)),
+    h(
+      ".series",
+      { role: "img", "aria-label": `From ${first.label} to ${last.label}, at most ${format.count(most)}` },
+      points.map(column),
+    ),
     h(".row.apart.legend.ends", h("div", first.label), first !== last && h("div", last.label)),
   ];
 }
@@ -47,11 +76,14 @@ export function series(points) {
 export function bars(items) {
   const size = (item) => Number(item.value) || 0;
   const most = Math.max(...items.map((item) => Math.abs(size(item))));
-  return h(".bars", items.map((item) => [
-    h("div", item.label),
-    h("div", h(size(item) < 0 ? "i.bar.deleted" : "i.bar", { style: { width: percent(size(item), most) } })),
-    h(".number", item.value ?? "NULL"),
-  ]));
+  return h(
+    ".bars",
+    items.map((item) => [
+      h("div", item.label),
+      h("div", h(size(item) < 0 ? "i.bar.deleted" : "i.bar", { style: { width: percent(size(item), most) } })),
+      h(".number", item.value ?? "NULL"),
+    ]),
+  );
 }
 
 // inOrder puts each stage after its inputs.
@@ -84,20 +116,50 @@ export function stageGraph(stages) {
   const drawing = (stage) => {
     const { row, x } = nodes.get(stage.name);
     const y = rowHeight / 2;
-    const edges = (stage.inputs ?? []).map((name) => nodes.get(name)).filter(Boolean).map((from) =>
-      svg("path", { d: `M${from.x} ${y - (row - from.row) * rowHeight + 5}V${y - 24}C${from.x} ${y - 8} ${x} ${y - 16} ${x} ${y}` }));
-    return svg("svg", { width: busyUntil.length * laneWidth, height: rowHeight, role: "img", "aria-label": `after ${stage.inputs?.join(" and ") ?? "nothing"}` },
-      edges, svg("circle", { cx: x, cy: y, r: 5 }));
+    const edges = (stage.inputs ?? [])
+      .map((name) => nodes.get(name))
+      .filter(Boolean)
+      .map((from) =>
+        svg("path", {
+          d: `M${from.x} ${y - (row - from.row) * rowHeight + 5}V${y - 24}C${from.x} ${y - 8} ${x} ${y - 16} ${x} ${y}`,
+        }),
+      );
+    return svg(
+      "svg",
+      {
+        width: busyUntil.length * laneWidth,
+        height: rowHeight,
+        role: "img",
+        "aria-label": `after ${stage.inputs?.join(" and ") ?? "nothing"}`,
+      },
+      edges,
+      svg("circle", { cx: x, cy: y, r: 5 }),
+    );
   };
   const most = Math.max(...stages.map((stage) => stage.worked_us));
   const columns = [
-    { title: "" }, { title: "Stage" }, { title: "Tasks", kind: "number.optional" }, { title: "Rows in", kind: "number.optional" },
-    { title: "Rows out", kind: "number.optional" }, { title: "Time", kind: "number" }, { title: "", kind: "optional" },
+    { title: "" },
+    { title: "Stage" },
+    { title: "Tasks", kind: "number.optional" },
+    { title: "Rows in", kind: "number.optional" },
+    { title: "Rows out", kind: "number.optional" },
+    { title: "Time", kind: "number" },
+    { title: "", kind: "optional" },
   ];
-  return grid("Stages", columns, ordered.map((stage) => ({
-    cells: [
-      drawing(stage), h("span", { title: stage.name }, stage.name), format.count(stage.tasks), format.count(stage.rows_in), format.count(stage.rows_out),
-      format.duration(stage.worked_us / 1000), h("i.bar", { style: { width: percent(stage.worked_us, most) } }),
-    ],
-  })), "graph");
+  return grid(
+    "Stages",
+    columns,
+    ordered.map((stage) => ({
+      cells: [
+        drawing(stage),
+        h("span", { title: stage.name }, stage.name),
+        format.count(stage.tasks),
+        format.count(stage.rows_in),
+        format.count(stage.rows_out),
+        format.duration(stage.worked_us / 1000),
+        h("i.bar", { style: { width: percent(stage.worked_us, most) } }),
+      ],
+    })),
+    "graph",
+  );
 }

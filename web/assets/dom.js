@@ -11,7 +11,9 @@ function fill(element, attributes, children) {
 
 // put replaces an element's children. Arrays are flattened, and false and null are left out.
 export function put(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null && child !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((child) => child !== false && child != null && child !== ""),
+  );
   return element;
 }
 
@@ -24,12 +26,17 @@ export function h(selector, ...rest) {
   return element;
 }
 
-export const svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 // select makes a menu of values, or of [value, label] pairs.
 export function select(attributes, options, chosen) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  return h("select", attributes, pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    attributes,
+    pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 // form calls submit with its fields' values, in place of leaving the page.

@@ -1,14 +1,20 @@
 // Small parts that several pages use.
 import { h } from "./dom.js";
 
-export const card = (title, aside, ...children) => h("section.card.stack", h(".row.apart", h("h2", title), aside), children);
+export const card = (title, aside, ...children) =>
+  h("section.card.stack", h(".row.apart", h("h2", title), aside), children);
 
 export const heading = (title, subtitle, ...actions) =>
-  h(".row.apart", h("div", h("h1", title), subtitle && h("p.soft", subtitle)), actions.length > 0 && h(".row", actions));
+  h(
+    ".row.apart",
+    h("div", h("h1", title), subtitle && h("p.soft", subtitle)),
+    actions.length > 0 && h(".row", actions),
+  );
 
 export const empty = (title, ...children) => h(".empty", h("h3", title), children);
 
-export const notice = (tone, ...children) => h(`.notice.${tone}`, { role: tone === "failed" || tone === "refused" ? "alert" : null }, children);
+export const notice = (tone, ...children) =>
+  h(`.notice.${tone}`, { role: tone === "failed" || tone === "refused" ? "alert" : null }, children);
 
 export const problem = (error) => notice("failed", error.message);
 
@@ -22,18 +28,35 @@ export function cell(value, oneLine) {
   return h("span.value", { title: value.length > 40 && start }, start.replace(/\r\n?|\n/g, " ↵ "));
 }
 
-// grid makes a table. A column is {title, kind, sort}, and a row is {cells, href}. A click anywhere on a row follows its link.
+// grid makes a table. A column is {title, kind, sort}, and a row is {cells, href}.
+// A click anywhere on a row follows its link.
 export function grid(label, columns, rows, classes = "") {
   const open = (href) => (event) => {
     if (!event.target.closest("a") && getSelection().isCollapsed) location.hash = href;
   };
   const line = ({ cells, href }) =>
-    h(href ? "tr.opens" : "tr", href ? { onclick: open(href) } : {},
-      cells.map((content, i) => h(`td.${columns[i].kind ?? ""}`, href && i === 0 ? h("a", { href }, content) : content)));
-  return h(`.scroll.${classes}`, { role: "region", "aria-label": label, tabindex: 0 },
-    h("table",
-      h("thead", h("tr", columns.map((c) => h(`th.${c.kind ?? ""}`, { scope: "col", "aria-sort": c.sort }, c.title)))),
-      h("tbody", rows.map(line))));
+    h(
+      href ? "tr.opens" : "tr",
+      href ? { onclick: open(href) } : {},
+      cells.map((content, i) =>
+        h(`td.${columns[i].kind ?? ""}`, href && i === 0 ? h("a", { href }, content) : content),
+      ),
+    );
+  return h(
+    `.scroll.${classes}`,
+    { role: "region", "aria-label": label, tabindex: 0 },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map((c) => h(`th.${c.kind ?? ""}`, { scope: "col", "aria-sort": c.sort }, c.title)),
+        ),
+      ),
+      h("tbody", rows.map(line)),
+    ),
+  );
 }
 
 // paged shows what next(after) returns, which is {items, next}, and a button for more.

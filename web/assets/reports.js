@@ -11,58 +11,120 @@ export const statusOf = (run) => (run.undone_by ? badge("undone") : badge(run.st
 export function runList(runs) {
   const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
   const columns = [
-    { title: "Run" }, { title: "Table" }, { title: "Status" }, { title: "Mode", kind: "optional" },
+    { title: "Run" },
+    { title: "Table" },
+    { title: "Status" },
+    { title: "Mode", kind: "optional" },
     ...["Inserted", "Updated", "Deleted", "Rejected"].map((title) => ({ title, kind: "number" })),
-    { title: "Started" }, { title: "Took", kind: "number.optional" },
+    { title: "Started" },
+    { title: "Took", kind: "number.optional" },
   ];
-  return grid("Runs", columns, runs.map((run) => ({
-    href: link(`runs/${run.run}`),
-    cells: [
-      `#${run.run}`, run.table, statusOf(run), run.undoes ? `undo #${run.undoes}` : run.mode,
-      figure(run.inserted), figure(run.updated), figure(run.deleted), figure(run.rejected), format.time(run.started_at), format.duration(run.duration_ms),
-    ],
-  })));
+  return grid(
+    "Runs",
+    columns,
+    runs.map((run) => ({
+      href: link(`runs/${run.run}`),
+      cells: [
+        `#${run.run}`,
+        run.table,
+        statusOf(run),
+        run.undoes ? `undo #${run.undoes}` : run.mode,
+        figure(run.inserted),
+        figure(run.updated),
+        figure(run.deleted),
+        figure(run.rejected),
+        format.time(run.started_at),
+        format.duration(run.duration_ms),
+      ],
+    })),
+  );
 }
 
 export function counts(run) {
-  const always = run.undoes ? ["inserted", "updated", "deleted"] : ["read", "inserted", "updated", "unchanged", "deleted", "rejected"];
-  const names = ["read", "multiplied", "inserted", "updated", "unchanged", "deleted", "duplicates", "filtered", "rejected"];
-  return h("dl.counts", names.filter((name) => always.includes(name) || (run[name] && !run.undoes)).map((name) =>
-    h(run[name] ? `.${name}` : "div", h("dt", name[0].toUpperCase() + name.slice(1)), h("dd", format.count(run[name])))));
+  const always = run.undoes
+    ? ["inserted", "updated", "deleted"]
+    : ["read", "inserted", "updated", "unchanged", "deleted", "rejected"];
+  const names = [
+    "read",
+    "multiplied",
+    "inserted",
+    "updated",
+    "unchanged",
+    "deleted",
+    "duplicates",
+    "filtered",
+    "rejected",
+  ];
+  return h(
+    "dl.counts",
+    names
+      .filter((name) => always.includes(name) || (run[name] && !run.undoes))
+      .map((name) =>
+        h(
+          run[name] ? `.${name}` : "div",
+          h("dt", name[0].toUpperCase() + name.slice(1)),
+          h("dd", format.count(run[name])),
+        ),
+      ),
+  );
 }
 
-export const remarks = (run) => [run.error && notice(run.status, run.error), (run.notes ?? []).map((note) => notice("", note))];
+export const remarks = (run) => [
+  run.error && notice(run.status, run.error),
+  (run.notes ?? []).map((note) => notice("", note)),
+];
 
-const lineOf = (from) => (from.file.startsWith("kafka://") ? `offset ${from.line ?? 0}` : `line ${format.count(from.line)}`);
+const lineOf = (from) =>
+  from.file.startsWith("kafka://") ? `offset ${from.line ?? 0}` : `line ${format.count(from.line)}`;
 
 export const place = (from) => Boolean(from.file) && h("span.soft", `${from.file}, ${lineOf(from)}`);
 
 // change shows one row's change. Its title is the row's key, unless one is given.
 export function change(diff, title) {
-  const values = (field) => ({
-    insert: cell(field.new),
-    delete: cell(field.old),
-    update: [h("del", cell(field.old)), h("span.soft", " → "), h("ins", cell(field.new))],
-  })[diff.op];
-  return h(".change",
+  const values = (field) =>
+    ({
+      insert: cell(field.new),
+      delete: cell(field.old),
+      update: [h("del", cell(field.old)), h("span.soft", " → "), h("ins", cell(field.new))],
+    })[diff.op];
+  return h(
+    ".change",
     h(".row", badge(diff.op), title ?? (diff.key ?? []).map((part) => h("strong", cell(part.new))), place(diff)),
-    diff.fields.length > 0 && h("dl.whole", diff.fields.map((field) => [h("dt", field.column), h("dd", values(field))])));
+    diff.fields.length > 0 &&
+      h(
+        "dl.whole",
+        diff.fields.map((field) => [h("dt", field.column), h("dd", values(field))]),
+      ),
+  );
 }
 
-export const reject = (r) => h(".change", h(".row", badge("rejected", lineOf(r)), h("span.soft", r.file)), h("p", r.reason), h("pre", r.raw));
+export const reject = (r) =>
+  h(".change", h(".row", badge("rejected", lineOf(r)), h("span.soft", r.file)), h("p", r.reason), h("pre", r.raw));
 
 // progress returns an element whose show method keeps it up to date, so that its button keeps the focus.
 export function progress() {
   let current;
-  const [title, detail, bar] = [h("strong"), h("span.soft"), h("progress", { "aria-label": "Progress" })];
-  const element = h(".card.stack", h(".row.apart", h("p", title, " ", detail), h("button", { onclick: () => cancel(current) }, "Cancel")), bar);
+  const title = h("strong");
+  const detail = h("span.soft");
+  const bar = h("progress", { "aria-label": "Progress" });
+  const element = h(
+    ".card.stack",
+    h(".row.apart", h("p", title, " ", detail), h("button", { onclick: () => cancel(current) }, "Cancel")),
+    bar,
+  );
   element.show = (submission) => {
     current = submission;
     const { phase, done, total, bytes } = submission.progress ?? {};
     const spell = bytes ? format.bytes : format.count;
-    const what = submission.undoes ? `undo of run ${submission.undoes}` : submission.file + (submission.table ? ` into ${submission.table}` : "");
+    const what = submission.undoes
+      ? `undo of run ${submission.undoes}`
+      : submission.file + (submission.table ? ` into ${submission.table}` : "");
     put(title, submission.dry_run ? `Dry run: ${what}` : submission.undoes ? `The ${what}` : what);
-    put(detail, submission.state === "queued" ? "waits its turn" : phase || "working", total > 0 && `, ${spell(done)} of ${spell(total)}${bytes ? "" : " rows"}`);
+    put(
+      detail,
+      submission.state === "queued" ? "waits its turn" : phase || "working",
+      total > 0 && `, ${spell(done)} of ${spell(total)}${bytes ? "" : " rows"}`,
+    );
     if (total > 0) bar.value = done / total;
     else bar.removeAttribute("value");
     bar.hidden = submission.state === "queued";

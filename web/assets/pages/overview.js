@@ -23,35 +23,80 @@ async function fillCounts(tables, streams, cells, signal) {
 }
 
 function tableList(tables, streams, signal) {
-  const cells = tables.map((table) => (table.view ? badge("", table.every ? "distinct counts" : "view") : h("span", h("span.soft", "…"))));
+  const cells = tables.map((table) =>
+    table.view ? badge("", table.every ? "distinct counts" : "view") : h("span", h("span.soft", "…")),
+  );
   fillCounts(tables, streams, cells, signal);
-  return grid("Tables", [{ title: "Name" }, { title: "Rows", kind: "number" }, { title: "Last run", kind: "number" }], tables.map((table, i) => ({
-    href: link(tablePath(table.name) + (table.every ? "/windows" : "")),
-    cells: [table.name, cells[i], table.last_run ? h("a", { href: link(`runs/${table.last_run}`) }, `#${table.last_run}`) : ""],
-  })), "tall");
+  return grid(
+    "Tables",
+    [{ title: "Name" }, { title: "Rows", kind: "number" }, { title: "Last run", kind: "number" }],
+    tables.map((table, i) => ({
+      href: link(tablePath(table.name) + (table.every ? "/windows" : "")),
+      cells: [
+        table.name,
+        cells[i],
+        table.last_run ? h("a", { href: link(`runs/${table.last_run}`) }, `#${table.last_run}`) : "",
+      ],
+    })),
+    "tall",
+  );
 }
 
 function streamList(streams) {
-  const columns = [{ title: "Job" }, { title: "Table", kind: "optional" }, { title: "Messages a second", kind: "number" }, { title: "Behind by", kind: "number" }];
-  return grid("Topics", columns, streams.map((s) => ({ cells: [s.job, s.table, format.count(Math.round(s.messages_per_second)), format.count(s.lag)] })));
+  const columns = [
+    { title: "Job" },
+    { title: "Table", kind: "optional" },
+    { title: "Messages a second", kind: "number" },
+    { title: "Behind by", kind: "number" },
+  ];
+  return grid(
+    "Topics",
+    columns,
+    streams.map((s) => ({
+      cells: [s.job, s.table, format.count(Math.round(s.messages_per_second)), format.count(s.lag)],
+    })),
+  );
 }
 
 export async function overview({ signal }) {
-  const [{ tables }, { runs }, { watches, streams }] = await Promise.all([get("tables", {}, signal), get("runs", { limit: 30 }, signal), get("status", {}, signal)]);
+  const [{ tables }, { runs }, { watches, streams }] = await Promise.all([
+    get("tables", {}, signal),
+    get("runs", { limit: 30 }, signal),
+    get("status", {}, signal),
+  ]);
   const upload = () => h("a.button.primary", { href: "#/upload" }, "Upload a file");
-  const watching = watches.length > 0 && `Watching for the files of ${watches.map((w) => w.job + (w.waiting ? ` (${w.waiting} waiting)` : "")).join(", ")}`;
+  const watching =
+    watches.length > 0 &&
+    `Watching for the files of ${watches.map((w) => w.job + (w.waiting ? ` (${w.waiting} waiting)` : "")).join(", ")}`;
   const page = (...content) => ({ title: "Overview", live: true, refresh: streams.length > 0 && 3000, content });
   if (tables.length + runs.length + streams.length === 0) {
-    return page(heading("Overview", watching), h(".card", empty("Nothing has been loaded yet",
-      h("p", "Upload a CSV or JSON file, and see what it would change before it does."), upload(),
-      h("p", "Or let the daemon load whatever arrives in a folder:"), h("pre", "loader serve --watch 'incoming/*.csv' --table products"))));
+    return page(
+      heading("Overview", watching),
+      h(
+        ".card",
+        empty(
+          "Nothing has been loaded yet",
+          h("p", "Upload a CSV or JSON file, and see what it would change before it does."),
+          upload(),
+          h("p", "Or let the daemon load whatever arrives in a folder:"),
+          h("pre", "loader serve --watch 'incoming/*.csv' --table products"),
+        ),
+      ),
+    );
   }
   const none = () => empty("No runs yet", h("p", "Each load and undo will be listed here."));
   return page(
     heading("Overview", watching, upload()),
     streams.length > 0 && card("Topics", null, streamList(streams)),
-    h(".two",
-      card("Tables and views", null, tables.length ? tableList(tables, streams, signal) : empty("No tables", h("p", "No run has committed yet."))),
-      card("Changes by run", null, runs.length ? changesByRun(runs.toReversed()) : none())),
-    runs.length > 0 && card("Recent runs", h("a", { href: "#/runs" }, "All runs"), runList(runs.slice(0, 8))));
+    h(
+      ".two",
+      card(
+        "Tables and views",
+        null,
+        tables.length ? tableList(tables, streams, signal) : empty("No tables", h("p", "No run has committed yet.")),
+      ),
+      card("Changes by run", null, runs.length ? changesByRun(runs.toReversed()) : none()),
+    ),
+    runs.length > 0 && card("Recent runs", h("a", { href: "#/runs" }, "All runs"), runList(runs.slice(0, 8))),
+  );
 }

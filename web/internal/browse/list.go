@@ -8,7 +8,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Summary is a table or view in a list.
+// Summary is what every answer says of a table or view.
 type Summary struct {
 	Name string `json:"name"`
 	View bool   `json:"view"`
@@ -18,21 +18,28 @@ type Summary struct {
 	Every string `json:"every,omitempty"`
 }
 
+// Entry is what List says of a table or view.
+type Entry struct {
+	Summary
+	// Quoted is its name as a statement needs it.
+	Quoted string `json:"quoted"`
+}
+
 // List returns the tables and views. A database that does not exist yet has none.
-func List(ctx context.Context, db sink.DB) ([]Summary, error) {
-	list := []Summary{}
+func List(ctx context.Context, db sink.DB) ([]Entry, error) {
+	list := []Entry{}
 	err := db.Read(ctx, "", func(snapshot sink.Snapshot) error {
 		var err error
 		list, err = summarise(ctx, snapshot)
 		return err
 	})
 	if errors.Is(err, sink.ErrNoDatabase) {
-		return []Summary{}, nil
+		return []Entry{}, nil
 	}
 	return list, err
 }
 
-func summarise(ctx context.Context, snapshot sink.Snapshot) ([]Summary, error) {
+func summarise(ctx context.Context, snapshot sink.Snapshot) ([]Entry, error) {
 	metadataByTable, err := catalog.AllMetadata(ctx, snapshot)
 	if err != nil {
 		return nil, err
@@ -42,7 +49,7 @@ func summarise(ctx context.Context, snapshot sink.Snapshot) ([]Summary, error) {
 		return nil, err
 	}
 
-	list := []Summary{}
+	list := []Entry{}
 	for _, relation := range relations {
 		summary := Summary{Name: relation.Name, View: relation.IsView}
 		if metadata := metadataByTable[relation.Name]; metadata != nil {
@@ -52,9 +59,17 @@ func summarise(ctx context.Context, snapshot sink.Snapshot) ([]Summary, error) {
 				return nil, err
 			}
 		}
-		list = append(list, summary)
+		list = append(list, Entry{Summary: summary, Quoted: quotedName(snapshot.Dialect(), relation)})
 	}
 	return list, nil
+}
+
+// quotedName includes the schema only if the relation's Name does.
+func quotedName(dialect sink.Dialect, relation sink.Relation) string {
+	if relation.Name == relation.Plain {
+		return dialect.Quote(relation.Plain)
+	}
+	return dialect.Quote(relation.Schema) + "." + dialect.Quote(relation.Plain)
 }
 
 // windowLength returns "" for a table that holds no distinct counts.
