@@ -38,9 +38,17 @@ func findChromium(t *testing.T) string {
 }
 
 func (s *site) browse() *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(s.T)), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(s.T)),
+		chromedp.DisableGPU,
+		chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		// These keep the browser from reaching anything but the site.
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
 	var watching sync.WaitGroup
@@ -61,7 +69,7 @@ func (s *site) browse() *browser {
 			}
 		}
 	})
-	return &browser{s, ctx}
+	return &browser{site: s, ctx: ctx}
 }
 
 func (b *browser) act(steps ...chromedp.Action[chromedp.Void]) {
@@ -79,17 +87,21 @@ func (b *browser) eval(expression string) string {
 
 func (b *browser) until(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(30 * time.Second); b.eval(condition) != "true"; time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for b.eval(condition) != "true" {
 		if time.Now().After(deadline) {
 			b.Fatalf("never true: %s, on the page:\n%s", condition, b.eval("document.body.innerText"))
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
 // see waits until the page has settled with all these texts.
 func (b *browser) see(texts ...string) {
 	b.Helper()
-	b.until("!document.querySelector('main[aria-busy=true]') && " + string(must(json.Marshal(texts))) + ".every((text) => document.body.innerText.includes(text))")
+	const settled = "!document.querySelector('main[aria-busy=true]')"
+	list := must(json.Marshal(texts))
+	b.until(settled + " && " + string(list) + ".every((text) => document.body.innerText.includes(text))")
 }
 
 func (b *browser) open(hash string) {

@@ -1,7 +1,7 @@
 // Package web serves the loader's console and HTTP API, as "loader serve" does, from a program's own HTTP server.
 //
 // [New] takes the settings that the command would, and returns a [Server] to mount. Its comment says what the program
-// must see to, since the listener is the program's. [Handler] is for the loader command alone.
+// must see to, since the listener is the program's.
 //
 // # Paths
 //

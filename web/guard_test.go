@@ -32,7 +32,8 @@ func TestOtherOriginsAndHostsAreRefused(t *testing.T) {
 			t.Errorf("%v: status %d, want %d", c.headers, r.status, c.status)
 		}
 	}
-	s.want(s.do("POST", "runs?table=t", strings.NewReader("a\n1\n"), "Origin", "http://other.example"), http.StatusForbidden)
+	fromElsewhere := s.do("POST", "runs?table=t", strings.NewReader("a\n1\n"), "Origin", "http://other.example")
+	s.want(fromElsewhere, http.StatusForbidden)
 	s.want(s.do("GET", "/", nil, "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate"), http.StatusOK, "<title>")
 	s.want(s.get("runs"), http.StatusOK, `{"runs":[]}`)
 }
@@ -52,7 +53,8 @@ func TestToken(t *testing.T) {
 	}
 	session := s.do("POST", "session", nil, "Authorization", "Bearer "+token)
 	cookie, _, _ := strings.Cut(session.header.Get("Set-Cookie"), ";")
-	if s.want(session, http.StatusNoContent); strings.Contains(cookie, token) {
+	s.want(session, http.StatusNoContent)
+	if strings.Contains(cookie, token) {
 		t.Error("the cookie holds the token")
 	}
 	s.want(s.do("GET", "tables", nil, "Cookie", cookie), http.StatusOK)

@@ -19,15 +19,19 @@ func TestOpenAPIHasTheRoutesAndTheirParameters(t *testing.T) {
 		t.Fatal(err)
 	}
 	var routed, listed []string
-	_ = chi.Walk(Handler(s.Daemon).(chi.Routes), func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if route != "/" && route != "/assets/*" { // the console
+	addRoute := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if isConsole := route == "/" || route == "/assets/*"; !isConsole {
 			routed = append(routed, method+" "+route)
 		}
 		return nil
-	})
+	}
+	if err := chi.Walk(newRouter(s.Daemon, ""), addRoute); err != nil {
+		t.Fatal(err)
+	}
 	for path, item := range described().Paths.Map() {
 		for method, operation := range item.Operations() {
-			if listed = append(listed, method+" "+path); strings.HasPrefix(path, "/api/") {
+			listed = append(listed, method+" "+path)
+			if strings.HasPrefix(path, "/api/") {
 				s.same(method+path+" "+s.parametersTaken(method, path), method+path+" "+parametersOf(operation))
 			}
 		}

@@ -16,23 +16,46 @@ func (s *site) ask(statement string) result {
 	return s.post("query", string(must(json.Marshal(map[string]string{"sql": statement}))))
 }
 
+// forbiddenStatements would change table t, change a setting, or reach a file. Any that they make is in the folder.
+func forbiddenStatements(kind, folder string) []string {
+	other := filepath.Join(folder, "other.db")
+	everywhere := []string{
+		"DELETE FROM t",
+		"DROP TABLE t",
+		"CREATE TEMP TABLE u (a int)",
+		"SELECT 1; DELETE FROM t",
+		"COMMIT; DELETE FROM t",
+		" ",
+	}
+	if kind == testdb.SQLite {
+		return append(everywhere,
+			"ATTACH '"+other+"' AS other",
+			"ATTACH ':memory:' AS other",
+			"VACUUM INTO '"+other+"'",
+			"PRAGMA query_only = 0",
+			"PRAGMA journal_mode = DELETE",
+			"PRAGMA temp_store_directory = '"+folder+"'",
+			"SELECT load_extension('"+other+"')",
+		)
+	}
+	return append(everywhere,
+		"WITH gone AS (DELETE FROM t RETURNING 1) SELECT * FROM gone",
+		"COPY t TO '"+other+"'",
+		"SELECT pg_read_file('PG_VERSION')",
+		"SELECT pg_ls_dir('.')",
+		"SELECT lo_import('PG_VERSION')",
+		"SET ROLE postgres",
+		"SELECT set_config('transaction_read_only', 'off', true)",
+		"DO $$ BEGIN COMMIT; DELETE FROM t; END $$",
+		"SELECT * INTO u FROM t",
+	)
+}
+
 func TestConsoleOnlyReads(t *testing.T) {
 	eachSite(t, "", func(s *site) {
 		s.load("table=t", "sku,n\na,1\nb,9007199254740993\n")
 		folder := s.TempDir()
-		other := filepath.Join(folder, "other.db")
-		statements := map[string][]string{
-			testdb.SQLite: {
-				"ATTACH '" + other + "' AS other", "ATTACH ':memory:' AS other", "VACUUM INTO '" + other + "'", "PRAGMA query_only = 0",
-				"PRAGMA journal_mode = DELETE", "PRAGMA temp_store_directory = '" + folder + "'", "SELECT load_extension('" + other + "')",
-			},
-			testdb.Postgres: {
-				"WITH gone AS (DELETE FROM t RETURNING 1) SELECT * FROM gone", "COPY t TO '" + other + "'", "SELECT pg_read_file('PG_VERSION')",
-				"SELECT pg_ls_dir('.')", "SELECT lo_import('PG_VERSION')", "SET ROLE postgres", "SELECT set_config('transaction_read_only', 'off', true)",
-				"DO $$ BEGIN COMMIT; DELETE FROM t; END $$", "SELECT * INTO u FROM t",
-			},
-		}[s.db.Kind]
-		for _, statement := range append(statements, "DELETE FROM t", "DROP TABLE t", "CREATE TEMP TABLE u (a int)", "SELECT 1; DELETE FROM t", "COMMIT; DELETE FROM t", " ") {
+		for _, statement := range forbiddenStatements(s.db.Kind, folder) {
 			if r := s.ask(statement); r.status != http.StatusBadRequest {
 				s.Errorf("%s: %d %s", statement, r.status, r.body)
 			}

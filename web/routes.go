@@ -35,9 +35,11 @@ const (
 	maxSlowReads = 4
 )
 
-// Handler is for the loader command, which makes and runs its own daemon, and decides from its listener whether a
-// token is needed. No other program can make a daemon: use [New].
-func Handler(d *daemon.Daemon) http.Handler { return newRouter(d, "") }
+// The command opens its own daemon, since it has named jobs and may have a first load, and it decides from its listener
+// whether a token is needed.
+func init() {
+	daemon.NewHandler = func(d *daemon.Daemon) http.Handler { return newRouter(d, "") }
+}
 
 func newRouter(d *daemon.Daemon, prefix string) *chi.Mux {
 	a := &api{

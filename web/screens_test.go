@@ -31,40 +31,58 @@ func catalogue(day int) string {
 	text := []byte("sku,name,category,price,stock,updated\n")
 	for i := range 1200 + day*day {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
-		kind, price, updated := random.IntN(1+random.IntN(len(kinds))), 500+random.IntN(9000), 1
+		kind := kinds[random.IntN(1+random.IntN(len(kinds)))]
+		cents := 500 + random.IntN(9000)
+		updated := 1
 		for d := 2; d <= day; d++ {
 			if random.IntN(20+d*37%50) == 0 {
-				price, updated = price+random.IntN(400)-150, d
+				cents += random.IntN(400) - 150
+				updated = d
 			}
 		}
-		spelt := fmt.Sprintf("%d.%02d", price/100, price%100)
+		price := fmt.Sprintf("%d.%02d", cents/100, cents%100)
 		if day%3 == 0 && i%150 == day {
-			spelt = "on request"
+			price = "on request"
 		}
-		if i%97 >= day/2 {
-			text = fmt.Appendf(text, "KW-%05d,\"%s, %s\",%s,%s,%d,2026-03-%02d\n", i, kinds[kind], finishes[i%5], strings.ToLower(kinds[kind])+"s", spelt, i*7%240, updated)
+		name := kind + ", " + finishes[i%len(finishes)]
+		category := strings.ToLower(kind) + "s"
+		if isOnSale := i%97 >= day/2; isOnSale {
+			text = fmt.Appendf(text, "KW-%05d,%q,%s,%s,%d,2026-03-%02d\n", i, name, category, price, i*7%240, updated)
 		}
 	}
 	return string(text)
 }
 
+// check waits for a page's counts, and then sees that it fits each kind of screen.
 func (b *browser) check(name string) {
 	b.Helper()
-	b.until("!document.querySelector('main').innerText.includes('…\\t') && !document.querySelector('main').innerText.includes('Counting')")
-	for _, screen := range []struct {
+	b.until(`!/…\t|Counting/.test(document.querySelector('main').innerText)`)
+	screens := []struct {
 		name, scheme string
 		width        int64
-	}{{"narrow", "light", 360}, {"dark", "dark", 1200}, {"wide", "light", 1200}} {
-		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}}))
+	}{
+		{"narrow", "light", 360},
+		{"dark", "dark", 1200},
+		{"wide", "light", 1200},
+	}
+	for _, screen := range screens {
+		scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}
+		must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}))
 		b.act(chromedp.EmulateViewport(screen.width, 760))
 		if b.eval("document.documentElement.scrollWidth > innerWidth") == "true" {
 			b.Errorf("the page %s does not fit a %s screen", name, screen.name)
 		}
 		if *screenshots != "" {
-			if err := os.WriteFile(filepath.Join(*screenshots, name+"-"+screen.name+".png"), must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))), 0o644); err != nil {
-				b.Fatal(err)
-			}
+			b.saveScreenshot(name + "-" + screen.name + ".png")
 		}
+	}
+}
+
+func (b *browser) saveScreenshot(name string) {
+	b.Helper()
+	picture := must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))
+	if err := os.WriteFile(filepath.Join(*screenshots, name), picture, 0o644); err != nil {
+		b.Fatal(err)
 	}
 }
 
@@ -84,7 +102,8 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 	visit("table", "/tables/products?column=price&op=gt&value=20", "Next")
 	visit("view", "/tables/by_category", "kettles")
 	visit("groups", "/tables/products/groups?by=category&function=sum&of=stock", "kettles")
-	visit("row", "/tables/products/row?id="+b.page("tables/products/rows?sort=_run&desc=true&column=_line&op=lt&value=900").IDs[0], "History")
+	lastChanged := b.page("tables/products/rows?sort=_run&desc=true&column=_line&op=lt&value=900").IDs[0]
+	visit("row", "/tables/products/row?id="+lastChanged, "History")
 	visit("runs", "/runs", "History")
 	visit("missing", "/tables/none", "Not found")
 	visit("run", "/runs/12", "Stages")

@@ -15,7 +15,6 @@ import (
 	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
 )
 
 // Options sets up a Server.
@@ -86,7 +85,11 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	}
 	settings.Listen = "" // Its host name would be allowed, though nothing listens there.
 
-	d, release, err := openDaemon(settings, cmp.Or(options.Log, slog.Default()))
+	d, err := daemon.Open(daemon.Config{
+		Settings: settings,
+		Jobs:     jobsOf(settings),
+		Log:      cmp.Or(options.Log, slog.Default()),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -94,50 +97,12 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{
 		prefix:  prefix,
 		handler: http.StripPrefix(prefix, newRouter(d, prefix)),
-		release: sync.OnceFunc(release),
+		release: sync.OnceFunc(d.Close),
 	}
 	s.serving, s.stopServing = context.WithCancel(context.Background())
 	ctx, s.stopDaemon = context.WithCancel(ctx)
 	s.daemonRunning.Go(func() { d.Run(ctx) })
 	return s, nil
-}
-
-// openDaemon makes a daemon, and returns a function that releases its workers and databases once it has stopped.
-func openDaemon(settings config.Settings, log *slog.Logger) (*daemon.Daemon, func(), error) {
-	runtime, err := resource.NewRuntime(settings.Tuning, settings.Remote)
-	if err != nil {
-		return nil, nil, err
-	}
-	db, err := resource.OpenDB(settings.DB, runtime.Budget, nil)
-	if err != nil {
-		runtime.Close()
-		return nil, nil, err
-	}
-	consoleDB, err := resource.OpenDB(cmp.Or(settings.QueryDB, settings.DB), runtime.Budget, nil)
-	if err != nil {
-		runtime.Close()
-		db.Close()
-		return nil, nil, err
-	}
-	release := func() {
-		runtime.Close()
-		db.Close()
-		consoleDB.Close()
-	}
-
-	d, err := daemon.New(daemon.Options{
-		Serving:   settings.Serving,
-		Jobs:      jobsOf(settings),
-		DB:        db,
-		ConsoleDB: consoleDB,
-		Runtime:   runtime,
-		Log:       log,
-	})
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	return d, release, nil
 }
 
 // jobsOf treats settings as the command treats a config that names no jobs.

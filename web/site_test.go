@@ -21,11 +21,9 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/spf13/pflag"
 
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/daemon"
-	"github.com/loader/loader/internal/resource"
 	"github.com/loader/loader/internal/testenv/testdb"
 )
 
@@ -57,23 +55,21 @@ func newSite(t *testing.T, db testdb.DB, yaml string) *site {
 		t.Fatal(err)
 	}
 	jobs := must(configfile.LoadJobs(path, "", new(pflag.FlagSet)))
-	runtime := must(resource.NewRuntime(jobs.Plain.Tuning, config.Remote{}))
-	d := must(daemon.New(daemon.Options{
-		Serving: jobs.Plain.Serving, Jobs: jobs, Runtime: runtime, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		DB: must(resource.OpenDB(db.URL, runtime.Budget, nil)), ConsoleDB: must(resource.OpenDB(jobs.Plain.QueryDB, runtime.Budget, nil)),
-	}))
-	server := httptest.NewServer(Handler(d))
+	settings := jobs.Plain
+	settings.DB = db.URL
+	d := must(daemon.Open(daemon.Config{Settings: settings, Jobs: jobs, Log: testLog(t)}))
+	server := httptest.NewServer(daemon.NewHandler(d))
 	var running sync.WaitGroup
 	running.Go(func() { d.Run(t.Context()) })
 	t.Cleanup(func() {
 		running.Wait()
 		server.Close()
-		runtime.Close()
-		d.DB.Close()
-		d.ConsoleDB.Close()
+		d.Close()
 	})
-	return &site{t, d, db, server.URL}
+	return &site{T: t, Daemon: d, db: db, url: server.URL}
 }
+
+func testLog(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
 
 func eachSite(t *testing.T, yaml string, test func(s *site)) {
 	t.Parallel()
@@ -110,14 +106,16 @@ func (s *site) do(method, path string, body io.Reader, headers ...string) result
 	if route, _, err := describedRoutes().FindRoute(request); err == nil {
 		err = openapi3filter.ValidateResponse(context.Background(), &openapi3filter.ResponseValidationInput{
 			RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, Route: route},
-			Status:                 response.StatusCode, Header: response.Header, Body: io.NopCloser(bytes.NewReader(text)),
-			Options: &openapi3filter.Options{IncludeResponseStatus: true},
+			Status:                 response.StatusCode,
+			Header:                 response.Header,
+			Body:                   io.NopCloser(bytes.NewReader(text)),
+			Options:                &openapi3filter.Options{IncludeResponseStatus: true},
 		})
 		if err != nil {
 			s.Errorf("%s %s: %v", method, path, err)
 		}
 	}
-	return result{response.StatusCode, response.Header, string(text)}
+	return result{status: response.StatusCode, header: response.Header, body: string(text)}
 }
 
 // want checks an answer's status, and that its body has each of these texts.
@@ -188,7 +186,8 @@ func spelt(rows ...[]*string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = "NULL"; cell != nil {
+			cells[i] = "NULL"
+			if cell != nil {
 				cells[i] = *cell
 			}
 		}

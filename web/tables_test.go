@@ -36,34 +36,57 @@ func (p pageOfRows) column(i int) (cells []string) {
 	return cells
 }
 
+// walk returns the first cell of every row, twice: by paging forward from the start, and back from the end.
+func (s *site) walk(path string) (forward, back []string) {
+	s.Helper()
+	path += "&cursor="
+	p := s.page(path)
+	forward = p.column(0)
+	for p.Next != "" {
+		p = s.page(path + p.Next)
+		forward = append(forward, p.column(0)...)
+	}
+
+	p = s.page(path + browse.LastPage)
+	back = p.column(0)
+	for p.Previous != "" {
+		p = s.page(path + p.Previous)
+		back = append(p.column(0), back...)
+	}
+	return forward, back
+}
+
+// makeTableWithTies makes table t, whose columns have many repeats and NULLs, and a view of it called v.
+func (s *site) makeTableWithTies() {
+	s.db.Exec(s.T, "CREATE TABLE t (id int PRIMARY KEY, a int, b text, c numeric, UNIQUE (a, b))")
+	s.db.Exec(s.T, "CREATE VIEW v AS SELECT * FROM t")
+	random := rand.New(rand.NewPCG(1, 2))
+	orNull := func(text string) string { return []string{"NULL", text, text}[random.IntN(3)] }
+	for id := range 40 {
+		a := orNull(fmt.Sprint(random.IntN(4)))
+		b := orNull(fmt.Sprintf("'k%d'", random.IntN(9)))
+		c := orNull(fmt.Sprint(random.IntN(3), ".5"))
+		s.db.Exec(s.T, fmt.Sprintf("INSERT INTO t VALUES (%d, %s, %s, %s) ON CONFLICT DO NOTHING", id, a, b, c))
+	}
+}
+
 func TestPagesEqualTheDatabasesOwnOrder(t *testing.T) {
 	eachSite(t, "", func(s *site) {
-		s.db.Exec(s.T, "CREATE TABLE t (id int PRIMARY KEY, a int, b text, c numeric, UNIQUE (a, b)); CREATE VIEW v AS SELECT * FROM t")
-		random := rand.New(rand.NewPCG(1, 2))
-		orNull := func(text string) string { return []string{"NULL", text, text}[random.IntN(3)] }
-		for id := range 40 {
-			s.db.Exec(s.T, fmt.Sprintf("INSERT INTO t VALUES (%d, %s, %s, %s) ON CONFLICT DO NOTHING",
-				id, orNull(fmt.Sprint(random.IntN(4))), orNull(fmt.Sprintf("'k%d'", random.IntN(9))), orNull(fmt.Sprint(random.IntN(3), ".5"))))
-		}
-		for order, terms := range map[string]string{"t/rows?sort=id": "id", "t/rows?sort=a": "a, b, id", "t/rows?sort=c": "c, id", "v/rows?sort=b": "b, id"} {
-			if s.db.Kind == testdb.SQLite && order[0] == 't' { // where the last resort is the rowid, which rose with id
-				terms += ", rowid"
+		s.makeTableWithTies()
+		for order, terms := range map[string]string{
+			"t/rows?sort=id": "id",
+			"t/rows?sort=a":  "a, b, id",
+			"t/rows?sort=c":  "c, id",
+			"v/rows?sort=b":  "b, id",
+		} {
+			if s.db.Kind == testdb.SQLite && strings.HasPrefix(order, "t/") {
+				terms += ", rowid" // It is the last resort there, and it rose with id.
 			}
 			for _, direction := range []string{"", " DESC"} {
-				want := s.db.Rows(s.T, "SELECT id FROM t WHERE id <> 7 ORDER BY "+strings.ReplaceAll(terms, ",", direction+",")+direction)
-				path := fmt.Sprint("tables/", order, "&column=id&op=ne&value=7&limit=4&desc=", direction != "", "&cursor=")
-				p := s.page(path)
-				forward := p.column(0)
-				for p.Next != "" {
-					p = s.page(path + p.Next)
-					forward = append(forward, p.column(0)...)
-				}
-				p = s.page(path + browse.LastPage)
-				back := p.column(0)
-				for p.Previous != "" {
-					p = s.page(path + p.Previous)
-					back = append(p.column(0), back...)
-				}
+				orderBy := strings.ReplaceAll(terms, ",", direction+",") + direction
+				want := s.db.Rows(s.T, "SELECT id FROM t WHERE id <> 7 ORDER BY "+orderBy)
+				path := fmt.Sprintf("tables/%s&column=id&op=ne&value=7&limit=4&desc=%t", order, direction != "")
+				forward, back := s.walk(path)
 				s.same(fmt.Sprint(path, forward, back), fmt.Sprint(path, want, want))
 			}
 		}
@@ -85,11 +108,23 @@ func TestFiltersAndGroups(t *testing.T) {
 			return url.Values{"column": {column}, "op": {op}, "value": {value}}.Encode()
 		}
 		for params, want := range map[string]string{
-			"key=A-": "A-1, A-2", "key=+B_1+": "B_1", "key=A_": "", "key=%25": "",
-			filter("name", "contains", "% O'C"): "a-3", filter("name", "contains", "_"): "", filter("name", "starts", "<b>"): "A-1",
-			filter("name", "eq", "' OR ''='"): "", filter("name", "null", ""): "B_1", filter("name", "ne", "=1+1"): "A-1, B_1, a-3",
-			filter("price", "gt", "9"): "a-3", filter("price", "eq", "0.1"): "A-1", filter("qty", "eq", "9007199254740992"): "",
-			filter("qty", "lt", "0.5"): "B_1, a-3", filter("sold", "eq", "false"): "A-2",
+			"key=A-":    "A-1, A-2",
+			"key=+B_1+": "B_1",
+			"key=A_":    "",
+			"key=%25":   "",
+
+			filter("name", "contains", "% O'C"):     "a-3",
+			filter("name", "contains", "_"):         "",
+			filter("name", "starts", "<b>"):         "A-1",
+			filter("name", "eq", "' OR ''='"):       "",
+			filter("name", "null", ""):              "B_1",
+			filter("name", "ne", "=1+1"):            "A-1, B_1, a-3",
+			filter("price", "gt", "9"):              "a-3",
+			filter("price", "eq", "0.1"):            "A-1",
+			filter("qty", "eq", "9007199254740992"): "",
+			filter("qty", "lt", "0.5"):              "B_1, a-3",
+			filter("sold", "eq", "false"):           "A-2",
+
 			filter("added", "ge", "2024-02-29") + "&" + filter("price", "notnull", ""): "A-2",
 		} {
 			rows := s.page("tables/t/rows?" + params).column(0)
@@ -97,12 +132,18 @@ func TestFiltersAndGroups(t *testing.T) {
 			s.want(s.get("tables/t/count?"+params), http.StatusOK, fmt.Sprintf(`{"count":%d}`, len(rows)))
 		}
 		for params, message := range map[string]string{
-			filter("qty", "eq", "many"): "type integer", filter(`x" OR 1`, "eq", ""): "no column", filter("qty", "like", ""): "not an op",
-			filter("name", "eq", "\x00"): "not text", "column=qty": "once each", "limit=0": "limit", "sort=none": "no column",
+			filter("qty", "eq", "many"):  "type integer",
+			filter(`x" OR 1`, "eq", ""):  "no column",
+			filter("qty", "like", ""):    "not an op",
+			filter("name", "eq", "\x00"): "not text",
+			"column=qty":                 "once each",
+			"limit=0":                    "limit",
+			"sort=none":                  "no column",
 		} {
 			s.want(s.get("tables/t/rows?"+params), http.StatusBadRequest, message)
 		}
-		s.want(s.get("tables/t/groups?by=sold&limit=1"), http.StatusOK, `{"groups":[{"value":"true","aggregate":"2","rows":2}],"more":true}`)
+		s.want(s.get("tables/t/groups?by=sold&limit=1"), http.StatusOK,
+			`{"groups":[{"value":"true","aggregate":"2","rows":2}],"more":true}`)
 		s.want(s.get("tables/t/groups?by=_run&function=sum&of=price&key=A"), http.StatusOK, `"aggregate":"0.3`)
 		s.want(s.get("tables/t/groups?by=sold&function=sum&of=name"), http.StatusBadRequest, "needs numbers")
 		s.want(s.get("tables/_loader_runs/rows"), http.StatusNotFound)
@@ -113,8 +154,10 @@ func TestExportsKeepTextAndDigits(t *testing.T) {
 	eachSite(t, "", func(s *site) {
 		s.load("table=t", stock)
 		id := s.db.Rows(s.T, "SELECT _id FROM t WHERE sku = 'A-2'")[0]
-		s.want(s.get("tables/t/rows?key=A-2"), http.StatusOK, `"=1+1"`, `"9007199254740993","false","2024-02-29"`, `"`+id+`"`)
-		s.want(s.get("tables/t/export?format=json&key=A-2"), http.StatusOK, `"qty":"9007199254740993","sold":false`, `"_id":"`+id+`"`, `"_line":3`)
+		s.want(s.get("tables/t/rows?key=A-2"), http.StatusOK,
+			`"=1+1"`, `"9007199254740993","false","2024-02-29"`, `"`+id+`"`)
+		s.want(s.get("tables/t/export?format=json&key=A-2"), http.StatusOK,
+			`"qty":"9007199254740993","sold":false`, `"_id":"`+id+`"`, `"_line":3`)
 		s.want(s.get("tables/t/export"), http.StatusOK, "\ufeffsku,name,", ",'=1+1,", ",-5,")
 		s.want(s.get("tables/t/export?format=raw-csv"), http.StatusOK, "A-2,=1+1,")
 		s.same(s.get("tables/t/export?format=json&key=none").body, "[]\n")
@@ -137,6 +180,26 @@ func TestOddNames(t *testing.T) {
 	})
 }
 
+func TestQuotedNamesWorkOnTheSQLPage(t *testing.T) {
+	eachSite(t, "", func(s *site) {
+		names := []string{`"select"`, `"a.b"`, `"Odd "" one"`}
+		if s.db.Kind == testdb.Postgres {
+			s.db.Exec(s.T, `CREATE SCHEMA "else.where"`)
+			names = append(names, `"else.where"."c.d"`)
+		}
+		for _, name := range names {
+			s.db.Exec(s.T, "CREATE TABLE "+name+" (n int)")
+		}
+
+		var quoted []string
+		for _, table := range decoded[map[string][]browse.Entry](s, s.get("tables"), http.StatusOK)["tables"] {
+			quoted = append(quoted, table.Quoted)
+			s.want(s.ask("SELECT n FROM "+table.Quoted), http.StatusOK)
+		}
+		s.same(sorted(quoted), sorted(names))
+	})
+}
+
 func TestRowHistory(t *testing.T) {
 	eachSite(t, "", func(s *site) {
 		s.load("table=t&name=one.csv", "sku,v\nab,1\na,1\n")
@@ -154,7 +217,14 @@ func TestRowHistory(t *testing.T) {
 			}
 			events = append(events, fmt.Sprint(e.Run, " ", e.Op, " ", e.Line, " ", e.File))
 		}
-		s.same(strings.Join(events, "; "), "{2 two.csv 2 <nil>}; 4 update 0  3|2; 3 update 4 three.csv 2|3; 2 update 2 two.csv 1|2; 1 insert 3 one.csv")
+		want := []string{
+			"{2 two.csv 2 <nil>}",
+			"4 update 0  3|2",
+			"3 update 4 three.csv 2|3",
+			"2 update 2 two.csv 1|2",
+			"1 insert 3 one.csv",
+		}
+		s.same(strings.Join(events, "; "), strings.Join(want, "; "))
 	})
 }
 

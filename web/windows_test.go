@@ -23,7 +23,9 @@ func (s *site) countVisitors(table string) {
 		}
 	}
 	must(distinct.Store(s.Context(), distinct.Job{
-		DB: s.DB, Runtime: s.Runtime, Table: table,
+		DB:       s.DB,
+		Runtime:  s.Runtime,
+		Table:    table,
 		Spec:     pipeline.Spec{Stdin: strings.NewReader(text.String()), Input: config.Input{Files: []string{"-"}}},
 		Counting: config.Counting{Field: "uid", Time: "ts"},
 	}))
@@ -35,7 +37,8 @@ func TestWindows(t *testing.T) {
 		s.load("table=t", "sku\na\n")
 		s.want(s.get("tables"), http.StatusOK, `"name":"v","view":true,"last_run":1,"every":"1m"`)
 		s.want(s.get("tables/v/windows?limit=1"), http.StatusOK, `[{"window_start":"2026-03-01T09:29:00Z"`, `"more":true`)
-		s.want(s.get("tables/v/windows?every=1h&before=2026-03-01T09:00:00Z"), http.StatusOK, `"window_end":"2026-03-01T09:00:00Z"`, `"distinct":300`, `"more":false`)
+		s.want(s.get("tables/v/windows?every=1h&before=2026-03-01T09:00:00Z"), http.StatusOK,
+			`"window_end":"2026-03-01T09:00:00Z"`, `"distinct":300`, `"more":false`)
 		s.want(s.get("tables/v/windows?every=all"), http.StatusOK, `"window_start":null`)
 		s.want(s.get("tables/v/windows?every=90s"), http.StatusBadRequest, "cannot be made")
 		s.want(s.get("tables/t/windows"), http.StatusBadRequest, "no distinct counts")

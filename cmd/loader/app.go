@@ -29,7 +29,7 @@ type app struct {
 
 	// started is false until cobra has accepted the command line.
 	started bool
-	// waitQuietly is set by streams and the daemon, for which waiting for another writer is routine.
+	// waitQuietly is set by streams, for which waiting for another writer is routine.
 	waitQuietly bool
 
 	// These are set by setUp.

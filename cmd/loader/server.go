@@ -21,8 +21,7 @@ import (
 	"github.com/loader/loader/internal/daemon"
 	"github.com/loader/loader/internal/load"
 	"github.com/loader/loader/internal/platform/fault"
-	"github.com/loader/loader/internal/resource"
-	"github.com/loader/loader/web"
+	_ "github.com/loader/loader/web" // It sets daemon.NewHandler.
 )
 
 // shutdownTimeout is how long requests get to finish once the daemon has stopped.
@@ -44,14 +43,12 @@ type server struct {
 
 // run serves until the command is interrupted.
 func (s *server) run(cmd *cobra.Command) error {
-	s.app.waitQuietly = true
-	options, err := s.daemonOptions(cmd.Flags())
+	c, err := s.daemonConfig(cmd.Flags())
 	if err != nil {
 		return err
 	}
-	defer options.ConsoleDB.Close()
 
-	listener, err := net.Listen("tcp", options.Listen)
+	listener, err := net.Listen("tcp", c.Settings.Listen)
 	if err != nil {
 		return fmt.Errorf("%w (choose another address with --listen)", err)
 	}
@@ -59,16 +56,17 @@ func (s *server) run(cmd *cobra.Command) error {
 
 	address := listener.Addr().(*net.TCPAddr)
 	consoleURL := "http://" + dialAddress(address.String()) + "/"
-	if token := tokenFor(address.IP, options.Token); token != options.Token {
-		options.Token = token
+	if token := tokenFor(address.IP, c.Settings.Token); token != c.Settings.Token {
+		c.Settings.Token = token
 		consoleURL += "#token=" + token
 		s.app.log("token", token)
 	}
 
-	d, err := daemon.New(options)
+	d, err := daemon.Open(c)
 	if err != nil {
 		return err
 	}
+	defer d.Close()
 	d.Log.Info("serving", "address", address.String(), "console", consoleURL)
 
 	ctx, stop := context.WithCancelCause(cmd.Context())
@@ -90,7 +88,7 @@ func (s *server) run(cmd *cobra.Command) error {
 // serveUntilStopped runs the daemon and answers requests until ctx ends. If the HTTP server fails, it calls stop.
 func serveUntilStopped(ctx context.Context, stop context.CancelCauseFunc, d *daemon.Daemon, l net.Listener) error {
 	httpServer := &http.Server{
-		Handler:           web.Handler(d),
+		Handler:           daemon.NewHandler(d),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
@@ -120,6 +118,7 @@ func serveUntilStopped(ctx context.Context, stop context.CancelCauseFunc, d *dae
 // A mistake in the command stops the daemon, since nobody would look for it in the console.
 func (s *server) startFirstLoad(d *daemon.Daemon, stop context.CancelCauseFunc) (<-chan error, error) {
 	job := *s.firstLoad
+	job.DB = d.DB
 	job.Runtime = d.Runtime
 	work := daemon.Loading(job)
 	ticket, err := d.Queue.Submit(work)
@@ -148,32 +147,24 @@ func tokenFor(listening net.IP, given string) string {
 	return strings.ToLower(rand.Text())
 }
 
-// daemonOptions describes the daemon. The caller must close the options' ConsoleDB.
-func (s *server) daemonOptions(flags *pflag.FlagSet) (daemon.Options, error) {
-	a := s.app
-	serving := a.settings.Serving
-	serving.Listen = cmp.Or(serving.Listen, defaultListen)
-	if _, _, err := net.SplitHostPort(serving.Listen); err != nil {
+// daemonConfig describes the daemon.
+func (s *server) daemonConfig(flags *pflag.FlagSet) (daemon.Config, error) {
+	settings := s.app.settings.Settings
+	settings.Listen = cmp.Or(settings.Listen, defaultListen)
+	if _, _, err := net.SplitHostPort(settings.Listen); err != nil {
 		const message = "--listen must be HOST:PORT, as in 127.0.0.1:8080, or :8080 for every interface"
-		return daemon.Options{}, fault.Usage(message)
+		return daemon.Config{}, fault.Usage(message)
 	}
 
 	jobs, err := s.loadJobs(flags)
 	if err != nil {
-		return daemon.Options{}, err
+		return daemon.Config{}, err
 	}
-	consoleDB, err := resource.OpenDB(cmp.Or(serving.QueryDB, a.settings.DB), a.runtime.Budget, nil)
-	if err != nil {
-		return daemon.Options{}, err
-	}
-
-	return daemon.Options{
-		Serving:   serving,
-		Jobs:      jobs,
-		DB:        a.db,
-		ConsoleDB: consoleDB,
-		Runtime:   a.runtime,
-		Log:       newLogger(a.stderr, serving.LogFormat),
+	return daemon.Config{
+		Settings: settings,
+		Jobs:     jobs,
+		Log:      newLogger(s.app.stderr, settings.LogFormat),
+		OnTask:   s.app.runtime.OnTask,
 	}, nil
 }
 

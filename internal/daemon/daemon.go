@@ -54,8 +54,8 @@ type Daemon struct {
 	member *cluster.Member
 }
 
-// New checks the jobs. Nothing runs until Run is called.
-func New(o Options) (*Daemon, error) {
+// newDaemon fills in the defaults, and checks the jobs.
+func newDaemon(o Options) (*Daemon, error) {
 	o.MaxUpload = cmp.Or(o.MaxUpload, defaultMaxUpload)
 	o.MaxQueue = cmp.Or(o.MaxQueue, defaultMaxQueue)
 	o.QueryRows = cmp.Or(o.QueryRows, defaultQueryRows)
