@@ -51,11 +51,58 @@ func TestPublicAPI(t *testing.T) {
 			t.Fatalf("found no list of a released API: %v", err)
 		}
 		for _, release := range releases {
-			for _, line := range linesMissingFrom(api, readAPIList(t, release)) {
+			released := readAPIList(t, release)
+			for _, line := range linesMissingFrom(api, released) {
 				t.Errorf("%s: this was released, so it cannot be changed or removed: %s", release, line)
+			}
+			for _, line := range methodsAddedToInterfaces(api, released) {
+				t.Errorf("%s: a released interface cannot gain a method (add an optional interface): %s", release, line)
 			}
 		}
 	})
+}
+
+// methodsAddedToInterfaces returns the lines that would break another module's implementation of a released interface.
+// An interface with unexported methods has no such implementation, so it may grow.
+func methodsAddedToInterfaces(api, released []string) []string {
+	isOpenInterface := map[string]bool{}
+	for _, line := range released {
+		name, description, _ := strings.Cut(line, " ")
+		if strings.HasPrefix(description, "type") && strings.HasSuffix(description, " interface") {
+			isOpenInterface[name] = true
+		}
+	}
+
+	var added []string
+	for _, line := range linesMissingFrom(released, api) {
+		name, _, _ := strings.Cut(line, " ")
+		owner := name[:strings.LastIndex(name, ".")]
+		if isOpenInterface[owner] {
+			added = append(added, line)
+		}
+	}
+	return added
+}
+
+func TestOnlyOpenInterfacesCannotGainMethods(t *testing.T) {
+	released := []string{
+		"loader/p.Generic type[T any] interface",
+		"loader/p.Open type interface",
+		"loader/p.Open.Old method()",
+		"loader/p.Sealed type interface with unexported methods",
+		"loader/p.Struct type struct",
+	}
+	breaking := []string{"loader/p.Generic.New method(T)", "loader/p.Open.New method()"}
+	harmless := []string{
+		"loader/p.Opener type interface",
+		"loader/p.Opener.New method()",
+		"loader/p.Sealed.New method()",
+		"loader/p.Struct.New method()",
+	}
+	got := methodsAddedToInterfaces(slices.Concat(released, breaking, harmless), released)
+	if !slices.Equal(got, breaking) {
+		t.Errorf("got %q, want %q", got, breaking)
+	}
 }
 
 // TestReleasedExamplesAreUnedited keeps example_test.go as proof that code written for release 09a577a still works.
