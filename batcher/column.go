@@ -23,14 +23,12 @@ type Column struct {
 	RefusesNUL bool
 	// AnyZone is set for a timestamp that holds times both with and without an offset.
 	AnyZone bool
-	// Narrows is set where whatever looks like a number is stored as one: an integer if it is whole, or else a float.
-	Narrows bool
+	// CoercesNumbers is set where whatever looks like a number is stored as one: an integer if it is whole, or else a float.
+	CoercesNumbers bool
 	// StoresAsGiven is set where the database does not parse a value into the column's type. A float must then be
 	// given as a Float, and times and JSON keep their spelling, so two that mean the same need not compare equal.
 	StoresAsGiven bool
 
-	// UniformTimes is set where every time is to be stored in one spelling, which sorts as the times do.
-	UniformTimes bool
 	// Collated is set if the column, or a unique index on it, may take values that differ for the same.
 	Collated bool
 

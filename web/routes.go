@@ -35,8 +35,8 @@ const (
 	maxSlowReads = 4
 )
 
-// Handler is for the loader command, which makes and runs its own daemon, and decides from its listener whether a
-// token is needed. No other program can make a daemon: use [New].
+// Handler is for the loader command, which opens its own daemon, since it has named jobs and may have a first load.
+// No other program can make a daemon, so this is no part of what releases keep. Use [New].
 func Handler(d *daemon.Daemon) http.Handler { return newRouter(d, "") }
 
 func newRouter(d *daemon.Daemon, prefix string) *chi.Mux {

@@ -95,11 +95,11 @@ func (t *table) describeKeys(ctx context.Context, d *sink.Definition) error {
 func describeType(declared string) batcher.Column {
 	affinity := affinityOf(declared)
 	c := batcher.Column{
-		Type:          batcher.TypeOther,
-		Native:        declared,
-		Database:      product,
-		StoresAsGiven: true,
-		Narrows:       affinity == numericAffinity,
+		Type:           batcher.TypeOther,
+		Native:         declared,
+		Database:       product,
+		StoresAsGiven:  true,
+		CoercesNumbers: affinity == numericAffinity,
 	}
 
 	name, size, scale := parseType(declared)

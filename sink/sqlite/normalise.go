@@ -32,7 +32,7 @@ func normalise(c batcher.Column, text string) sink.Normalised {
 		return sink.Normalised{Value: batcher.IntegerValue(n)}
 	}
 
-	converts := c.Narrows && !strings.EqualFold(c.Native, "ANY")
+	converts := c.CoercesNumbers && !strings.EqualFold(c.Native, "ANY")
 	if plainDecimal.MatchString(text) {
 		// A column that converts could not keep trailing zeros in any case.
 		shortest := text

@@ -31,6 +31,8 @@ type Converter struct {
 	Spelling
 	// Declared is set if a person chose the type. Then 007 is an integer and yes a boolean.
 	Declared bool
+	// UniformTimes asks for every time in one spelling, which sorts as the times do, if the column keeps spellings.
+	UniformTimes bool
 }
 
 var (
@@ -143,7 +145,7 @@ func (c *Converter) json(kind batcher.Kind, text []byte, scratch *[]byte) (batch
 	}
 
 	number := Trim(text)
-	if c.Column.Narrows && (number[0] == '-' || isDigit(number[0])) {
+	if c.Column.CoercesNumbers && (number[0] == '-' || isDigit(number[0])) {
 		if v := Narrowest(batcher.DataValue(batcher.Number, number)); v.Kind >= batcher.Integer {
 			return v, nil
 		}
@@ -194,7 +196,7 @@ func (c *Converter) number(kind batcher.Kind, text []byte, scratch *[]byte) (bat
 	if c.Column.Precision > 0 && !fitsNumeric(text, c.Column.Precision, c.Column.Scale) {
 		return batcher.Value{}, c.wouldChange()
 	}
-	if c.Column.Narrows {
+	if c.Column.CoercesNumbers {
 		if v := Narrowest(batcher.DataValue(batcher.Number, text)); v.Kind == batcher.Integer {
 			return v, nil
 		}
@@ -312,7 +314,7 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	asRead := m
 	m.timed = column.Type != batcher.TypeDate
 	m.zoned = m.zoned || column.Type == batcher.TypeTimestampTZ
-	if m.timed && column.UniformTimes {
+	if m.timed && c.UniformTimes && column.StoresAsGiven {
 		return batcher.DataValue(batcher.Text, grow(scratch, m.appendUniform)), nil
 	}
 	if !m.iso || m != asRead || m.timed && !column.StoresAsGiven {
