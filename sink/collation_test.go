@@ -20,7 +20,16 @@ var caselessKeys = map[string][]string{
 		`CREATE TABLE t (k TEXT, n INTEGER, v TEXT);
 			CREATE UNIQUE INDEX "i (" ON t (n, /* , */ UPPER(replace([K], ',', '')) DESC)`,
 	},
+	testdb.Postgres: {
+		anyCase + "CREATE TABLE t (k TEXT COLLATE anycase, n INTEGER, v TEXT, UNIQUE (k, n))",
+		anyCase + "CREATE TABLE t (k VARCHAR(9) COLLATE anycase, n INTEGER, v TEXT)",
+		anyCase + "CREATE TABLE t (k TEXT, n INTEGER, v TEXT); CREATE UNIQUE INDEX ON t (n, k COLLATE anycase)",
+		"CREATE TABLE t (k CHAR(5), n INTEGER, v TEXT, UNIQUE (k, n)); CREATE UNIQUE INDEX ON t (n, upper(k) DESC)",
+	},
 }
+
+const anyCase = "CREATE COLLATION IF NOT EXISTS anycase " +
+	"(provider = icu, locale = 'und-u-ks-level2', deterministic = false); "
 
 const lowerIndex = "CREATE TABLE t (k TEXT, n INTEGER, v TEXT); CREATE UNIQUE INDEX i ON t (lower(k), n)"
 

@@ -89,7 +89,8 @@ func (w *writer) insertEach(ctx context.Context, g changeGroup) error {
 		switch {
 		case added.inserted > 0 || isCountedIn:
 			shown = append(shown, position)
-		case added.elsewhere > overhead || affected > 0:
+		// A trigger that updates a stored row in place of the insert may log that elsewhere, but has routed nothing.
+		case added.elsewhere > overhead && added.changed == 0 || affected > 0:
 			w.outcomes[position].Diverted = true
 		default:
 			return errIgnored

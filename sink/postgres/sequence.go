@@ -10,7 +10,6 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
-	"github.com/loader/loader/sink/internal/quote"
 )
 
 // sequence fills a serial or identity column. It knows nothing of the ids that rows bring with them, and would later
@@ -138,20 +137,19 @@ func (t *table) advanceSequences(ctx context.Context, isDryRun bool) error {
 		if s == nil || !s.isBehind {
 			continue
 		}
-		const form = "%s sequence %s past %d, so that it gives out no id that column %s already has"
-		var note string
+		// The notes name no id, so that a stream does not give a new one for each batch.
+		what := fmt.Sprintf("sequence %s past the new ids in column %s", s.name, column)
+		note := "moved " + what
 		switch {
 		case !s.maySet && (!s.mayDraw || s.steps(s.next) > maxDraws):
-			note = fmt.Sprintf("the role may not move sequence %s past %d, so it may give out an id that column %s already "+
-				"has (if it is behind, have its owner run SELECT setval(%s, %[2]d))",
-				s.name, s.furthest, column, quote.Text(s.name))
+			note = fmt.Sprintf("the role may not move %s, so a later insert may fail "+
+				"(move it with setval, and GRANT USAGE, UPDATE ON SEQUENCE %s for next time)", what, s.name)
 		case isDryRun: // No rollback would take the move back.
-			note = fmt.Sprintf(form, "a real run would move", s.name, s.furthest, column)
+			note = "a real run would move " + what
 		default:
 			if err := s.advance(ctx, t.tx.conn); err != nil {
 				return err
 			}
-			note = fmt.Sprintf(form, "moved", s.name, s.furthest, column)
 		}
 		t.tx.notes = append(t.tx.notes, note)
 		s.isBehind = false

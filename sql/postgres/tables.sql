@@ -30,7 +30,9 @@ SELECT a.attname, r.type::bigint,
          ELSE coalesce(pg_get_expr(d.adbin, d.adrelid), r.fallback) END,
     -- Text becomes money by way of numeric, since money's own parser ignores commas.
     CASE WHEN r.type = 'money'::regtype THEN 'numeric::money' ELSE format_type(r.type, -1) END,
-    t.typname, t.typnamespace::regnamespace::text, nullif(a.attcollation, 0)::regcollation::text,
+    t.typname,
+    CASE WHEN t.typtype = 'b' AND t.typcategory <> 'A' THEN t.typnamespace::regnamespace::text ELSE 'pg_catalog' END,
+    nullif(a.attcollation, 0)::regcollation::text,
     (SELECT NOT collisdeterministic FROM pg_collation WHERE oid = a.attcollation)
 FROM resolved r
 JOIN pg_type t ON t.oid = r.type AND t.typtype <> 'd'
