@@ -84,10 +84,14 @@ func describes(m *catalog.TableMetadata, d *sink.Definition) bool {
 	return slices.Equal(d.Locator, id) || isInherited(d) && slices.Equal(d.Keys[0], id)
 }
 
-// isInherited reports whether rows are found by their address in spite of a primary key that could find them, as they
-// are once another table inherits this one.
+// isInherited reports whether rows are found by an address that does not last, in spite of a key that could find them.
+// That happens once another table inherits this one.
 func isInherited(d *sink.Definition) bool {
-	return len(d.Keys) > 0 && d.Columns[d.Keys[0][0]].NotNull && d.Columns[d.Locator[0]].Hidden
+	if len(d.Keys) == 0 {
+		return false
+	}
+	address := d.Columns[d.Locator[0]]
+	return address.Hidden && !address.Restorable && d.Columns[d.Keys[0][0]].NotNull
 }
 
 // locateByID keeps the loader's table to its ids, which every later phase takes for the locator.
