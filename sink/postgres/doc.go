@@ -9,9 +9,10 @@
 // changes go as one array for each column (arrays.go), and a statement that is refused is halved until the change to
 // blame is alone (bisect.go).
 //
-// An application's table does more than store rows. Its indexes say which keys are the same (keys.go, collation.go), its
-// foreign keys reach other rows (cascade.go, hidden.go), its triggers may route new ones (routing.go), and its sequences
-// must follow their ids (sequence.go). The tables in blame.go say which errors reject a row, and which end the run.
+// An application's table does more than store rows. Its indexes say which keys are the same (keys.go, collation.go),
+// its foreign keys reach other rows (cascade.go, hidden.go), its triggers may route new ones (routing.go), and its
+// sequences must follow their ids (sequence.go). The tables in blame.go say which errors reject a row, and which end
+// the run.
 //
 // The database is also a [sink.Sharer]: daemons share files through a River queue in a schema of its own (queue.go).
 package postgres
