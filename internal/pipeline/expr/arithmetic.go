@@ -21,18 +21,46 @@ var arithmeticOperators = map[string]operation{
 	"^":  power,
 }
 
-func arithmetic(left, right term, apply operation) term {
+// dateOperators are what the arithmetic operators do if either side is a date.
+var dateOperators = map[string]operation{
+	"+": addToDate,
+	"-": subtractFromDate,
+}
+
+// arithmetic applies onNumbers, or onDates if either side is a date. If onDates is nil, a date is an error.
+func arithmetic(left, right term, onNumbers, onDates operation) term {
 	return term{class: numeric, eval: func(f *Frame) batcher.Value {
 		a := f.number(&left)
 		b := right.number
 		if !isSmall(b) {
 			b = f.number(&right)
 		}
-		if a.Kind == batcher.Null || b.Kind == batcher.Null {
+		switch {
+		case isSmall(a) && isSmall(b):
+			return onNumbers(f, a, b)
+		case a.Kind == batcher.Null || b.Kind == batcher.Null:
 			return null
+		case !isDate(a) && !isDate(b):
+			return onNumbers(f, a, b)
+		case onDates != nil:
+			return onDates(f, a, b)
+		case isDate(a):
+			return f.failValue(&left, a, errDateAsNumber)
+		default:
+			return f.failValue(&right, b, errDateAsNumber)
 		}
-		return apply(f, a, b)
 	}}
+}
+
+// calculate compiles an arithmetic operator.
+func calculate(left, right term, op string) term {
+	t := arithmetic(left, right, arithmeticOperators[op], dateOperators[op])
+	addsDays := op == "+" && (left.class == temporal || right.class == temporal)
+	takesDays := op == "-" && left.class == temporal && isSmall(right.number)
+	if addsDays || takesDays {
+		t.class = temporal
+	}
+	return t
 }
 
 // product multiplies digits, unless the result would have more than 18.

@@ -9,8 +9,10 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
-// orders says whether each comparison holds for less, equal and greater.
-var orders = map[string][3]bool{
+// outcomes says whether a comparison holds for less, equal and greater.
+type outcomes [3]bool
+
+var orders = map[string]outcomes{
 	"<":  {true, false, false},
 	"<=": {true, true, false},
 	"==": {false, true, false},
@@ -18,70 +20,105 @@ var orders = map[string][3]bool{
 	">":  {false, false, true},
 }
 
+func (o outcomes) of(order int) batcher.Value { return batcher.BooleanValue(o[order+1]) }
+
 func comparison(left, right term, op string) term {
 	holds := orders[op]
-	verdict := func(order int) batcher.Value { return batcher.BooleanValue(holds[order+1]) }
+	has := func(c class) bool { return left.class == c || right.class == c }
 	switch {
-	case left.class == numeric || right.class == numeric:
-		t := arithmetic(left, right, func(_ *Frame, a, b batcher.Value) batcher.Value { return verdict(compare(a, b)) })
-		t.class = logical
-		return t
-	case left.class == logical || right.class == logical:
-		return term{class: logical, eval: func(f *Frame) batcher.Value {
-			a := f.truth(&left)
-			b := f.truth(&right)
-			if a.Kind == batcher.Null || b.Kind == batcher.Null {
-				return null
-			}
-			return verdict(int(a.Bits) - int(b.Bits))
-		}}
-	case left.class == textual || right.class == textual:
+	case has(temporal) && !isNoDay(left) && !isNoDay(right):
+		return dateComparison(left, right, holds)
+	case has(numeric):
+		return numberComparison(left, right, holds)
+	case has(logical):
+		return truthComparison(left, right, holds)
+	case left.meantAsText || right.meantAsText || has(textual) && op == "==":
 		return textOperation(left, right, logical, func(_ *Frame, a, b []byte) batcher.Value {
-			return verdict(bytes.Compare(a, b))
+			return holds.of(bytes.Compare(a, b))
 		})
+	default:
+		return valueComparison(left, right, holds, op != "==" && !has(textual))
 	}
+}
 
-	// Nothing in the expression says what the two sides hold, so each row's values decide.
+var yearMonthOrWord = regexp.MustCompile(`^(\d{4}(-\d\d)?|\D+)$`)
+
+// isNoDay reports whether a term is quoted text that names no day, such as "2024-03", which a date meets as text.
+func isNoDay(t term) bool { return yearMonthOrWord.MatchString(t.literal) }
+
+// dateComparison reads both sides as dates. As text, 25/03/2025 would come after any ISO date of this century.
+func dateComparison(left, right term, holds outcomes) term {
 	return term{class: logical, eval: func(f *Frame) batcher.Value {
-		a := left.eval(f)
-		b := right.eval(f)
+		a := f.asDate(&left, left.eval(f))
+		b := f.asDate(&right, right.eval(f))
 		if a.Kind == batcher.Null || b.Kind == batcher.Null {
 			return null
 		}
+		return holds.of(compareDates(a.Data(), b.Data()))
+	}}
+}
 
-		aIsNumber := looksNumeric(a)
-		bIsNumber := looksNumeric(b)
-		if aIsNumber && bIsNumber || op != "==" && (aIsNumber || bIsNumber) {
+func numberComparison(left, right term, holds outcomes) term {
+	onNumbers := func(_ *Frame, a, b batcher.Value) batcher.Value { return holds.of(compare(a, b)) }
+	onDates := func(f *Frame, a, b batcher.Value) batcher.Value { return holds.of(f.compareWithDate(a, b)) }
+	t := arithmetic(left, right, onNumbers, onDates)
+	t.class = logical
+	return t
+}
+
+func truthComparison(left, right term, holds outcomes) term {
+	return term{class: logical, eval: func(f *Frame) batcher.Value {
+		a := f.truth(&left)
+		b := f.truth(&right)
+		if a.Kind == batcher.Null || b.Kind == batcher.Null {
+			return null
+		}
+		return holds.of(int(a.Bits) - int(b.Bits))
+	}}
+}
+
+// valueComparison is for an expression that does not say what its sides hold, so that each row's values decide.
+// If it is strict, a number or a date on one side needs another on the other side. If not, they meet as text.
+func valueComparison(left, right term, holds outcomes, strict bool) term {
+	decides := func(a, b bool) bool { return a && b || strict && (a || b) }
+	return term{class: logical, eval: func(f *Frame) batcher.Value {
+		a := left.eval(f)
+		b := right.eval(f)
+		switch {
+		case a.Kind == batcher.Null || b.Kind == batcher.Null:
+			return null
+		case decides(looksLikeDate(a), looksLikeDate(b)):
+			if holds == orders["=="] {
+				return batcher.BooleanValue(f.sameDate(a, b))
+			}
+			a = f.asDate(&left, a)
+			b = f.asDate(&right, b)
+		case decides(looksNumeric(a), looksNumeric(b)):
 			a = f.asNumber(&left, a)
 			b = f.asNumber(&right, b)
-			if a.Kind == batcher.Null || b.Kind == batcher.Null {
-				return null
-			}
-			return verdict(compare(a, b))
+		default:
+			return holds.of(bytes.Compare(f.asText(a).Data(), f.asText(b).Data()))
 		}
-		return verdict(bytes.Compare(f.asText(a).Data(), f.asText(b).Data()))
+
+		switch {
+		case a.Kind == batcher.Null || b.Kind == batcher.Null:
+			return null
+		case isDate(a) || isDate(b):
+			return holds.of(f.compareWithDate(a, b))
+		default:
+			return holds.of(compare(a, b))
+		}
 	}}
 }
 
-func compareSides(left, right term, n *ast.BinaryNode, op string) term {
-	return comparison(asDateIfComparedWith(left, n.Right), asDateIfComparedWith(right, n.Left), op)
-}
-
-var isoDate = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])-[0-3]\d($|[T ]\d)`)
-
-// asDateIfComparedWith reads an operand as a date if other is a literal date.
-// As text, 25/03/2025 would come after any ISO date of this century.
-func asDateIfComparedWith(operand term, other ast.Node) term {
-	if literal, ok := other.(*ast.StringNode); !ok || !isoDate.MatchString(literal.Value) {
-		return operand
+// sameDate compares dates as text if their order of day and month is not known, which does for equality.
+func (f *Frame) sameDate(a, b batcher.Value) bool {
+	x, errA := f.readDate(a)
+	y, errB := f.readDate(b)
+	if errA != nil || errB != nil {
+		return bytes.Equal(a.Data(), b.Data())
 	}
-	return term{class: textual, eval: func(f *Frame) batcher.Value {
-		v := f.text(&operand)
-		if text := v.Data(); len(text) >= 10 && text[4] == '-' && text[7] == '-' {
-			return v
-		}
-		return f.asDate(&operand, v)
-	}}
+	return compareDates(x.Data(), y.Data()) == 0
 }
 
 func (c *compiler) equal(left term, n *ast.BinaryNode) term {
@@ -92,7 +129,7 @@ func (c *compiler) equal(left term, n *ast.BinaryNode) term {
 	if test, ok := c.blankTest(right, n.Left); ok {
 		return test
 	}
-	return compareSides(left, right, n, "==")
+	return comparison(left, right, "==")
 }
 
 // blankTest compiles == if other is nil or "", and reports whether it is. The test
@@ -117,15 +154,15 @@ func (c *compiler) in(item term, list ast.Node) term {
 		for _, element := range n.Nodes {
 			test, ok := c.blankTest(item, element)
 			if !ok {
-				test = comparison(asDateIfComparedWith(item, element), c.compile(element), "==")
+				test = comparison(item, c.compile(element), "==")
 			}
 			found = or(found, test)
 		}
 		return found
 	case *ast.BinaryNode:
 		if n.Operator == ".." {
-			atLeast := comparison(asDateIfComparedWith(item, n.Left), c.compile(n.Left), ">=")
-			atMost := comparison(asDateIfComparedWith(item, n.Right), c.compile(n.Right), "<=")
+			atLeast := comparison(item, c.compile(n.Left), ">=")
+			atMost := comparison(item, c.compile(n.Right), "<=")
 			return and(atLeast, atMost)
 		}
 	}

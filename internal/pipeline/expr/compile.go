@@ -37,6 +37,19 @@ func constant(v batcher.Value, class class) term {
 	return t
 }
 
+var isoDate = regexp.MustCompile(`^\d{4}-(0[1-9]|1[0-2])-[0-3]\d($|[T ]\d)`)
+
+// quoted compiles text in quotes, which is a date if it is written as ISO 8601 has it.
+func quoted(text string) term {
+	if isoDate.MatchString(text) {
+		return constant(batcher.DataValue(dateKind, []byte(text)), temporal)
+	}
+	t := constant(batcher.TextValue(text), textual)
+	t.literal = text
+	t.meantAsText = true
+	return t
+}
+
 func (c *compiler) compile(node ast.Node) term {
 	switch n := node.(type) {
 	case *ast.NilNode:
@@ -44,7 +57,7 @@ func (c *compiler) compile(node ast.Node) term {
 	case *ast.BoolNode:
 		return constant(batcher.BooleanValue(n.Value), logical)
 	case *ast.StringNode:
-		return constant(batcher.TextValue(n.Value), textual)
+		return quoted(n.Value)
 	case *ast.IntegerNode:
 		if text := unquoted.FindString(string(c.source[n.Location().From:])); text != "" {
 			return c.fail("%s would be read as a number (put it in quotes, and in YAML put those in single quotes)", text)
@@ -124,7 +137,8 @@ func either(a, b term) class {
 }
 
 func conditional(condition, then, otherwise term) term {
-	return term{class: either(then, otherwise), eval: func(f *Frame) batcher.Value {
+	meantAsText := then.meantAsText && otherwise.meantAsText
+	return term{class: either(then, otherwise), meantAsText: meantAsText, eval: func(f *Frame) batcher.Value {
 		if f.truth(&condition).Bits == 1 {
 			return then.eval(f)
 		}

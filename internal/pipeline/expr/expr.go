@@ -35,6 +35,11 @@ type term struct {
 	column int
 	// number is set if the term is a small constant, which then needs no call of eval.
 	number batcher.Value
+	// literal is set if the term is text in quotes.
+	literal string
+	// meantAsText is set for text in quotes, the result of string, and what is joined to either.
+	// Other text, such as a trimmed cell, may well be meant as a number.
+	meantAsText bool
 }
 
 // class is the type of a term, as far as it is known before there are any rows.
@@ -42,7 +47,9 @@ type class int
 
 const (
 	unknown class = iota
+	// A numeric term may also give a date, since the a in a + 1 may hold one.
 	numeric
+	temporal
 	textual
 	logical
 )

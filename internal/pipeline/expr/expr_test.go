@@ -55,6 +55,15 @@ var testCells = map[string]string{
 	"Unit Price": "2",
 	"doc":        `{"size":{"w":1.50},"tags":["a","b"]}`,
 	"day":        "5 Mar 2024",
+	"d":          "2024-01-02",
+	"slashed":    "01/02/2024",
+	"compact":    "20240102",
+	"wrong":      "2023-02-30",
+	"local":      "2024-01-31 18:00",
+	"zoned":      "2024-01-31T23:30:00.25-05:00",
+	"utc":        "2024-02-01T04:00:00Z",
+	"evening":    "2 Jan 2024 6:00 PM",
+	"cost":       "$19.90",
 }
 
 // checkResults evaluates each expression on testCells. Of a syntax error, only the start need be given.

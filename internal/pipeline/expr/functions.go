@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/internal/schema/types"
 )
 
 // function is something that an expression can call. Build compiles a call with a valid number of arguments.
@@ -36,7 +35,7 @@ var functions = map[string]function{
 	"ceil":  decimalFunction(decimal.Decimal.Ceil),
 	"floor": decimalFunction(decimal.Decimal.Floor),
 	"int":   decimalFunction(func(d decimal.Decimal) decimal.Decimal { return d.Truncate(0) }),
-	"float": unaryFunction(func(n term) term { return arithmetic(n, zero, sum(1)) }),
+	"float": unaryFunction(func(n term) term { return arithmetic(n, zero, sum(1), nil) }),
 	"round": {minArgs: 1, maxArgs: 2, build: roundToPlaces},
 	"min":   extreme(-1),
 	"max":   extreme(1),
@@ -103,7 +102,7 @@ func decimalFunction(apply func(decimal.Decimal) decimal.Decimal) function {
 	return unaryFunction(func(n term) term {
 		return arithmetic(n, zero, func(_ *Frame, v, _ batcher.Value) batcher.Value {
 			return fromDecimal(apply(toDecimal(v)))
-		})
+		}, nil)
 	})
 }
 
@@ -112,20 +111,27 @@ func roundToPlaces(args []term) term {
 	if len(args) == 2 {
 		places = args[1]
 	}
-	return arithmetic(args[0], places, round)
+	return arithmetic(args[0], places, round, nil)
 }
 
 // extreme is min for an order of -1, and max for 1.
 func extreme(order int) function {
+	ofNumbers := func(_ *Frame, a, b batcher.Value) batcher.Value {
+		if compare(b, a) == order {
+			return b
+		}
+		return a
+	}
+	ofDates := func(f *Frame, a, b batcher.Value) batcher.Value {
+		if f.compareWithDate(b, a) == order {
+			return b
+		}
+		return a
+	}
 	return function{minArgs: 2, maxArgs: 100, build: func(args []term) term {
 		best := args[0]
 		for _, next := range args[1:] {
-			best = arithmetic(best, next, func(_ *Frame, a, b batcher.Value) batcher.Value {
-				if compare(b, a) == order {
-					return b
-				}
-				return a
-			})
+			best = arithmetic(best, next, ofNumbers, ofDates)
 		}
 		return best
 	}}
@@ -147,25 +153,4 @@ func length(arg term) term {
 			return small(int64(utf8.RuneCount(f.asText(v).Data())), 0)
 		}
 	}}
-}
-
-// date gives ISO text, which compares in the order of time.
-func date(arg term) term {
-	return term{class: textual, eval: func(f *Frame) batcher.Value { return f.asDate(&arg, f.text(&arg)) }}
-}
-
-func (f *Frame) asDate(t *term, v batcher.Value) batcher.Value {
-	if v.Kind == batcher.Null {
-		return v
-	}
-	c := types.Converter{
-		Column:   batcher.Column{Type: batcher.TypeDate},
-		Spelling: types.Spelling{Dates: f.Rules.Dates},
-		Declared: true,
-	}
-	converted, err := c.Convert(v, &f.scratch)
-	if err != nil {
-		return f.failValue(t, v, err)
-	}
-	return converted
 }

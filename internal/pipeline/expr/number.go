@@ -45,10 +45,18 @@ func fromDecimal(d decimal.Decimal) batcher.Value {
 	return batcher.DataValue(batcher.Number, text)
 }
 
-// storable turns a small number into a Number, which a row can hold. It returns any other value as it is.
+// storable turns a small number into a Number and a date into Text, which a row can hold.
+// It returns any other value as it is.
 func (f *Frame) storable(v batcher.Value) batcher.Value {
-	if !isSmall(v) {
+	if v.Kind < dateKind {
 		return v
+	}
+	return f.format(v)
+}
+
+func (f *Frame) format(v batcher.Value) batcher.Value {
+	if isDate(v) {
+		return batcher.DataValue(batcher.Text, v.Data())
 	}
 	return f.formatSmall(v.Int(), scaleOf(v))
 }
@@ -84,7 +92,7 @@ var powersOfTen = func() [maxScale + 1]int64 {
 	return p
 }()
 
-// number evaluates a term to a number or NULL. A column of plain numbers takes a fast path.
+// number evaluates a term to a number, a date or NULL. A column of plain numbers takes a fast path.
 func (f *Frame) number(t *term) batcher.Value {
 	if t.name != "" && len(f.Places[t.column]) == 1 && len(f.Rules.Nulls) == 0 {
 		v := f.row.Value(f.Places[t.column][0])
@@ -100,26 +108,41 @@ func (f *Frame) number(t *term) batcher.Value {
 	return f.asNumber(t, v)
 }
 
-// asNumber reads the value of a term as a number or NULL.
+// asNumber reads the value of a term as a number, a date or NULL.
 func (f *Frame) asNumber(t *term, v batcher.Value) batcher.Value {
-	if isSmall(v) || v.Kind == batcher.Null {
+	if isSmall(v) || isDate(v) || v.Kind == batcher.Null {
 		return v
 	}
 	if digits, scale, ok := f.Numbers.Digits(v); ok {
 		return small(digits, scale)
 	}
+	if startsWithISODate(v.Data()) {
+		return f.asDate(t, v)
+	}
+
 	converted, err := f.Numbers.Convert(v, &f.scratch)
-	if err != nil {
+	switch {
+	case err == nil:
+		return converted
+	case looksLikeDate(v):
+		return f.asDate(t, v)
+	default:
 		return f.failValue(t, v, err)
 	}
-	return converted
 }
 
 var numberLike = regexp.MustCompile(`^ *-?(0|[1-9][0-9]*)([.,][0-9]+)* *$`)
 
 func looksNumeric(v batcher.Value) bool {
-	_, _, plain := types.Digits(v.Data())
-	return plain || isSmall(v) || v.Kind == batcher.Number || numberLike.Match(v.Data())
+	if isSmall(v) || v.Kind == batcher.Number {
+		return true
+	}
+	text := v.Data()
+	if len(text) == 0 || text[0] > '9' {
+		return false
+	}
+	_, _, plain := types.Digits(text)
+	return plain || !startsWithISODate(text) && numberLike.Match(text)
 }
 
 // whole returns a number that must be a small whole one, such as a count of places.

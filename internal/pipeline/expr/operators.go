@@ -14,7 +14,7 @@ func (c *compiler) unary(n *ast.UnaryNode) term {
 	if n.Operator == "not" || n.Operator == "!" {
 		return not(operand)
 	}
-	return arithmetic(zero, operand, arithmeticOperators[n.Operator])
+	return arithmetic(zero, operand, arithmeticOperators[n.Operator], nil)
 }
 
 func not(operand term) term {
@@ -53,25 +53,28 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 	case op == "or" || op == "||":
 		return or(left, right)
 	case op == "??":
-		return term{class: either(left, right), eval: func(f *Frame) batcher.Value {
-			if v := left.eval(f); v.Kind != batcher.Null {
-				return v
-			}
-			return right.eval(f)
-		}}
+		return coalesce(left, right)
 	case op == "+" && (left.class == textual || right.class == textual):
-		return textOperation(left, right, textual, func(f *Frame, a, b []byte) batcher.Value {
-			return f.fromScratch(batcher.Text, append(append(f.scratch, a...), b...))
-		})
+		return join(left, right)
 	case textTests[op] != nil:
 		return textTest(left, right, textTests[op])
 	case arithmeticOperators[op] != nil:
-		return arithmetic(left, right, arithmeticOperators[op])
-	case orders[op] != [3]bool{}:
-		return compareSides(left, right, n, op)
+		return calculate(left, right, op)
+	case orders[op] != outcomes{}:
+		return comparison(left, right, op)
 	default:
 		return c.fail("%s can only follow in", n)
 	}
+}
+
+func coalesce(left, right term) term {
+	meantAsText := left.meantAsText && right.meantAsText
+	return term{class: either(left, right), meantAsText: meantAsText, eval: func(f *Frame) batcher.Value {
+		if v := left.eval(f); v.Kind != batcher.Null {
+			return v
+		}
+		return right.eval(f)
+	}}
 }
 
 func and(left, right term) term { return connective(left, right, 0) }

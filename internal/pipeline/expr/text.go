@@ -56,7 +56,7 @@ func textFunction(apply func([]byte) []byte) function {
 
 // asString gives text that stays text, even if it looks like a number.
 func asString(arg term) term {
-	return term{class: textual, eval: func(f *Frame) batcher.Value {
+	return term{class: textual, meantAsText: true, eval: func(f *Frame) batcher.Value {
 		f.origin.exact = true
 		return f.text(&arg)
 	}}

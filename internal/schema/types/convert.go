@@ -321,6 +321,11 @@ func (c *Converter) moment(text []byte, scratch *[]byte) (batcher.Value, error) 
 	return batcher.DataValue(batcher.Text, text), nil
 }
 
+// LooksLikeDate reports whether text is a date, with or without a time, in any order of day and month.
+func LooksLikeDate(text []byte) bool {
+	return classOfDate(Trim(text), DateFormat{ShortYears: true}).isDate()
+}
+
 // Instant returns a date or a time as microseconds since 1970. One with no offset is taken for UTC.
 func Instant(text []byte, format DateFormat) (micros int64, zoned bool, err error) {
 	m, ok := readMoment(Trim(text), format)
