@@ -17,7 +17,7 @@ import (
 const topLevelOnly = delimiter
 
 // applyFile applies the top level of a YAML file, and then the job of this name.
-func (j *Job) applyFile(path, name string) error {
+func (j *Job) applyFile(path, name string, expand replaceFunc) error {
 	top := koanf.New(delimiter)
 	if err := top.Load(file.Provider(path), textYAML{}); err != nil {
 		return err
@@ -32,19 +32,19 @@ func (j *Job) applyFile(path, name string) error {
 	if err := j.choose(name, names); err != nil {
 		return err
 	}
-	if err := applySection(&j.Settings, top, ""); err != nil {
+	if err := applySection(&j.Settings, top, "", expand); err != nil {
 		return err
 	}
 	for _, each := range names {
-		into := &j.Settings
+		into, replace := &j.Settings, expand
 		if each != j.Name {
 			// The other jobs are read too, so that a mistake in any is reported.
-			into = new(config.Settings)
+			into, replace = new(config.Settings), leaveUnset
 		}
 		if _, ok := jobs.Get(each).(map[string]any); !ok {
 			return fmt.Errorf("jobs.%s must hold settings", each)
 		}
-		if err := applySection(into, jobs.Cut(each), "jobs."+each+"."); err != nil {
+		if err := applySection(into, jobs.Cut(each), "jobs."+each+".", replace); err != nil {
 			return err
 		}
 	}
@@ -70,8 +70,12 @@ func (j *Job) choose(name string, names []string) error {
 
 // applySection applies one mapping of the file, in which every key must be a setting.
 // Messages show its keys after prefix.
-func applySection(s *config.Settings, section *koanf.Koanf, prefix string) error {
-	unknown, err := apply(s, section.Raw(), func(key string) string { return prefix + key })
+func applySection(s *config.Settings, section *koanf.Koanf, prefix string, replace replaceFunc) error {
+	values, err := replaceInMapping(prefix, section.Raw(), replace)
+	if err != nil {
+		return err
+	}
+	unknown, err := apply(s, values, func(key string) string { return prefix + key })
 	if err != nil {
 		return err
 	}

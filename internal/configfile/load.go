@@ -24,12 +24,18 @@ type Job struct {
 // file at path, its job, LOADER_* variables and the flags that were set.
 // A file's lone job need not be named. With no path there is no file.
 func Load(path, name string, flags *pflag.FlagSet) (Job, error) {
+	variables := &expander{written: map[string]string{}}
+	job, err := loadLayers(path, name, flags, variables.expand)
+	return job, variables.conceal(err)
+}
+
+func loadLayers(path, name string, flags *pflag.FlagSet, expand replaceFunc) (Job, error) {
 	var job Job
 	if path == "" && name != "" {
 		return job, errors.New("--job needs a config file (-c FILE)")
 	}
 	if path != "" {
-		if err := job.applyFile(path, name); err != nil {
+		if err := job.applyFile(path, name, expand); err != nil {
 			return job, fmt.Errorf("%s: %w", path, err)
 		}
 	}

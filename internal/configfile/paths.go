@@ -32,7 +32,7 @@ func resolveInput(in *config.Input, folder string) {
 
 	var files []string
 	for _, path := range in.Files {
-		files = append(files, expand(resolve(path, folder))...)
+		files = append(files, glob(resolve(path, folder))...)
 	}
 	in.Files = files
 }
@@ -48,9 +48,9 @@ func resolve(path, folder string) string {
 	return filepath.Join(folder, path)
 }
 
-// expand returns the files that match a pattern, in order of name.
+// glob returns the files that match a pattern, in order of name.
 // A pattern that is a file's very name, or matches nothing, stays as it is.
-func expand(pattern string) []string {
+func glob(pattern string) []string {
 	if _, err := os.Stat(pattern); err == nil {
 		return []string{pattern}
 	}

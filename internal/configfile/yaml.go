@@ -1,7 +1,10 @@
 package configfile
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -13,7 +16,7 @@ type textYAML struct{}
 func (textYAML) Unmarshal(text []byte) (map[string]any, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, err
+		return nil, withQuotingHint(err, text)
 	}
 	keepAsText(&document)
 	keepAssignmentsInOrder(&document)
@@ -21,6 +24,14 @@ func (textYAML) Unmarshal(text []byte) (map[string]any, error) {
 	var values map[string]any
 	err := document.Decode(&values)
 	return values, err
+}
+
+// withQuotingHint explains the error for key: [${NAME}], in which YAML takes the brace for its own.
+func withQuotingHint(err error, text []byte) error {
+	if strings.Contains(err.Error(), "expected ','") && bytes.Contains(text, []byte("${")) {
+		return fmt.Errorf("%w (inside [...] or {...}, put ${NAME} in quotes)", err)
+	}
+	return err
 }
 
 func (textYAML) Marshal(values map[string]any) ([]byte, error) { return yaml.Marshal(values) }
