@@ -73,6 +73,9 @@ func (f *file) parse(chunk *window.Chunk) (*batcher.Batch, error) {
 
 // rows returns those of a window's records that are below the header.
 func (f *file) rows(text []byte, spans []cut.Span) ([]cut.Span, error) {
+	if err := f.checkWidths(text, spans); err != nil {
+		return nil, err
+	}
 	if f.schema == nil {
 		rows, err := f.readHeader(text, spans)
 		if err != nil {

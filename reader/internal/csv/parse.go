@@ -141,8 +141,7 @@ func (p *parser) isRow(line []byte) bool {
 	if records := cut.All(nil, p.syntax, line, 0); len(records) > 0 && records[0].Broken {
 		return false
 	}
-	cells, _ := split(p.syntax, line)
-	return len(cells) == p.width
+	return countCells(&p.syntax, line, p.width+1) == p.width
 }
 
 // isHeader spots files that were joined end to end, each with its byte-order mark.

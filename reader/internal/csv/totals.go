@@ -15,6 +15,9 @@ var (
 	noLetters = regexp.MustCompile(`^\PL*$`)
 )
 
+// maxTotalsLength keeps the patterns, which are slow, away from a row that is too long to be totals.
+const maxTotalsLength = 32 << 10
+
 // noteTotals keeps File.Totals true of the last row so far that is not blank.
 func (f *file) noteTotals(text []byte, spans []cut.Span) {
 	for _, span := range slices.Backward(spans) {
@@ -32,6 +35,9 @@ func (f *file) noteTotals(text []byte, spans []cut.Span) {
 
 // isTotals reports whether a row has a label such as Total, and nothing else but figures.
 func (f *file) isTotals(raw []byte) bool {
+	if len(raw) > maxTotalsLength {
+		return false
+	}
 	cells, _ := split(f.parser.syntax, raw)
 	words := slices.DeleteFunc(cells, noLetters.MatchString)
 	return f.parser.width > 1 && len(words) == 1 && totalsLabel.MatchString(strings.TrimSpace(words[0]))

@@ -104,7 +104,8 @@ func (p *parser) scanMembers(s *scanner) error {
 		}
 		return errors.New("is not a JSON object")
 	}
-	p.members = s.object(p.members[:0], 1, true)
+	// One member past the limit is enough to show that there are too many keys, or one of them twice.
+	p.members = s.object(p.members[:0], 1, p.maxKeys+1)
 	if !s.atEnd() {
 		s.fail("the end of the line")
 	}
@@ -209,20 +210,38 @@ func (p *parser) forgetFrom(slot int) {
 	p.kept = p.kept[:slot]
 }
 
-// descend follows a dotted path from an object's members.
+// descend follows a dotted path from a record's members.
 func (p *parser) descend(raw []byte, members []member, path string) (token, bool) {
-	name, rest, deeper := strings.Cut(path, ".")
+	name, rest, _ := strings.Cut(path, ".")
 	i := slices.IndexFunc(members, func(m member) bool { return string(p.text(raw, m.key)) == name })
 	if i < 0 {
 		return token{}, false
 	}
 	value := members[i].value
-	if !deeper {
-		return value, true
+	for name := range strings.SplitSeq(rest, ".") {
+		inner, ok := p.memberNamed(raw, value, name)
+		if !ok {
+			return token{}, false
+		}
+		value = inner
 	}
-	if !value.isObject(raw) {
+	return value, true
+}
+
+// memberNamed looks for a key in a value that has been checked. It keeps no other member, as there may be millions.
+func (p *parser) memberNamed(raw []byte, object token, name string) (token, bool) {
+	if !object.isObject(raw) {
 		return token{}, false
 	}
-	s := scanner{text: raw, at: value.start}
-	return p.descend(raw, s.object(nil, 1, true), rest)
+	s := scanner{text: raw, at: object.start + 1}
+	for s.peek() == '"' {
+		key := s.string()
+		s.accept(':')
+		value := s.value(1)
+		if string(p.text(raw, key)) == name {
+			return value, true
+		}
+		s.accept(',')
+	}
+	return token{}, false
 }

@@ -82,8 +82,8 @@ func (s *scanner) stop(err error) {
 	s.at = len(s.text)
 }
 
-// object passes over the object that starts here, and appends its members if keep is set.
-func (s *scanner) object(members []member, depth int, keep bool) []member {
+// object passes over the object that starts here, and appends its members until there are limit of them.
+func (s *scanner) object(members []member, depth, limit int) []member {
 	s.at++
 	if s.accept('}') {
 		return members
@@ -98,7 +98,7 @@ func (s *scanner) object(members []member, depth int, keep bool) []member {
 			s.fail("a colon")
 		}
 		value := s.value(depth)
-		if keep {
+		if len(members) < limit {
 			members = append(members, member{key: key, value: value})
 		}
 		if !s.accept(',') {
@@ -137,7 +137,7 @@ func (s *scanner) value(depth int) token {
 	case (c == '{' || c == '[') && depth == maxDepth:
 		s.stop(errTooDeep)
 	case c == '{':
-		s.object(nil, depth+1, false)
+		s.object(nil, depth+1, 0)
 	case c == '[':
 		s.array(depth + 1)
 	case s.word("true") || s.word("false"):

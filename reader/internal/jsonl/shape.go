@@ -80,7 +80,8 @@ func (b *shapeBuilder) addHoles(members []member, prefix string, depth int) bool
 				return false
 			}
 			inner := scanner{text: b.raw, at: m.value.start}
-			if !b.addHoles(inner.object(nil, depth+1, true), name+".", depth+1) {
+			nested := inner.object(nil, depth+1, b.parser.maxKeys+1)
+			if len(nested) > b.parser.maxKeys || !b.addHoles(nested, name+".", depth+1) {
 				return false
 			}
 			continue
