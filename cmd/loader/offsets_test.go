@@ -165,3 +165,34 @@ func TestSchemaRegistryFramingIsNamed(t *testing.T) {
 	})
 	wantRun(t, t.TempDir(), "", "loader distinct "+topic.URL+" --field n", exitRejected, "Schema Registry")
 }
+
+func TestASpentSequenceUsesUpNoMessage(t *testing.T) {
+	t.Parallel()
+	topic := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.Postgres)
+	db.Exec(t, "CREATE SEQUENCE ids MAXVALUE 3")
+	db.Exec(t, "CREATE TABLE t (id integer DEFAULT nextval('ids'), n integer PRIMARY KEY)")
+	load := "loader " + topic.URL + " --table t"
+	topic.Send(0, numberedMessages(0, 2)...)
+	wantRun(t, t.TempDir(), db.URL, load, exitDone)
+
+	const state = "SELECT next_offset, (SELECT count(*) FROM t), (SELECT count(*) FROM _loader_rejects) FROM _loader_offsets"
+	topic.Send(0, numberedMessages(2, 6)...)
+	wantRun(t, t.TempDir(), db.URL, load, exitFailed, "maximum value of sequence")
+	wantRows(t, db, state, "2 2 0")
+
+	db.Exec(t, "ALTER SEQUENCE ids NO MAXVALUE")
+	wantRun(t, t.TempDir(), db.URL, load, exitDone)
+	wantRows(t, db, state, "6 6 0")
+}
+
+func TestATableThatAFileMakesKeepsWhereItsTopicBegan(t *testing.T) {
+	t.Parallel()
+	topic := testkafka.New(t, 1)
+	db := testdb.New(t, testdb.SQLite)
+	load := "loader " + topic.URL + " --table t --column n:integer"
+	wantRun(t, t.TempDir(), db.URL, load+" && printf 'n\\n1\\n' | loader - --table t", exitDone)
+	topic.Send(0, numberedMessages(0, 2)...)
+	topic.Expire(0, 1)
+	wantRun(t, t.TempDir(), db.URL, load, exitFailed, "offsets 0 to 0 expired")
+}

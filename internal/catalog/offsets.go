@@ -92,7 +92,11 @@ func AdvanceEventTime(ctx context.Context, table sink.Table, topic string, parti
 	return exec(ctx, table, "advance event time", at, now, text(table.Name()), text(topic), integer(int64(partition)))
 }
 
-// ForgetOffsets makes the table's topics start again.
+// ForgetOffsets makes the topics of a table that was dropped start again. It keeps the offsets of one that is Awaited.
 func ForgetOffsets(ctx context.Context, table sink.Table) error {
+	metadata, err := ReadMetadata(ctx, table)
+	if err != nil || metadata.Awaited {
+		return err
+	}
 	return exec(ctx, table, "forget offsets", text(table.Name()))
 }
