@@ -52,8 +52,8 @@ const readTimeout = 30 * time.Second
 func (db *database) connectReader() (*connection, error) {
 	publishing.RLock()
 	defer publishing.RUnlock()
-	if _, err := os.Stat(db.path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", db.path, sink.ErrNoDatabase)
+	if err := db.checkExists(); err != nil {
+		return nil, err
 	}
 
 	// A connection without write access to the file could not remove the WAL when it closes.
@@ -64,6 +64,13 @@ func (db *database) connectReader() (*connection, error) {
 	c.readOnly = true
 	c.native.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
 	return c, nil
+}
+
+func (db *database) checkExists() error {
+	if _, err := os.Stat(db.path); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", db.path, sink.ErrNoDatabase)
+	}
+	return nil
 }
 
 // close rolls back any open transaction. What was committed is safe whether or not it fails.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"path/filepath"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 )
@@ -21,12 +23,16 @@ var Driver = sink.Driver{
 type database struct {
 	path    string
 	options sink.Options
+	// sandboxes admits the statements of Confined.
+	sandboxes *semaphore.Weighted
 }
 
-func open(path string, options sink.Options) (sink.DB, error) {
+func open(path string, options sink.Options) (sink.DB, error) { return newDatabase(path, options), nil }
+
+func newDatabase(path string, options sink.Options) *database {
 	options.Memory = cmp.Or(options.Memory, 32<<20)
 	options.BatchBytes = cmp.Or(options.BatchBytes, 512<<10)
-	return &database{path: path, options: options}, nil
+	return &database{path: path, options: options, sandboxes: semaphore.NewWeighted(maxSandboxes)}
 }
 
 func (*database) Dialect() sink.Dialect { return dialect{} }

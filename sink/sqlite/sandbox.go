@@ -1,0 +1,109 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
+	"github.com/loader/loader/sink/sqlite/internal/native"
+)
+
+// sandboxVariable is set in the environment of the process that Confined starts.
+const sandboxVariable = "_LOADER_SQLITE_SANDBOX"
+
+// sandboxMemory is what SQLite may allocate there. It leaves room for a few copies of the largest row.
+const sandboxMemory = 4 * sink.MaxConfinedRow
+
+// The sandbox takes over before main, so that a program which imports the loader has nothing to call.
+func init() {
+	if os.Getenv(sandboxVariable) == "" {
+		return
+	}
+	const firstExtraFile = 3
+	serveSandbox(os.Stdin, os.NewFile(firstExtraFile, "replies"))
+	os.Exit(0)
+}
+
+// serveSandbox answers one request.
+func serveSandbox(input io.Reader, output io.Writer) {
+	var request sandboxRequest
+	if err := gob.NewDecoder(input).Decode(&request); err != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		_, _ = io.Copy(io.Discard, input)
+		cancel()
+		// If the parent has died, nobody else will end a function that cannot be interrupted.
+		time.Sleep(sandboxGrace)
+		os.Exit(1)
+	}()
+
+	replies := gob.NewEncoder(output)
+	err := request.run(ctx, func(b *batcher.Batch) error {
+		if slices.ContainsFunc(b.Rows, func(row batcher.Row) bool { return len(row) > sink.MaxConfinedRow }) {
+			return fmt.Errorf("a row of the result is over %d MiB (select less of it)", sink.MaxConfinedRow>>20)
+		}
+		return replies.Encode(sandboxReply{Names: b.Schema.Names, Rows: b.Rows})
+	})
+	if native.HasCode(err, sqlite3.ErrNomem) {
+		err = fmt.Errorf("the statement needs over %d MiB of memory (work on fewer or shorter values)", sandboxMemory>>20)
+	}
+	end := sandboxReply{IsEnd: true, IsOutage: errors.Is(err, sink.ErrUnavailable)}
+	if err != nil {
+		end.Failure = err.Error()
+	}
+	_ = replies.Encode(end) // The parent may have had enough.
+}
+
+func (r sandboxRequest) run(ctx context.Context, visit visitor) error {
+	c, err := newDatabase(r.Path, sink.Options{}).connectReader()
+	if err != nil {
+		return err
+	}
+	defer c.close()
+
+	settings := []string{fmt.Sprint("PRAGMA hard_heap_limit = ", sandboxMemory)}
+	if r.TempDir != "" {
+		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(r.TempDir))
+	}
+	if err := c.exec(ctx, settings...); err != nil {
+		return err
+	}
+	c.native.SetLimit(sqlite3.SQLITE_LIMIT_LENGTH, sink.MaxConfinedRow)
+	c.native.RegisterAuthorizer(authorize)
+	return c.Query(ctx, r.Statement, nil, visit)
+}
+
+var (
+	// harmlessPragmas only describe the schema. Some others act on the whole process, as soon as they are compiled.
+	harmlessPragmas = []string{
+		"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo", "foreign_key_list",
+	}
+	// unsafeFunctions can run native code.
+	unsafeFunctions = []string{"load_extension", "fts3_tokenizer"}
+)
+
+// authorize is asked about each thing that a statement would do. The action decides which argument names that thing.
+func authorize(action int, pragma, function, _ string) int {
+	switch {
+	case action == sqlite3.SQLITE_PRAGMA && !slices.Contains(harmlessPragmas, strings.ToLower(pragma)):
+		return sqlite3.SQLITE_DENY
+	case action == sqlite3.SQLITE_FUNCTION && slices.Contains(unsafeFunctions, function):
+		return sqlite3.SQLITE_DENY
+	default:
+		return sqlite3.SQLITE_OK
+	}
+}
