@@ -5,6 +5,7 @@
 // All of the project's C is here. C never keeps Go's memory past a call.
 package native
 
+// #cgo LDFLAGS: -lm
 // #include <stdlib.h>
 // #include "rows.h"
 import "C"
@@ -37,7 +38,11 @@ func Open(dsn string) (*Conn, error) {
 	conn := opened.(*sqlite3.SQLiteConn)
 	// The driver has no accessor for its handle.
 	handle := reflect.ValueOf(conn).Elem().FieldByName("db").UnsafePointer()
-	return &Conn{SQLiteConn: conn, db: (*C.sqlite3)(handle)}, nil
+	c := &Conn{SQLiteConn: conn, db: (*C.sqlite3)(handle)}
+	if err := c.check(C.loader_add_maths(c.db)); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return c, nil
 }
 
 // newError keeps the primary code, which is the low byte of an extended one.

@@ -4,11 +4,13 @@
 
 typedef struct sqlite3 sqlite3;
 typedef struct sqlite3_stmt sqlite3_stmt;
+typedef struct sqlite3_context sqlite3_context;
 typedef struct sqlite3_value sqlite3_value;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
 enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10, SQLITE_FCNTL_FILE_POINTER = 7 };
+enum { SQLITE_UTF8 = 1, SQLITE_DETERMINISTIC = 0x800, SQLITE_INNOCUOUS = 0x200000 };
 
 typedef struct sqlite3_file {
 	const struct { // the start of sqlite3_io_methods
@@ -48,6 +50,13 @@ int sqlite3_file_control(sqlite3 *, const char *, int, void *);
 const char *sqlite3_errmsg(sqlite3 *);
 const char *sqlite3_errstr(int);
 void sqlite3_interrupt(sqlite3 *);
+int sqlite3_compileoption_used(const char *);
+int sqlite3_create_function(sqlite3 *, const char *, int, int, void *, void (*)(sqlite3_context *, int, sqlite3_value **),
+	void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *));
+void *sqlite3_user_data(sqlite3_context *);
+int sqlite3_value_numeric_type(sqlite3_value *);
+void sqlite3_result_int64(sqlite3_context *, long long);
+void sqlite3_result_double(sqlite3_context *, double);
 
 typedef struct {
 	int status;  // SQLITE_ROW if the current row is still to be packed
@@ -55,6 +64,7 @@ typedef struct {
 	int needed;  // by that row
 } fetched;
 
+int loader_add_maths(sqlite3 *db);
 int loader_read(sqlite3 *db, void *buf, int size, long long offset);
 int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
 int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
