@@ -13,7 +13,7 @@ import (
 	"github.com/loader/loader/internal/testenv/testdb"
 )
 
-// programs is a folder in which the test binary goes by the names loader and sql.
+// programs is a folder in which the test binary goes by the names loader, sql and sql_with_fts5.
 var programs string
 
 func TestMain(m *testing.M) {
@@ -21,15 +21,17 @@ func TestMain(m *testing.M) {
 	case "loader":
 		main()
 	case "sql":
-		sqlMain()
+		sqlMain(testdb.Run)
+	case "sql_with_fts5":
+		sqlMain(testdb.RunWithFTS5)
 	default:
 		os.Exit(withPrograms(m))
 	}
 }
 
 // sqlMain runs its argument on the case's database, as its owner would.
-func sqlMain() {
-	rows, err := testdb.Run(os.Getenv("LOADER_DB"), os.Args[1])
+func sqlMain(run func(url, statements string) ([]string, error)) {
+	rows, err := run(os.Getenv("LOADER_DB"), os.Args[1])
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -43,7 +45,7 @@ func withPrograms(m *testing.M) int {
 	if err == nil {
 		programs, err = os.MkdirTemp("", "loader-programs-")
 	}
-	for _, name := range []string{"loader", "sql"} {
+	for _, name := range []string{"loader", "sql", "sql_with_fts5"} {
 		if err == nil {
 			err = os.Symlink(self, filepath.Join(programs, name))
 		}

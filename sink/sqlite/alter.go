@@ -133,7 +133,7 @@ func (t *table) redeclare(ctx context.Context, from, to batcher.Column) error {
 // rewriteAsText spells the numbers in a column as the loader does. SQLite's own cast would round a float.
 func (t *table) rewriteAsText(ctx context.Context, from batcher.Column) error {
 	floatText := func(f float64) string { return batcher.FloatValue(f).String() }
-	if err := t.tx.conn.native.RegisterFunc("loader_text", floatText, true); err != nil {
+	if err := t.tx.conn.engine.AddFloatFunction("loader_text", floatText); err != nil {
 		return err
 	}
 

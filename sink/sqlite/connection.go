@@ -22,7 +22,10 @@ type visitor = func(*batcher.Batch) error
 
 // connection is a [sink.Querier] on one connection, for one goroutine at a time.
 type connection struct {
+	engine native.Engine
+	// native is the engine too, if that is the C library. Otherwise it is nil.
 	native     *native.Conn
+	file       fileID
 	batchBytes int
 	readOnly   bool
 	// writes counts the statements that it has run as queries and that were not read-only.
@@ -38,11 +41,14 @@ func (db *database) connect(path, parameters string, timeout time.Duration) (*co
 	// The driver's defaults would skip syncs and ignore foreign keys.
 	parameters += fmt.Sprint("&_mutex=no&_synchronous=FULL&_foreign_keys=1&_busy_timeout=", timeout.Milliseconds())
 	source := url.URL{Scheme: "file", Path: absolute, RawQuery: parameters}
+	file := identify(absolute)
+	openFiles.enter(file)
 	conn, err := native.Open(source.String())
 	if err != nil {
+		openFiles.leave(file)
 		return nil, sink.Unavailable(fmt.Errorf("database %s: %w", db.path, err))
 	}
-	return &connection{native: conn, batchBytes: db.options.BatchBytes}, nil
+	return &connection{engine: conn, native: conn, file: file, batchBytes: db.options.BatchBytes}, nil
 }
 
 // readTimeout bounds a reader's wait, which under WAL is only for recovery or a change of journal mode.
@@ -74,7 +80,18 @@ func (db *database) checkExists() error {
 }
 
 // close rolls back any open transaction. What was committed is safe whether or not it fails.
-func (c *connection) close() { _ = c.native.Close() }
+func (c *connection) close() {
+	if c.native != nil {
+		_ = c.native.Close()
+		openFiles.leave(c.file)
+		return
+	}
+	if !c.engine.AutoCommit() && c.exec(context.Background(), "ROLLBACK") != nil {
+		_ = c.engine.Close() // Nothing else would let go of the write lock.
+		return
+	}
+	openFiles.retire(c.file, c.engine)
+}
 
 func (*connection) Dialect() sink.Dialect { return dialect{} }
 
@@ -105,10 +122,10 @@ func (c *connection) exec(ctx context.Context, statements ...string) error {
 // feed returns a feed of a statement's rows. It emits at least one batch.
 func (c *connection) feed(statement string, args []batcher.Value, batchBytes int) sink.Feed {
 	return func(ctx context.Context, emit func(*batcher.Batch) error) error {
-		stopWatching := c.native.Watch(ctx)
+		stopWatching := c.engine.Watch(ctx)
 		defer stopWatching()
 
-		stmt, err := c.native.Compile(statement)
+		stmt, err := c.engine.Compile(statement)
 		if err != nil {
 			return err
 		}
@@ -126,7 +143,7 @@ func (c *connection) feed(statement string, args []batcher.Value, batchBytes int
 	}
 }
 
-func emitRows(ctx context.Context, stmt *native.Stmt, batchBytes int, emit func(*batcher.Batch) error) error {
+func emitRows(ctx context.Context, stmt native.Statement, batchBytes int, emit func(*batcher.Batch) error) error {
 	schema := &batcher.Schema{Names: stmt.Columns()}
 	for ctx.Err() == nil {
 		b := batcher.New(schema)

@@ -68,7 +68,7 @@ func (t *table) describeColumns(ctx context.Context) (columns []batcher.Column, 
 func (t *table) describeKeys(ctx context.Context, d *sink.Definition) error {
 	t.collations = map[int]string{}
 	for position, c := range d.Columns {
-		name, err := t.tx.conn.native.Collation(t.name, c.Name)
+		name, err := t.tx.conn.engine.Collation(t.name, c.Name)
 		if err != nil {
 			return err
 		}

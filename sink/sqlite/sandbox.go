@@ -69,21 +69,36 @@ func serveSandbox(input io.Reader, output io.Writer) {
 }
 
 func (r sandboxRequest) run(ctx context.Context, visit visitor) error {
-	c, err := newDatabase(r.Path, sink.Options{}).connectReader()
+	db := newDatabase(r.Path, sink.Options{})
+	c, err := db.connectReader()
 	if err != nil {
 		return err
 	}
-	defer c.close()
+	err = r.runOn(ctx, c, visit)
+	if !lacksFTS5(err) {
+		return err
+	}
+	c, err = db.connectWithFTS5(ctx, readTimeout)
+	if err != nil {
+		return err
+	}
+	return r.runOn(ctx, c, visit)
+}
 
-	settings := []string{fmt.Sprint("PRAGMA hard_heap_limit = ", sandboxMemory)}
+// runOn confines a connection, runs the statement on it and closes it.
+func (r sandboxRequest) runOn(ctx context.Context, c *connection, visit visitor) error {
+	defer c.close()
+	c.readOnly = true
+	settings := []string{"PRAGMA query_only = 1", fmt.Sprint("PRAGMA hard_heap_limit = ", sandboxMemory)}
 	if r.TempDir != "" {
 		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(r.TempDir))
 	}
 	if err := c.exec(ctx, settings...); err != nil {
 		return err
 	}
-	c.native.SetLimit(sqlite3.SQLITE_LIMIT_LENGTH, sink.MaxConfinedRow)
-	c.native.RegisterAuthorizer(authorize)
+	if err := c.engine.Confine(sink.MaxConfinedRow, authorize); err != nil {
+		return err
+	}
 	return c.Query(ctx, r.Statement, nil, visit)
 }
 
@@ -91,6 +106,7 @@ var (
 	// harmlessPragmas only describe the schema. Some others act on the whole process, as soon as they are compiled.
 	harmlessPragmas = []string{
 		"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo", "foreign_key_list",
+		"data_version", "page_size", // Full-text indexes ask for these.
 	}
 	// unsafeFunctions can run native code.
 	unsafeFunctions = []string{"load_extension", "fts3_tokenizer"}

@@ -57,7 +57,7 @@ func (tx *transaction) dropScaffolds(ctx context.Context) error {
 // expectDeferredSearches is for any kind of change. While a deferred key lacks a parent, SQLite also looks for the
 // children of each row that is inserted.
 func (t *table) expectDeferredSearches(ctx context.Context, d *sink.Definition, rows int) error {
-	if !t.tx.conn.native.HasDeferredViolations() {
+	if !t.tx.conn.engine.HasDeferredViolations() {
 		return nil
 	}
 	for _, key := range t.fromChildren {

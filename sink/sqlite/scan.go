@@ -44,7 +44,7 @@ func (t *table) pageFeeds(ctx context.Context, d *sink.Definition, options sink.
 		return nil, nil
 	}
 	// Package btree reads only rowid tables, with text in UTF-8.
-	if t.locatingIndex != nil || !tx.conn.native.UTF8 {
+	if t.locatingIndex != nil || !tx.isUTF8 {
 		return nil, nil
 	}
 	fields := storedFields(d, options.Columns)

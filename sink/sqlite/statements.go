@@ -13,16 +13,16 @@ const maxStatements = 256
 // statementCache holds prepared statements. One that it returns is valid until the next is compiled.
 // It must be cleared before its connection is closed.
 type statementCache struct {
-	conn  *native.Conn
-	byKey map[string]*native.Stmt
+	conn  native.Engine
+	byKey map[string]native.Statement
 }
 
-func newStatementCache(conn *native.Conn) *statementCache {
-	return &statementCache{conn: conn, byKey: map[string]*native.Stmt{}}
+func newStatementCache(conn native.Engine) *statementCache {
+	return &statementCache{conn: conn, byKey: map[string]native.Statement{}}
 }
 
 // get returns the statement that has this text.
-func (c *statementCache) get(text string) (*native.Stmt, error) {
+func (c *statementCache) get(text string) (native.Statement, error) {
 	if stmt, ok := c.byKey[text]; ok {
 		return stmt, nil
 	}
@@ -30,7 +30,7 @@ func (c *statementCache) get(text string) (*native.Stmt, error) {
 }
 
 // compile adds a statement under a key that is not in the cache.
-func (c *statementCache) compile(key, text string) (*native.Stmt, error) {
+func (c *statementCache) compile(key, text string) (native.Statement, error) {
 	if len(c.byKey) == maxStatements {
 		c.clear()
 	}
@@ -87,7 +87,7 @@ func (c *statementCache) clear() {
 }
 
 // bind starts a statement afresh with these parameters.
-func bind(stmt *native.Stmt, args []batcher.Value) error {
+func bind(stmt native.Statement, args []batcher.Value) error {
 	b := batcher.New(nil)
 	defer b.Release()
 	b.Add(0, nil, args...)
@@ -104,7 +104,7 @@ func firstPositions(n int) []int32 {
 }
 
 // fetchAll adds the rest of a statement's rows to out, all with this line.
-func fetchAll(stmt *native.Stmt, out *batcher.Batch, line int64) error {
+func fetchAll(stmt native.Statement, out *batcher.Batch, line int64) error {
 	const room = 4096
 	for {
 		more, err := stmt.Fetch(out, line, room)

@@ -27,6 +27,7 @@ type transaction struct {
 	tables map[string]*table
 	// statements are those of insert.
 	statements *statementCache
+	isUTF8     bool
 	// wrote is set once it has changed a user's table, which the database file then does not show.
 	wrote bool
 	// created names the tables that it has made, and scaffolds has the quoted names of the indexes that it must drop.
@@ -38,16 +39,18 @@ type transaction struct {
 // pollInterval is how long a wait for another writer goes without looking for cancellation.
 const pollInterval = 50 * time.Millisecond
 
+const useWAL = "PRAGMA journal_mode = WAL"
+
 // Begin locks the whole database, and so every table that the options name.
-func (db *database) Begin(ctx context.Context, _ sink.TxOptions) (sink.Tx, error) {
+func (db *database) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx, error) {
 	for attempt := 0; ; attempt++ {
 		tx := &transaction{db: db, tables: map[string]*table{}}
-		err := tx.start(ctx)
+		err := tx.start(ctx, options.Lock)
 		if err == nil {
 			return tx, nil
 		}
 		tx.Close()
-		if !native.HasCode(err, sqlite3.ErrBusy) && !errors.Is(err, errDraftTaken) {
+		if !native.HasCode(err, sqlite3.ErrBusy) && !errors.Is(err, errDraftTaken) && !errors.Is(err, errFileInUse) {
 			return nil, err
 		}
 
@@ -63,11 +66,11 @@ func (db *database) Begin(ctx context.Context, _ sink.TxOptions) (sink.Tx, error
 }
 
 // start takes the write lock if it is free, and brings the loader's own tables up to date.
-func (tx *transaction) start(ctx context.Context) error {
-	if err := tx.connect(); err != nil {
+func (tx *transaction) start(ctx context.Context, tables []string) error {
+	if err := tx.connect(ctx, tables); err != nil {
 		return err
 	}
-	tx.statements = newStatementCache(tx.conn.native)
+	tx.statements = newStatementCache(tx.conn.engine)
 	if err := tx.conn.exec(ctx, tx.settings()...); err != nil {
 		return err
 	}
@@ -82,12 +85,15 @@ func (tx *transaction) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tx.conn.native.UTF8 = encoding[0].Value(0).String() == "UTF-8"
+	tx.isUTF8 = encoding[0].Value(0).String() == "UTF-8"
+	if tx.conn.native != nil {
+		tx.conn.native.UTF8 = tx.isUTF8
+	}
 	return nil
 }
 
-// connect opens the database, or its draft if there is no database yet.
-func (tx *transaction) connect() error {
+// connect opens the database for writing to some tables, or its draft if there is no database yet.
+func (tx *transaction) connect(ctx context.Context, tables []string) error {
 	var err error
 	tx.draft, err = openDraft(tx.db.path)
 	if err != nil {
@@ -98,6 +104,16 @@ func (tx *transaction) connect() error {
 		return err
 	}
 	tx.conn, err = tx.db.connect(tx.db.path, "mode=rwc", pollInterval)
+	if err != nil {
+		return err
+	}
+
+	needsFTS5, err := tx.conn.needsFTS5(ctx, tables)
+	if err != nil || !needsFTS5 {
+		return err
+	}
+	tx.conn.close()
+	tx.conn, err = tx.db.connectWithFTS5(ctx, pollInterval, useWAL)
 	return err
 }
 
@@ -108,7 +124,7 @@ func (tx *transaction) settings() []string {
 		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(dir))
 	}
 	if tx.draft == nil {
-		return append(settings, "PRAGMA journal_mode = WAL", "PRAGMA threads = 2")
+		return append(settings, useWAL, "PRAGMA threads = 2")
 	}
 	// A draft is thrown away unless all goes well, and is synced before it is published.
 	pageSize := fmt.Sprint("PRAGMA page_size = ", btree.PageSize)
@@ -132,7 +148,7 @@ func (tx *transaction) Open(ctx context.Context, name string) (sink.Table, error
 		return t, nil
 	}
 
-	t := &table{tx: tx, name: name, statements: newStatementCache(tx.conn.native)}
+	t := &table{tx: tx, name: name, statements: newStatementCache(tx.conn.engine)}
 	found, err := t.ask(ctx, "table")
 	if err != nil {
 		return nil, err
@@ -224,7 +240,9 @@ func (tx *transaction) disconnect() {
 }
 
 func (tx *transaction) clearStatements() {
-	tx.statements.clear()
+	if tx.statements != nil {
+		tx.statements.clear()
+	}
 	for _, t := range tx.tables {
 		t.statements.clear()
 	}

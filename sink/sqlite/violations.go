@@ -109,7 +109,7 @@ func (t *table) findRemainingChild(d *sink.Definition, change *sink.Change) (str
 
 // Check names a row with no parent, in or below the tables that are open. SQLite itself only counts them.
 func (tx *transaction) Check(ctx context.Context) error {
-	if !tx.conn.native.HasDeferredViolations() {
+	if !tx.conn.engine.HasDeferredViolations() {
 		return nil
 	}
 	const failure = "a deferred " + foreignKeyFailure

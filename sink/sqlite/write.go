@@ -21,7 +21,7 @@ func (t *table) Write(
 ) ([]sink.Outcome, error) {
 	w := &writer{
 		table:      t,
-		conn:       t.tx.conn.native,
+		conn:       t.tx.conn.engine,
 		definition: d,
 		readBack:   options.ReadBack,
 		stored:     batcher.New(nil),
@@ -46,7 +46,7 @@ func (t *table) Write(
 // writer does the work of one Write.
 type writer struct {
 	table      *table
-	conn       *native.Conn
+	conn       native.Engine
 	definition *sink.Definition
 	readBack   bool
 	// stored holds the rows that were read back.

@@ -10,6 +10,11 @@ SELECT name, type, wr FROM pragma_table_list WHERE schema = 'main' AND name = $1
 -- name: columns
 SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo($1) ORDER BY cid;
 
+-- name: columns beside fts5
+SELECT c.name FROM sqlite_schema t, pragma_table_info(t.name) c
+WHERE t.type = 'table' AND t.rootpage > 0 AND t.name = $1 COLLATE NOCASE
+  AND EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table' AND rootpage = 0 AND sql LIKE '%fts5%');
+
 -- name: keys
 SELECT l.name, i.cid, l.origin = 'pk', i.coll,
     iif(i.cid < 0, (SELECT sql FROM sqlite_schema s WHERE s.type = 'index' AND s.name = l.name), NULL)

@@ -66,6 +66,19 @@ type Error struct {
 	isCompiling bool
 }
 
+var (
+	errNoStatement    = errors.New("there is no statement")
+	errManyStatements = errors.New("there is more than one statement")
+)
+
+// whileCompiling marks the error of a statement that never ran.
+func whileCompiling(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.isCompiling = true
+	}
+	return err
+}
+
 func (e *Error) Error() string { return e.message }
 
 // Is finds sink.ErrUnavailable in an outage.

@@ -13,14 +13,6 @@ static double log_to_base(double base, double x) { return base == 1 ? NAN : natu
 static double to_radians(double degrees) { return degrees * (M_PI / 180); }
 static double to_degrees(double radians) { return radians * (180 / M_PI); }
 
-// A function has one argument, two, or with neither is pi.
-typedef struct {
-	const char *name;
-	double (*of_one)(double);
-	double (*of_two)(double, double);
-	int keeps_integers;
-} function;
-
 static const function functions[] = {
 	{"pi"},
 	{"ceil", ceil, .keeps_integers = 1}, {"ceiling", ceil, .keeps_integers = 1},
@@ -31,6 +23,17 @@ static const function functions[] = {
 	{"sin", sin}, {"cos", cos}, {"tan", tan}, {"asin", asin}, {"acos", acos}, {"atan", atan}, {"atan2", .of_two = atan2},
 	{"sinh", sinh}, {"cosh", cosh}, {"tanh", tanh}, {"asinh", asinh}, {"acosh", acosh}, {"atanh", atanh},
 };
+
+// loader_maths returns the functions one by one, and then NULL.
+const function *loader_maths(int number) {
+	return (size_t)number < sizeof functions / sizeof *functions ? &functions[number] : NULL;
+}
+
+int loader_arguments(const function *f) { return f->of_two ? 2 : f->of_one ? 1 : 0; }
+
+double loader_calculate(const function *f, double x, double y) {
+	return f->of_two ? f->of_two(x, y) : f->of_one ? f->of_one(x) : M_PI;
+}
 
 // call gives NULL for an argument that is no number. SQLite itself turns NAN into NULL.
 static void call(sqlite3_context *context, int count, sqlite3_value **arguments) {
@@ -45,18 +48,17 @@ static void call(sqlite3_context *context, int count, sqlite3_value **arguments)
 		}
 		numbers[i] = sqlite3_value_double(arguments[i]);
 	}
-	sqlite3_result_double(context, f->of_two ? f->of_two(numbers[0], numbers[1]) : f->of_one ? f->of_one(numbers[0]) : M_PI);
+	sqlite3_result_double(context, loader_calculate(f, numbers[0], numbers[1]));
 }
 
 // loader_add_maths gives a connection the functions, unless they are built in.
 int loader_add_maths(sqlite3 *db) {
 	if (sqlite3_compileoption_used("ENABLE_MATH_FUNCTIONS")) return SQLITE_OK;
 	int status = SQLITE_OK;
-	for (size_t i = 0; i < sizeof functions / sizeof *functions && status == SQLITE_OK; i++) {
-		const function *f = &functions[i];
-		int count = f->of_two ? 2 : f->of_one ? 1 : 0;
+	for (int i = 0; loader_maths(i) && status == SQLITE_OK; i++) {
+		const function *f = loader_maths(i);
 		int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS;
-		status = sqlite3_create_function(db, f->name, count, flags, (void *)f, call, NULL, NULL);
+		status = sqlite3_create_function(db, f->name, loader_arguments(f), flags, (void *)f, call, NULL, NULL);
 	}
 	return status;
 }

@@ -1,6 +1,7 @@
 // Package native runs statements on a go-sqlite3 connection a row or a batch at
 // a time. Going through database/sql crosses into C for every value, which is
 // several times slower, and reads DATE columns as times, which changes odd ones.
+// Where that driver lacks FTS5, a [GoConn] stands in for it.
 //
 // All of the project's C is here. C never keeps Go's memory past a call.
 package native
@@ -21,7 +22,7 @@ import (
 	"github.com/loader/loader/batcher"
 )
 
-// Conn is the driver's connection, with faster ways to run statements. It is for one goroutine at a time.
+// Conn is the driver's connection, with faster ways to run statements. It is an [Engine].
 type Conn struct {
 	*sqlite3.SQLiteConn
 	db *C.sqlite3
@@ -57,7 +58,7 @@ func (c *Conn) check(status C.int) error {
 	return newError(status, C.sqlite3_errmsg(c.db))
 }
 
-// Watch interrupts running statements when ctx ends, until stop is called.
+// Watch implements [Engine].
 func (c *Conn) Watch(ctx context.Context) (stop func()) {
 	done := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
@@ -71,6 +72,19 @@ func (c *Conn) Watch(ctx context.Context) (stop func()) {
 	}
 }
 
+// Confine implements [Engine].
+func (c *Conn) Confine(maxLength int, authorize Authorizer) error {
+	c.SetLimit(sqlite3.SQLITE_LIMIT_LENGTH, maxLength)
+	c.SetLimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+	c.RegisterAuthorizer(authorize)
+	return nil
+}
+
+// AddFloatFunction implements [Engine].
+func (c *Conn) AddFloatFunction(name string, f func(float64) string) error {
+	return c.RegisterFunc(name, f, true)
+}
+
 // ReadAt reads up to 64 KiB of the main file. Opening that file a second time would
 // be a trap: closing any descriptor drops all of the process's locks on it.
 func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
@@ -81,13 +95,13 @@ func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
 	return len(buf), nil
 }
 
-// Changes returns how many rows the last statement itself changed.
+// Changes implements [Engine].
 func (c *Conn) Changes() int { return int(C.sqlite3_changes(c.db)) }
 
-// TotalChanges returns how many rows the connection has changed, counting those that triggers did.
+// TotalChanges implements [Engine].
 func (c *Conn) TotalChanges() int64 { return int64(C.sqlite3_total_changes64(c.db)) }
 
-// Collation returns the name of a column's collation, which no pragma gives.
+// Collation implements [Engine].
 func (c *Conn) Collation(table, column string) (string, error) {
 	tableName := C.CString(table)
 	defer C.free(unsafe.Pointer(tableName))
@@ -99,55 +113,50 @@ func (c *Conn) Collation(table, column string) (string, error) {
 	return C.GoString(collation), c.check(status)
 }
 
-// LastRowID returns the rowid of the last row inserted.
+// LastRowID implements [Engine].
 func (c *Conn) LastRowID() int64 { return int64(C.sqlite3_last_insert_rowid(c.db)) }
 
-// HasDeferredViolations reports whether deferred foreign keys would fail a commit.
+// HasDeferredViolations implements [Engine].
 func (c *Conn) HasDeferredViolations() bool {
 	var current, highest C.int
 	C.sqlite3_db_status(c.db, C.SQLITE_DBSTATUS_DEFERRED_FKS, &current, &highest, 0)
 	return current != 0
 }
 
-// Stmt is a prepared statement, which must be closed before its connection.
-type Stmt struct {
+// cStmt is a [Statement] of a Conn.
+type cStmt struct {
 	conn *Conn
 	stmt *C.sqlite3_stmt
 	// pending is 1 if the statement has stepped to a row that has not been fetched.
 	pending C.int
 }
 
-// Compile prepares exactly one statement.
-func (c *Conn) Compile(statement string) (*Stmt, error) {
+// Compile implements [Engine].
+func (c *Conn) Compile(statement string) (Statement, error) {
 	text := C.CString(statement)
 	defer C.free(unsafe.Pointer(text))
 
 	var stmt, second *C.sqlite3_stmt
 	var tail *C.char
-	if status := C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail); status != C.SQLITE_OK {
-		err := newError(status, C.sqlite3_errmsg(c.db))
-		err.isCompiling = true
-		return nil, err
+	if err := c.check(C.sqlite3_prepare_v2(c.db, text, -1, &stmt, &tail)); err != nil {
+		return nil, whileCompiling(err)
 	}
 	if stmt == nil {
-		return nil, errors.New("there is no statement")
+		return nil, errNoStatement
 	}
 	if status := C.sqlite3_prepare_v2(c.db, tail, -1, &second, nil); status != C.SQLITE_OK || second != nil {
 		C.sqlite3_finalize(second)
 		C.sqlite3_finalize(stmt)
-		return nil, errors.New("there is more than one statement")
+		return nil, errManyStatements
 	}
-	return &Stmt{conn: c, stmt: stmt}, nil
+	return &cStmt{conn: c, stmt: stmt}, nil
 }
 
-// Close frees the statement.
-func (s *Stmt) Close() { C.sqlite3_finalize(s.stmt) }
+func (s *cStmt) Close() { C.sqlite3_finalize(s.stmt) }
 
-// ReadOnly reports whether the statement leaves the database file alone.
-func (s *Stmt) ReadOnly() bool { return C.sqlite3_stmt_readonly(s.stmt) != 0 }
+func (s *cStmt) ReadOnly() bool { return C.sqlite3_stmt_readonly(s.stmt) != 0 }
 
-// Columns returns the names of the result's columns.
-func (s *Stmt) Columns() []string {
+func (s *cStmt) Columns() []string {
 	names := make([]string, C.sqlite3_column_count(s.stmt))
 	for i := range names {
 		names[i] = C.GoString(C.sqlite3_column_name(s.stmt, C.int(i)))
@@ -159,28 +168,24 @@ func (s *Stmt) Columns() []string {
 func rowData(row batcher.Row) *C.uint8_t   { return (*C.uint8_t)(&row[0]) }
 func firstValue(values []int32) *C.int32_t { return (*C.int32_t)(unsafe.SliceData(values)) }
 
-// Run runs the statement once, with the listed values of row as its parameters.
-func (s *Stmt) Run(row batcher.Row, values []int32) error {
+func (s *cStmt) Run(row batcher.Row, values []int32) error {
 	return s.conn.check(C.loader_run(s.stmt, rowData(row), firstValue(values), C.int(len(values))))
 }
 
-// RunPair is Run with the listed values of a, and then those of b. It saves copying them into one row.
-func (s *Stmt) RunPair(a batcher.Row, aValues []int32, b batcher.Row, bValues []int32) error {
+func (s *cStmt) RunPair(a batcher.Row, aValues []int32, b batcher.Row, bValues []int32) error {
 	status := C.loader_run_pair(s.stmt,
 		rowData(a), firstValue(aValues), C.int(len(aValues)),
 		rowData(b), firstValue(bValues), C.int(len(bValues)))
 	return s.conn.check(status)
 }
 
-// Bind starts the statement afresh, with copies of the listed values of row as its parameters.
-func (s *Stmt) Bind(row batcher.Row, values []int32) error {
+func (s *cStmt) Bind(row batcher.Row, values []int32) error {
 	C.sqlite3_reset(s.stmt)
 	s.pending = 0
 	return s.conn.check(C.loader_bind(s.stmt, rowData(row), firstValue(values), C.int(len(values))))
 }
 
-// Fetch adds about room bytes of result rows to out, and at least one row unless there are no more.
-func (s *Stmt) Fetch(out *batcher.Batch, line int64, room int) (more bool, err error) {
+func (s *cStmt) Fetch(out *batcher.Batch, line int64, room int) (more bool, err error) {
 	var utf8 C.int
 	if s.conn.UTF8 {
 		utf8 = 1

@@ -64,6 +64,17 @@ typedef struct {
 	int needed;  // by that row
 } fetched;
 
+// A maths function has one argument, two, or with neither is pi.
+typedef struct {
+	const char *name;
+	double (*of_one)(double);
+	double (*of_two)(double, double);
+	int keeps_integers;
+} function;
+
+const function *loader_maths(int number);
+int loader_arguments(const function *f);
+double loader_calculate(const function *f, double x, double y);
 int loader_add_maths(sqlite3 *db);
 int loader_read(sqlite3 *db, void *buf, int size, long long offset);
 int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
