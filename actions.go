@@ -42,13 +42,14 @@ func (p Pipeline) Print(ctx context.Context, out io.Writer) error {
 }
 
 // Load applies the rows to a table, as one run. The database is a SQLite file's path or a postgres:// URL.
+// Here and in [Undo] and [Rejects], the URL's parameter state_schema does what --state-schema does.
 func (p Pipeline) Load(ctx context.Context, database string, target config.Target) (Result, error) {
 	runtime, err := p.start(target)
 	if err != nil {
 		return Result{}, err
 	}
 	defer runtime.Close()
-	db, err := resource.OpenDB(database, runtime.Budget, nil)
+	db, err := resource.OpenDB(database, "", runtime.Budget, nil)
 	if err != nil {
 		return Result{}, err
 	}

@@ -48,7 +48,7 @@ func eachReject(ctx context.Context, database string, number int64, visit func(p
 	if err != nil {
 		return err
 	}
-	db, err := resource.OpenDB(database, budget, nil)
+	db, err := resource.OpenDB(database, "", budget, nil)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func Undo(ctx context.Context, database string, run int64, options UndoOptions) 
 		return Result{}, err
 	}
 	defer runtime.Close()
-	db, err := resource.OpenDB(database, runtime.Budget, nil)
+	db, err := resource.OpenDB(database, "", runtime.Budget, nil)
 	if err != nil {
 		return Result{}, err
 	}

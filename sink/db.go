@@ -28,7 +28,7 @@ type Options struct {
 	TempDir string
 	// PlainSQL keeps the sink from reading or writing a database's pages directly.
 	PlainSQL bool
-	// StateSchema is the schema of the loader's own tables, in a database that has schemas.
+	// StateSchema is the schema of the loader's own tables, in a database that has schemas. Any other ignores it.
 	StateSchema string
 	// Waiting, if set, is called when Begin has to wait for another writer.
 	Waiting func()

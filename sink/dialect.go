@@ -55,4 +55,6 @@ type Traits struct {
 	RefusesText bool
 	// NullsLast is set if NULL sorts after every value.
 	NullsLast bool
+	// RecordsPrefix goes before the name of each of the loader's own tables in SQL, as [Statement] puts it.
+	RecordsPrefix string
 }

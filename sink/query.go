@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sql"
@@ -24,8 +25,18 @@ func Rows(ctx context.Context, q Querier, statement string, args ...batcher.Valu
 	return rows, nil
 }
 
+// ownName matches the name of one of the loader's own tables, but not a pattern for names, which ends in _.
+var ownName = regexp.MustCompile(`\b_loader_[a-z_]*[a-z]\b`)
+
 // Statement returns the statement of this name in package sql, in the querier's dialect.
-func Statement(q Querier, name string) string { return sql.Query(q.Dialect().Traits().Name, name) }
+func Statement(q Querier, name string) string {
+	traits := q.Dialect().Traits()
+	statement := sql.Query(traits.Name, name)
+	if traits.RecordsPrefix == "" {
+		return statement
+	}
+	return ownName.ReplaceAllStringFunc(statement, func(table string) string { return traits.RecordsPrefix + table })
+}
 
 // Named is Rows for a statement of package sql.
 func Named(ctx context.Context, q Querier, name string, args ...batcher.Value) ([]batcher.Row, error) {

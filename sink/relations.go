@@ -39,7 +39,8 @@ func relations(ctx context.Context, q Querier, name string) ([]Relation, error) 
 	return list, nil
 }
 
-// FindRelation returns the one of Relations that has this Name, or ErrNoTable.
+// FindRelation returns the one of Relations that has this Name, or else the one that SQL would find by it, or
+// ErrNoTable.
 func FindRelation(ctx context.Context, q Querier, name string) (Relation, error) {
 	// A database may refuse even to look for a name that is not text.
 	if utf8.ValidString(name) && !strings.ContainsRune(name, 0) {
@@ -54,7 +55,7 @@ func FindRelation(ctx context.Context, q Querier, name string) (Relation, error)
 	return Relation{}, fmt.Errorf("%w %q", ErrNoTable, name)
 }
 
-// KnownAs returns the Name of the relation that someone typed, perhaps in another case or with its schema.
+// KnownAs returns the Name of the relation that someone typed, perhaps in another case, or with or without its schema.
 // If none can be found, it returns the name as it was typed.
 func KnownAs(ctx context.Context, q Querier, typed string) string {
 	if typed == "" {
@@ -67,6 +68,11 @@ func KnownAs(ctx context.Context, q Querier, typed string) string {
 			if same(r.Name, typed) || same(r.Schema+"."+r.Plain, typed) {
 				return r.Name
 			}
+		}
+	}
+	for _, plain := range []string{typed, strings.ToLower(typed)} {
+		if found, err := FindRelation(ctx, q, plain); err == nil {
+			return found.Name
 		}
 	}
 	return typed

@@ -16,7 +16,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /readyz:
     get:
-      summary: Whether it can reach its database, and is not stopping
+      summary: Whether it can use its database and any queue of watched buckets, and is not stopping
       security: []
       responses:
         "200": { $ref: "#/components/responses/Text" }

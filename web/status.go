@@ -29,7 +29,7 @@ func (a *api) ready(w http.ResponseWriter, r *request) error {
 	defer cancel()
 	if err := a.daemon.Ready(ctx); err != nil {
 		a.daemon.Log.Warn("not ready", "error", err)
-		return withStatus(http.StatusServiceUnavailable, "the daemon is stopping, or cannot reach its database")
+		return withStatus(http.StatusServiceUnavailable, "the daemon is stopping, or cannot use its database or its queue")
 	}
 	return healthy(w, r)
 }

@@ -74,7 +74,7 @@ func (a *app) setUp(flags *pflag.FlagSet) error {
 	if err != nil {
 		return err
 	}
-	a.db, err = resource.OpenDB(a.settings.DB, a.runtime.Budget, a.noteWaiting)
+	a.db, err = resource.OpenDB(a.settings.DB, a.settings.StateSchema, a.runtime.Budget, a.noteWaiting)
 	if err != nil {
 		return err
 	}

@@ -52,6 +52,7 @@ nothing, with every row accounted for, and with a way back.
 
 	shared := root.PersistentFlags()
 	shared.String("db", "", "the database: a `PATH`, sqlite://PATH or postgres://... (default loader.db)")
+	shared.String("state-schema", "", "keep the loader's own tables in this `SCHEMA` (default: the role's current one)")
 	shared.StringVarP(&a.configPath, "config", "c", "", "read settings from this YAML `FILE`")
 	shared.StringVar(&a.jobName, "job", "", "use the config's job of this `NAME`")
 

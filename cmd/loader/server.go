@@ -199,6 +199,10 @@ func (s *server) loadJobs(flags *pflag.FlagSet) (configfile.Jobs, error) {
 			const message = "job %s has a database of its own, and a daemon serves one (run another for it, with --job)"
 			return configfile.Jobs{}, fault.Usage(message, name)
 		}
+		if job.StateSchema != s.app.settings.StateSchema {
+			const message = "job %s has a state-schema of its own, and a daemon has one (run another for it, with --job)"
+			return configfile.Jobs{}, fault.Usage(message, name)
+		}
 		if err := s.addStages(&job); err != nil {
 			return configfile.Jobs{}, err
 		}

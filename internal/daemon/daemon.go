@@ -124,6 +124,11 @@ func (d *Daemon) Ready(ctx context.Context) error {
 	if d.Queue.isClosed() {
 		return ErrStopping
 	}
+	if d.member != nil {
+		if err := d.member.Ready(); err != nil {
+			return err
+		}
+	}
 	err := d.DB.Read(ctx, "", func(s sink.Snapshot) error {
 		_, err := sink.Version(ctx, s)
 		return err

@@ -32,12 +32,12 @@ func Open(c Config) (*Daemon, error) {
 	}
 	o.Runtime.OnTask = c.OnTask
 
-	o.DB, err = resource.OpenDB(c.Settings.DB, o.Runtime.Budget, nil)
+	o.DB, err = resource.OpenDB(c.Settings.DB, c.Settings.StateSchema, o.Runtime.Budget, nil)
 	if err != nil {
 		o.Close()
 		return nil, err
 	}
-	o.ConsoleDB, err = resource.OpenDB(cmp.Or(o.QueryDB, c.Settings.DB), o.Runtime.Budget, nil)
+	o.ConsoleDB, err = resource.OpenDB(cmp.Or(o.QueryDB, c.Settings.DB), c.Settings.StateSchema, o.Runtime.Budget, nil)
 	if err != nil {
 		o.Close()
 		return nil, err

@@ -7,15 +7,16 @@ import (
 	"github.com/loader/loader/sink/connect"
 )
 
-// OpenDB opens the database at a URL or a path, within a budget. Waiting, if set, is called when a transaction has to
-// wait for another writer. Errors never repeat the URL, which may hold a password.
-func OpenDB(url string, budget pipeline.Budget, waiting func()) (sink.DB, error) {
+// OpenDB opens the database at a URL or a path, within a budget. The state schema may be "". Waiting, if set, is called
+// when a transaction has to wait for another writer. Errors never repeat the URL, which may hold a password.
+func OpenDB(url, stateSchema string, budget pipeline.Budget, waiting func()) (sink.DB, error) {
 	db, err := connect.Open(url, sink.Options{
-		Memory:     budget.DatabaseCache(),
-		BatchBytes: budget.BatchBytes(),
-		TempDir:    budget.TempDir,
-		PlainSQL:   budget.PlainSQL,
-		Waiting:    waiting,
+		Memory:      budget.DatabaseCache(),
+		BatchBytes:  budget.BatchBytes(),
+		TempDir:     budget.TempDir,
+		PlainSQL:    budget.PlainSQL,
+		StateSchema: stateSchema,
+		Waiting:     waiting,
 	})
 	if err != nil {
 		return nil, fault.Usage("%w", err)

@@ -13,17 +13,14 @@ import (
 
 // Confined uses a connection of its own, so nothing that the statement sets or locks outlives it.
 func (db *database) Confined(ctx context.Context, statement string, visit visitor) error {
-	begin := "BEGIN READ ONLY"
-	if deadline, ok := ctx.Deadline(); ok {
-		// The server stops the statement by itself if the request to cancel it is lost.
-		timeout := time.Until(deadline) + time.Second
-		begin += fmt.Sprint("; SET LOCAL statement_timeout = ", timeout.Milliseconds())
-	}
-	c, err := db.connect(ctx, begin)
+	c, err := db.connect(ctx, "BEGIN READ ONLY")
 	if err != nil {
 		return err
 	}
 	defer c.close()
+	if err := c.exec(ctx, "SET LOCAL statement_timeout = "+timeoutOf(ctx)); err != nil {
+		return err
+	}
 	if err := refusePrivileged(ctx, c); err != nil {
 		return err
 	}
@@ -38,6 +35,16 @@ func (db *database) Confined(ctx context.Context, statement string, visit visito
 		return errors.New("a row of the result is too long")
 	}
 	return err
+}
+
+// timeoutOf has the server stop a statement by itself just after the deadline, in case the request to cancel it is lost.
+func timeoutOf(ctx context.Context) string {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return "DEFAULT"
+	}
+	timeout := max(time.Until(deadline), 0) + time.Second
+	return fmt.Sprint(timeout.Milliseconds())
 }
 
 // refusePrivileged fails for a role that a read-only transaction does not confine.

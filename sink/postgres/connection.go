@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/records"
 )
 
 // visitor is given the batches of a query's result.
@@ -18,12 +20,12 @@ type visitor = func(*batcher.Batch) error
 type connection struct {
 	pg         *pgconn.PgConn
 	batchBytes int
+	dialect    dialect
+	// settings are the statements that set up each of its transactions.
+	settings string
+	// charset is nil if the server can store every character.
+	charset *charset
 }
-
-// settings makes values come back in a form that reads the same everywhere. Each lasts only for the transaction, so a
-// connection pooler passes nothing on.
-const settings = "SET LOCAL datestyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; " +
-	"SET LOCAL jit = off"
 
 // connect opens a connection, and starts a transaction with the statements in begin.
 func (db *database) connect(ctx context.Context, begin string) (*connection, error) {
@@ -32,15 +34,33 @@ func (db *database) connect(ctx context.Context, begin string) (*connection, err
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return nil, sink.Unavailable(err)
+		return nil, sink.Unavailable(adviseOnPooler(err))
 	}
 
-	c := &connection{pg: pg, batchBytes: db.options.BatchBytes}
-	if err := c.exec(ctx, begin+"; "+settings); err != nil {
+	c := &connection{
+		pg:         pg,
+		batchBytes: db.options.BatchBytes,
+		dialect:    db.dialect,
+		settings:   db.settings(pg.ParameterStatus("server_version")),
+	}
+	encoding := cmp.Or(pg.ParameterStatus("server_encoding"), "UTF8")
+	// Even SQL_ASCII refuses some JSON: that which has an escape for a character beyond ASCII.
+	c.dialect.refusesText = encoding != "UTF8"
+	if isNarrow(encoding) {
+		c.charset = &db.charset
+	}
+
+	if err := c.begin(ctx, begin); err != nil {
 		c.close()
-		return nil, err
+		return nil, adviseOnPooler(err)
 	}
 	return c, nil
+}
+
+// begin runs statements that start a transaction, and sets that up. They may end another one first: in one round
+// trip, which gives a pooler no chance to hand the session to someone else.
+func (c *connection) begin(ctx context.Context, statements string) error {
+	return c.exec(ctx, statements+"; "+c.settings)
 }
 
 // close rolls back any open transaction, which the server also does if the connection just drops.
@@ -55,7 +75,7 @@ func (c *connection) close() {
 	}
 }
 
-func (*connection) Dialect() sink.Dialect { return dialect{} }
+func (c *connection) Dialect() sink.Dialect { return c.dialect }
 
 // exec runs statements that have no parameters, in one round trip.
 func (c *connection) exec(ctx context.Context, statements string) error {
@@ -80,6 +100,23 @@ func (c *connection) Query(ctx context.Context, statement string, args []batcher
 func (c *connection) query(
 	ctx context.Context, statement string, args []batcher.Value, visit visitor,
 ) (pgconn.CommandTag, error) {
+	if c.charset == nil || !records.IsOwn(statement) {
+		return c.fetch(ctx, statement, args, decodeText, visit)
+	}
+	escaped, err := c.escapeAll(ctx, args)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	return c.fetch(ctx, statement, escaped, decodeEscaped, visit)
+}
+
+// textDecoder reads one value of a result in text format.
+type textDecoder = func(oid uint32, text []byte) batcher.Value
+
+// fetch runs a statement, and hands its result to visit in batches.
+func (c *connection) fetch(
+	ctx context.Context, statement string, args []batcher.Value, decode textDecoder, visit visitor,
+) (pgconn.CommandTag, error) {
 	result := c.pg.ExecParams(ctx, statement, textParameters(args), nil, nil, nil)
 	fields := result.FieldDescriptions()
 	schema := &batcher.Schema{}
@@ -92,7 +129,7 @@ func (c *connection) query(
 	for visit != nil && result.NextRow() {
 		b.Begin(0, nil, len(fields))
 		for i, text := range result.Values() {
-			b.Set(i, decodeText(fields[i].DataTypeOID, text))
+			b.Set(i, decode(fields[i].DataTypeOID, text))
 		}
 		b.End()
 		if b.Size() < c.batchBytes {

@@ -3,7 +3,6 @@ package postgres
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -133,10 +132,14 @@ func (tx *transaction) Append(ctx context.Context, table string, rows *batcher.B
 	if len(rows.Rows) == 0 {
 		return nil
 	}
+	quoted := tx.conn.dialect.recordsPrefix() + quote.Name(table)
+	storable, err := tx.conn.escapeRows(ctx, quoted, rows.Rows)
+	if err != nil {
+		return err
+	}
 	// The loader's own tables hold only integers, texts and bytes, which are encoded without knowing their types.
 	types := make([]batcher.Type, rows.Rows[0].Width())
-	data := appendRows([]byte(copyHeader), rows.Rows, types)
-	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", quote.Name(table))
-	_, err := tx.conn.pg.CopyFrom(ctx, bytes.NewReader(data), statement)
+	data := appendRows([]byte(copyHeader), storable, types)
+	_, err = tx.conn.pg.CopyFrom(ctx, bytes.NewReader(data), "COPY "+quoted+" FROM STDIN (FORMAT binary)")
 	return explain(ctx, err)
 }

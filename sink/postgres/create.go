@@ -15,28 +15,15 @@ const setIndexMemory = "SET LOCAL maintenance_work_mem = '256MB'"
 
 func (t *table) Create(ctx context.Context, d *sink.Definition, options sink.CreateOptions) (sink.Bulk, error) {
 	t.tx.wrote = true
-	found, err := sink.Named(ctx, t.tx.conn, "schema", batcher.TextValue(t.schema))
+	connections, err := t.connectForStaging(ctx, options.Parts)
 	if err != nil {
 		return nil, err
 	}
-	schemaExists := isTrue(found[0].Value(0))
-	mayBeReplicated := isTrue(found[0].Value(1))
-
-	// A subscriber would get rows for a staging table that it does not have.
-	if options.Parts > 1 && schemaExists && !mayBeReplicated && t.canStage() {
-		if connections := t.connectExtra(ctx, options.Parts, beginStaging); connections != nil {
-			return t.createStaged(ctx, d, connections)
-		}
+	if connections != nil {
+		return t.createStaged(ctx, d, connections)
 	}
-
-	statements := createStatement(t.Quoted(), d)
-	// IF NOT EXISTS would need the privilege even where the schema exists.
-	if !schemaExists {
-		statements = "CREATE SCHEMA " + quote.Name(t.schema) + "; " + statements
-		t.tx.newSchemas = append(t.tx.newSchemas, t.schema)
-	}
-	if err := t.tx.conn.exec(ctx, statements); err != nil {
-		return nil, err
+	if err := t.createEmpty(ctx, d); err != nil {
+		return nil, t.adviseOnCreate(err)
 	}
 
 	// FREEZE spares the server a later pass that would rewrite every page.
@@ -44,6 +31,37 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, options sink.Cre
 	finish := func(ctx context.Context) error { return t.addKeys(ctx, d) }
 	t.copier = startCopy(ctx, d, statement, []*connection{t.tx.conn}, finish)
 	return t.copier, nil
+}
+
+// createEmpty makes the table, and its schema if need be.
+func (t *table) createEmpty(ctx context.Context, d *sink.Definition) error {
+	exists, err := t.tx.conn.hasSchema(ctx, t.schema)
+	if err != nil {
+		return err
+	}
+	if !exists {
+		if err := t.tx.conn.exec(ctx, "CREATE SCHEMA "+quote.Name(t.schema)); err != nil {
+			return fmt.Errorf("there is no schema %s, and it cannot be created: %w", t.schema, err)
+		}
+		t.tx.newSchemas = append(t.tx.newSchemas, t.schema)
+		const note = "there was no schema %s, so the run creates it (check --table if that is not what you meant)"
+		t.tx.notes = append(t.tx.notes, fmt.Sprintf(note, t.schema))
+	}
+	return t.tx.conn.exec(ctx, createStatement(t.Quoted(), d))
+}
+
+// adviseOnCreate adds the remedy to an error in making the table.
+func (t *table) adviseOnCreate(err error) error {
+	switch {
+	case hasCode(err, codeForbidden):
+		return fmt.Errorf("creating table %s: %w (check --table, or have an administrator create the table, "+
+			"or grant CREATE on schema %s to %s)", t.name, err, t.schema, t.tx.db.config.User)
+	case hasCode(err, codeUntranslatable):
+		return fmt.Errorf("creating table %s: %w (a column's name has it: give that column another with --rename)",
+			t.name, err)
+	default:
+		return err
+	}
 }
 
 func (t *table) addKeys(ctx context.Context, d *sink.Definition) error {

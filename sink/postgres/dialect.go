@@ -12,16 +12,30 @@ import (
 // product is what messages call the database.
 const product = "PostgreSQL"
 
-type dialect struct{}
+type dialect struct {
+	// stateSchema holds the loader's own tables, unless it is "".
+	stateSchema string
+	// refusesText is known only to a connection.
+	refusesText bool
+}
 
-func (dialect) Traits() sink.Traits {
+func (d dialect) Traits() sink.Traits {
 	return sink.Traits{
-		Name:      "postgres",
-		Title:     product,
-		MaxKey:    2600, // An index entry holds 2,704 bytes with its headers.
-		Reserved:  []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
-		NullsLast: true,
+		Name:          "postgres",
+		Title:         product,
+		MaxKey:        2600, // An index entry holds 2,704 bytes with its headers.
+		Reserved:      []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
+		RefusesText:   d.refusesText,
+		NullsLast:     true,
+		RecordsPrefix: d.recordsPrefix(),
 	}
+}
+
+func (d dialect) recordsPrefix() string {
+	if d.stateSchema == "" {
+		return ""
+	}
+	return quote.Name(d.stateSchema) + "."
 }
 
 func (dialect) Quote(name string) string { return quote.Name(name) }

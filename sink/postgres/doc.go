@@ -2,7 +2,8 @@
 //
 // A transaction (tx.go) has one connection, and holds an advisory lock for each table that it is to change. Those locks
 // keep out other loaders, but not the database's other users. Every setting is local to the transaction, so that a
-// connection pooler passes nothing on.
+// connection pooler passes nothing on (settings.go). The loader's own tables may be in a schema apart (state.go), and
+// hold characters that the server's encoding lacks (charset.go).
 //
 // Rows travel in bulk. A new table is filled by binary COPY (create.go, copy.go), on several connections if it is large
 // (staging.go). A scan is a COPY too, split by page among connections that share a snapshot (scan.go). Lookups and
@@ -14,5 +15,5 @@
 // sequences must follow their ids (sequence.go). The tables in blame.go say which errors reject a row, and which end
 // the run.
 //
-// The database is also a [sink.Sharer]: daemons share files through a River queue in a schema of its own (queue.go).
+// The database is also a [sink.Sharer]: daemons share files through a River queue (queue.go, queueschema.go).
 package postgres

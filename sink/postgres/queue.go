@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"sync/atomic"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/loader/loader/sink"
@@ -34,89 +32,51 @@ func (taskArgs) Kind() string { return "loader_file" }
 
 // queue is one daemon's part in a River queue.
 type queue struct {
-	options sink.QueueOptions
-	pool    *pgxpool.Pool
-	client  *river.Client[pgx.Tx]
+	options  sink.QueueOptions
+	pool     *pgxpool.Pool
+	presence *presence
+	// schema holds River's tables.
+	schema string
+	client *river.Client[pgx.Tx]
 	// working is the ID of the job in hand, or 0.
 	working atomic.Int64
 }
 
-// Join keeps River's tables in a schema of their own, since the database's owner may use River too.
 func (db *database) Join(ctx context.Context, options sink.QueueOptions) (sink.Queue, error) {
-	schema := "_loader_river_" + options.Identity
-	pool, err := db.newQueuePool(ctx, schema, options.Member)
+	pool, err := db.newQueuePool(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := db.migrateQueue(ctx, pool, schema); err != nil {
-		pool.Close()
-		return nil, err
+	q := &queue{options: options, pool: pool, presence: &presence{db: db, name: options.Member}}
+	q.schema, err = db.migrateQueue(ctx, pool, options.Identity)
+	if err == nil {
+		err = q.start(ctx)
 	}
-
-	q := &queue{options: options, pool: pool}
-	if err := q.start(ctx, schema); err != nil {
-		pool.Close()
+	if err != nil {
+		q.disconnect()
 		return nil, err
 	}
 	return q, nil
 }
 
-func (db *database) newQueuePool(ctx context.Context, schema, member string) (*pgxpool.Pool, error) {
+// newQueuePool returns connections that keep nothing in their sessions, and so work through any pooler.
+func (db *database) newQueuePool(ctx context.Context) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(db.url)
 	if err != nil {
 		return nil, errors.New("the PostgreSQL URL is not valid")
 	}
-	// A daemon counts as alive while the server has a connection of its name. So one always stays open, and the
-	// server must soon notice when that is dead.
-	config.MinConns = 1
 	config.MaxConns = 3
-	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
-		"application_name":        member,
-		"search_path":             schema,
-		"tcp_keepalives_idle":     "15",
-		"tcp_keepalives_interval": "5",
-		"tcp_keepalives_count":    "3",
-	})
+	config.ConnConfig.Config = *db.config.Copy()
+	// By default, each statement is prepared under a name.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 
-// migrateQueue brings River's tables up to date. Daemons take turns, by locking the schema's name as if it were a
-// table's.
-func (db *database) migrateQueue(ctx context.Context, pool *pgxpool.Pool, schema string) error {
-	tx, err := db.Begin(ctx, sink.TxOptions{Lock: []string{schema}})
-	if err != nil {
+func (q *queue) start(ctx context.Context) error {
+	if err := q.presence.renew(ctx); err != nil {
 		return err
 	}
-	defer tx.Close()
 
-	if err := ensureSchema(ctx, pool, schema); err != nil {
-		return fmt.Errorf("making the schema %s for the queue of files: %w", schema, err)
-	}
-	config := &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)}
-	migrator, err := rivermigrate.New(riverpgxv5.New(pool), config)
-	if err != nil {
-		return err
-	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
-	}
-	return tx.Commit(ctx)
-}
-
-// ensureSchema looks first, since IF NOT EXISTS would need the privilege even where the schema exists.
-func ensureSchema(ctx context.Context, pool *pgxpool.Pool, schema string) error {
-	var exists bool
-	if err := pool.QueryRow(ctx, "SELECT to_regnamespace($1) IS NOT NULL", schema).Scan(&exists); err != nil {
-		return err
-	}
-	if exists {
-		return nil
-	}
-	_, err := pool.Exec(ctx, "CREATE SCHEMA "+quote.Name(schema))
-	return err
-}
-
-func (q *queue) start(ctx context.Context, schema string) error {
 	log := slog.DiscardHandler
 	if q.options.Log != nil {
 		log = warningsOnly{Handler: q.options.Log.Handler()}
@@ -126,11 +86,12 @@ func (q *queue) start(ctx context.Context, schema string) error {
 
 	client, err := river.NewClient(riverpgxv5.New(q.pool), &river.Config{
 		ID:      q.options.Member,
-		Schema:  schema,
+		Schema:  q.schema,
 		Workers: workers,
 		// Taking one file at a time leaves the others to daemons that are idle.
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
-		JobTimeout:                  -1, // A load may take any time.
+		JobTimeout:                  -1,   // A load may take any time.
+		PollOnly:                    true, // LISTEN needs a session.
 		FetchCooldown:               10 * time.Millisecond,
 		FetchPollInterval:           250 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour,
@@ -166,17 +127,34 @@ func (q *queue) Offer(ctx context.Context, task sink.Task) error {
 	return err
 }
 
+// rescueTimeout turns a server that does not answer into an error.
+const rescueTimeout = 10 * time.Second
+
 // Rescue goes by whether a job's daemon is connected. River itself goes by the job's age, but a load may take hours,
 // and a dead daemon should not hold its table up for as long.
 func (q *queue) Rescue(ctx context.Context) error {
-	statement := sql.Query(dialect{}.Traits().Name, "release jobs")
+	// Cancelling would cut the connection that shows the daemon to be alive, while it may still have a file in hand.
+	renewing, cancelRenewing := context.WithTimeout(context.WithoutCancel(ctx), rescueTimeout)
+	defer cancelRenewing()
+	if err := q.presence.renew(renewing); err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, rescueTimeout)
+	defer cancel()
+	statement := fmt.Sprintf(sql.Query(dialect{}.Traits().Name, "release jobs"), quote.Name(q.schema))
 	_, err := q.pool.Exec(ctx, statement, q.options.Member, q.working.Load())
 	return err
 }
 
 func (q *queue) Leave(ctx context.Context) error {
-	defer q.pool.Close()
+	defer q.disconnect()
 	return q.client.Stop(ctx)
+}
+
+func (q *queue) disconnect() {
+	q.pool.Close()
+	q.presence.close()
 }
 
 // warningsOnly keeps River's routine messages out of a log.

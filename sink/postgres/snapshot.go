@@ -35,7 +35,7 @@ func (db *database) acquireReader(ctx context.Context) (*connection, error) {
 	for {
 		select {
 		case c := <-db.idle:
-			if err := c.exec(ctx, beginSnapshot+"; "+settings); err == nil {
+			if err := c.begin(ctx, beginSnapshot); err == nil {
 				return c, nil
 			}
 			c.close()
@@ -47,11 +47,7 @@ func (db *database) acquireReader(ctx context.Context) (*connection, error) {
 
 // releaseReader keeps a connection for the next Read, if it is sound and there is room.
 func (db *database) releaseReader(ctx context.Context, c *connection) {
-	if c.pg.IsBusy() {
-		c.close()
-		return
-	}
-	if err := c.exec(ctx, "ROLLBACK"); err != nil {
+	if !c.finishReading(ctx) {
 		c.close()
 		return
 	}
@@ -73,6 +69,7 @@ func (db *database) openSnapshot(ctx context.Context, c *connection, name string
 	if err != nil {
 		return nil, err
 	}
+	t.name = found.Name
 	t.schema = found.Schema
 	t.plain = found.Plain
 	if found.IsView {
@@ -80,7 +77,7 @@ func (db *database) openSnapshot(ctx context.Context, c *connection, name string
 	}
 
 	lock := "LOCK " + t.Quoted() + " IN ACCESS SHARE MODE"
-	if err := c.exec(ctx, "ROLLBACK; "+beginSnapshot+"; "+settings+"; "+lock); err != nil {
+	if err := c.begin(ctx, "ROLLBACK; "+beginSnapshot+"; "+lock); err != nil {
 		return nil, err
 	}
 	return t, nil

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -20,21 +21,33 @@ import (
 // beginStaging need not wait for the disk: the transaction's own commit comes later in the log, and does.
 const beginStaging = "BEGIN; SET LOCAL synchronous_commit = off; " + setIndexMemory
 
-// canStage reports whether other connections can see the table's schema, and other runs will leave its staging table
-// alone.
-func (t *table) canStage() bool { return t.locked && !slices.Contains(t.tx.newSchemas, t.schema) }
+// stagingSchema is where the table is filled.
+func (t *table) stagingSchema() string { return cmp.Or(t.tx.db.options.StateSchema, t.schema) }
+
+// connectForStaging returns up to n connections to fill the table, or none if the transaction must do that alone.
+func (t *table) connectForStaging(ctx context.Context, n int) ([]*connection, error) {
+	// Other connections must see the table's schema, and only its lock keeps other runs from its staging table.
+	if n < 2 || !t.locked || slices.Contains(t.tx.newSchemas, t.schema) {
+		return nil, nil
+	}
+	found, err := sink.Named(ctx, t.tx.conn, "can stage", batcher.TextValue(t.schema), batcher.TextValue(t.stagingSchema()))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return t.connectExtra(ctx, n, beginStaging), nil
+}
 
 // createStaged needs at least two connections, one for each index.
 func (t *table) createStaged(ctx context.Context, d *sink.Definition, connections []*connection) (sink.Bulk, error) {
 	// The name holds the number of the table's lock, which shows other runs whether this one is alive.
 	number := lockNumber(t.Quoted())
 	name := fmt.Sprintf("_loader_staging_%d_%d_%s", number>>32, uint32(number), strings.ToLower(rand.Text()[:8]))
-	t.staging = quote.Name(t.schema) + "." + name
+	t.staging = quote.Name(t.stagingSchema()) + "." + name
 
 	// A vacuum that started meanwhile would hold up the indexes.
 	create := createStatement(t.staging, d, "autovacuum_enabled = false")
-	if err := connections[0].exec(ctx, create+"; COMMIT; "+beginStaging); err != nil {
-		return nil, err
+	if err := connections[0].begin(ctx, create+"; COMMIT; "+beginStaging); err != nil {
+		return nil, t.adviseOnCreate(err)
 	}
 
 	statement := fmt.Sprintf("COPY %s FROM STDIN (FORMAT binary)", t.staging)
@@ -48,7 +61,7 @@ func (t *table) adoptStaging(ctx context.Context, d *sink.Definition, name strin
 	// The transaction's next table may need as many connections again.
 	defer closeAll(connections)
 	for _, c := range connections {
-		if err := c.exec(ctx, "COMMIT; "+beginStaging); err != nil {
+		if err := c.begin(ctx, "COMMIT; "+beginStaging); err != nil {
 			return err
 		}
 	}
@@ -70,9 +83,11 @@ func (t *table) adoptStaging(ctx context.Context, d *sink.Definition, name strin
 	if err := building.Wait(); err != nil {
 		return err
 	}
-	rename := fmt.Sprintf("ALTER TABLE %s RENAME TO %s", t.staging, quote.Name(t.plain))
-	alter := fmt.Sprintf("ALTER TABLE %s RESET (autovacuum_enabled), %s", t.Quoted(), constraints)
-	return t.tx.conn.exec(ctx, rename+"; "+alter)
+	return t.tx.conn.execAll(ctx, []string{
+		fmt.Sprintf("ALTER TABLE %s SET SCHEMA %s", t.staging, quote.Name(t.schema)),
+		fmt.Sprintf("ALTER TABLE %s.%s RENAME TO %s", quote.Name(t.schema), name, quote.Name(t.plain)),
+		fmt.Sprintf("ALTER TABLE %s RESET (autovacuum_enabled), %s", t.Quoted(), constraints),
+	})
 }
 
 // constraintClauses makes the first index the primary key and any other a unique key, under names that are free.

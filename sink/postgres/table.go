@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -55,6 +56,11 @@ func (tx *transaction) resolve(ctx context.Context, typed string) (*table, error
 		return nil, err
 	}
 
+	if rows[0].Value(0).Missing() {
+		return nil, fmt.Errorf("there is no table %s, and the role may use no schema on its search_path "+
+			"(grant it USAGE on one, or name the schema in --table)", typed)
+	}
+
 	t := &table{tx: tx, schema: rows[0].Value(0).String(), plain: rows[0].Value(1).String()}
 	t.name = t.plain
 	if recordsSchema := rows[0].Value(2).String(); t.schema != recordsSchema {
@@ -75,7 +81,7 @@ func (t *table) Name() string { return t.name }
 
 func (t *table) Quoted() string { return quote.Name(t.schema) + "." + quote.Name(t.plain) }
 
-func (*table) Dialect() sink.Dialect { return dialect{} }
+func (t *table) Dialect() sink.Dialect { return t.tx.Dialect() }
 
 func (t *table) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
 	return t.tx.Query(ctx, statement, args, visit)

@@ -34,10 +34,7 @@ type transaction struct {
 	notes []string
 }
 
-// beginWriting has the server notice within half a minute that this machine has died.
-// By default it would keep the locks for hours.
-const beginWriting = "BEGIN ISOLATION LEVEL READ COMMITTED; " +
-	"SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 3"
+const beginWriting = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 func (db *database) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx, error) {
 	conn, err := db.connect(ctx, beginWriting)
@@ -54,7 +51,7 @@ func (db *database) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx,
 
 func (tx *transaction) prepare(ctx context.Context, options sink.TxOptions) error {
 	if err := tx.migrate(ctx); err != nil {
-		return err
+		return tx.db.adviseOnState(err)
 	}
 	if _, err := sink.Named(ctx, tx.conn, "be durable"); err != nil {
 		return err
@@ -70,29 +67,6 @@ func (tx *transaction) prepare(ctx context.Context, options sink.TxOptions) erro
 		return err
 	}
 	return tx.makeConstraintsImmediate(ctx)
-}
-
-// migrate commits on its own, so that runs on other tables need not wait for this one.
-func (tx *transaction) migrate(ctx context.Context) error {
-	pending, err := records.NeedMigration(ctx, tx.conn)
-	if err != nil || !pending {
-		return err
-	}
-	// Reading the version locked its table, which the loader whose turn it is may have to alter.
-	if err := tx.conn.exec(ctx, "ROLLBACK; "+beginWriting+"; "+settings); err != nil {
-		return err
-	}
-	if err := tx.lock(ctx, "migrations", func() {}); err != nil {
-		return err
-	}
-	// Taking a table lock makes the session notice tables that were created while it waited.
-	if err := tx.conn.exec(ctx, "SELECT FROM pg_class LIMIT 0"); err != nil {
-		return err
-	}
-	if err := records.Migrate(ctx, tx.conn); err != nil {
-		return err
-	}
-	return tx.conn.exec(ctx, "COMMIT; "+beginWriting+"; "+settings)
 }
 
 // lockTables locks in the order of the tables' full names, which does not depend on how they were typed.
@@ -145,7 +119,7 @@ func (tx *transaction) makeConstraintsImmediate(ctx context.Context) error {
 	return tx.conn.exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 }
 
-func (*transaction) Dialect() sink.Dialect { return dialect{} }
+func (tx *transaction) Dialect() sink.Dialect { return tx.conn.dialect }
 
 func (tx *transaction) Query(ctx context.Context, statement string, args []batcher.Value, visit visitor) error {
 	tag, err := tx.conn.query(ctx, statement, args, visit)

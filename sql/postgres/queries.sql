@@ -22,9 +22,16 @@ SELECT pg_try_advisory_xact_lock($1::bigint);
 -- name: lock
 SELECT pg_advisory_xact_lock($1::bigint);
 
--- name: schema
--- Whether it exists, and whether a new table in it may be replicated.
-SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), EXISTS (SELECT FROM pg_publication);
+-- name: has schema
+SELECT 1 FROM pg_namespace WHERE nspname = $1;
+
+-- name: can stage
+-- Whether a table for the first schema can be filled in the second. A subscriber would get rows for a staging table that
+-- it does not have. A table that is moved keeps the default privileges of the schema in which it was made.
+SELECT 1 FROM pg_namespace target, pg_namespace staging
+WHERE target.nspname = $1 AND staging.nspname = $2 AND NOT EXISTS (SELECT FROM pg_publication)
+  AND has_schema_privilege(target.oid, 'CREATE') AND has_schema_privilege(staging.oid, 'CREATE')
+  AND (target.oid = staging.oid OR NOT EXISTS (SELECT FROM pg_default_acl WHERE defaclnamespace IN (target.oid, staging.oid)));
 
 -- name: free name
 SELECT name FROM generate_series(0, 999) n, LATERAL (
@@ -42,19 +49,21 @@ WHERE relname LIKE '\_loader\_staging\_%' AND relkind = 'r' AND pg_has_role(relo
 SELECT count(*) FROM pg_class WHERE relkind = 'v' AND oid = to_regclass(quote_ident($1));
 
 -- name: relations
--- Those that the role can read, outside the system's schemas, under the names that runs give them.
-SELECT * FROM (
+-- Those that the role can read, outside the system's schemas, under the names that runs give them. One that is
+-- on the search path is also found without its schema.
+SELECT name, is_view, nspname, relname FROM (
     SELECT CASE WHEN n.oid = home.oid THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name,
-        c.relkind IN ('v', 'm'), n.nspname, c.relname
+        c.relkind IN ('v', 'm') AS is_view, n.nspname, c.relname, c.oid
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
         (SELECT coalesce((SELECT relnamespace FROM pg_class WHERE oid = to_regclass('_loader_version')),
             (SELECT oid FROM pg_namespace WHERE nspname = current_schema())) AS oid) home
     WHERE ($1 = '' OR c.relname = ANY (ARRAY[$1, substr($1, strpos($1, '.') + 1)]::name[]))
       AND c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition AND c.relname NOT LIKE '\_loader\_%'
       AND n.nspname NOT LIKE 'pg\_%' AND n.nspname NOT LIKE '\_loader\_%' AND n.nspname <> 'information_schema'
+      AND NOT (c.relname LIKE 'river\_%' AND n.oid = home.oid AND to_regclass('_loader_queue') IS NOT NULL)
       AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')) readable
-WHERE $1 = '' OR name = $1
-ORDER BY name;
+WHERE $1 = '' OR name = $1 OR relname = $1 AND pg_table_is_visible(oid)
+ORDER BY name <> $1, name;
 
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes
@@ -73,9 +82,15 @@ SELECT session_user::text, EXISTS (
 SELECT to_timestamp(starts) AS window_start, to_timestamp(ends) AS window_end, events, estimate AS distinct_count, late, saturated = 1 AS saturated
 FROM _loader_windows;
 
+-- name: has foreign queue
+SELECT to_regclass(format('%I.river_migration', $1::text)) IS NOT NULL AND to_regclass('_loader_queue') IS NULL;
+
+-- name: claim for queue
+CREATE TABLE IF NOT EXISTS _loader_queue (unused bigint PRIMARY KEY);
+
 -- name: release jobs
 -- Those of River's that are held by a daemon with no connection, or by this one although it is not working on them.
-UPDATE river_job SET state = 'available', scheduled_at = now()
+UPDATE %s.river_job SET state = 'available', scheduled_at = now()
 WHERE state = 'running' AND CASE WHEN attempted_by[cardinality(attempted_by)] = $1
     THEN id <> $2 AND attempted_at < now() - interval '10 seconds'
     ELSE NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = attempted_by[cardinality(attempted_by)]) END;

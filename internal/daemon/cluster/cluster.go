@@ -7,6 +7,8 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
@@ -35,7 +37,7 @@ type Member struct {
 
 	mu      sync.Mutex
 	queue   sink.Queue // It is nil until the member has joined.
-	joinErr error      // This is why the last try to join failed.
+	failure error      // This is why the last try to join the queue, or to tend it, failed.
 }
 
 // rescueInterval is how often a member looks for the tasks of daemons that have died, which hold up their tables.
@@ -50,13 +52,34 @@ func NewMember(options Options) *Member {
 // Until the member has joined, Offer does nothing, and returns the error of the last try to join, if any.
 func (m *Member) Offer(ctx context.Context, task sink.Task) error {
 	m.mu.Lock()
-	queue, joinErr := m.queue, m.joinErr
+	queue, failure := m.queue, m.failure
 	m.mu.Unlock()
 
 	if queue == nil {
-		return joinErr
+		return failure
 	}
 	return queue.Offer(ctx, task)
+}
+
+var errJoining = errors.New("the daemon has not joined the queue of files yet")
+
+// Ready returns why the member cannot take files now, if it cannot.
+func (m *Member) Ready() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.failure != nil {
+		return fmt.Errorf("the queue of files does not work: %w", m.failure)
+	}
+	if m.queue == nil {
+		return errJoining
+	}
+	return nil
+}
+
+func (m *Member) setFailure(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.failure = err
 }
 
 // Run handles tasks until ctx ends. The one in hand may then go on until working ends.
@@ -68,10 +91,7 @@ func (m *Member) Run(ctx, working context.Context) {
 			return
 		}
 
-		m.mu.Lock()
-		m.joinErr = err
-		m.mu.Unlock()
-
+		m.setFailure(err)
 		m.options.Log.Warn("cannot share files with other daemons yet", "error", fault.Redact(err.Error()))
 		if !retry.Sleep(ctx, backoff.Next()) {
 			return
@@ -93,10 +113,12 @@ func (m *Member) serve(ctx, working context.Context) error {
 
 	m.mu.Lock()
 	m.queue = queue
+	m.failure = nil
 	m.mu.Unlock()
 
 	for retry.Sleep(ctx, rescueInterval) {
-		_ = queue.Rescue(ctx) // The watchers report an outage.
+		// A rescue writes to the queue, so it also shows whether that still works.
+		m.setFailure(queue.Rescue(ctx))
 	}
 	return queue.Leave(working)
 }

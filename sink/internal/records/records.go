@@ -41,8 +41,17 @@ func Migrate(ctx context.Context, tx sink.Querier) error {
 
 func migrations(q sink.Querier) [][]string { return sql.Migrations(q.Dialect().Traits().Name) }
 
-// ownWrite allows for lines of comment before the statement.
-var ownWrite = regexp.MustCompile(`^(\s*--.*\n)*\s*(INSERT INTO|UPDATE|DELETE FROM) "?_loader_`)
+// ownTable matches the start of the name of one of the loader's own tables, with any schema.
+const ownTable = `("[^"]+"\.)?"?_loader_`
+
+var (
+	ownStatement = regexp.MustCompile(`(FROM|INTO|UPDATE) ` + ownTable)
+	// ownWrite allows for lines of comment before the statement.
+	ownWrite = regexp.MustCompile(`^(\s*--.*\n)*\s*(INSERT INTO|UPDATE|DELETE FROM) ` + ownTable)
+)
+
+// IsOwn reports whether a statement reads or changes rows of the loader's own tables.
+func IsOwn(statement string) bool { return ownStatement.MatchString(statement) }
 
 // IsOwnWrite reports whether a statement changes rows of one of the loader's own tables. Such a write cannot change
 // what a scan of a user's table must see, and so need not slow it down.
