@@ -22,10 +22,13 @@ var targets = []struct {
 	name     string
 	kind     string
 	plainSQL bool
+	pool     testdb.PoolMode
 }{
 	{name: "sqlite", kind: testdb.SQLite},
 	{name: "sqlite in plain SQL", kind: testdb.SQLite, plainSQL: true},
 	{name: "postgres", kind: testdb.Postgres},
+	{name: "postgres in a session pool", kind: testdb.Postgres, pool: testdb.SessionPool},
+	{name: "postgres in a transaction pool", kind: testdb.Postgres, pool: testdb.TransactionPool},
 }
 
 // suite is one sink under test, on a new database.
@@ -51,7 +54,11 @@ func conform(t *testing.T, test func(s *suite)) {
 				plainSQL: target.plainSQL,
 				waiting:  make(chan struct{}, 10),
 			}
-			s.db = s.connect(s.owner.URL)
+			url := s.owner.URL
+			if target.pool != "" {
+				url = s.owner.Pooled(t, target.pool)
+			}
+			s.db = s.connect(url)
 			test(s)
 		})
 	}

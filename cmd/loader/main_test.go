@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -29,9 +30,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// sqlMain runs its argument on the case's database, as its owner would.
+// sqlMain runs its argument on the case's database, as its owner would. OWNER_DB lets it go past a pooler.
 func sqlMain(run func(url, statements string) ([]string, error)) {
-	rows, err := run(os.Getenv("LOADER_DB"), os.Args[1])
+	rows, err := run(cmp.Or(os.Getenv("OWNER_DB"), os.Getenv("LOADER_DB")), os.Args[1])
 	if err != nil {
 		log.Fatal(err)
 	}

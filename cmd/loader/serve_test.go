@@ -86,7 +86,7 @@ func TestWatchedFolder(t *testing.T) {
 // holdTable keeps runs on table t waiting, until it is closed.
 func holdTable(t *testing.T, db testdb.DB) sink.Tx {
 	t.Helper()
-	opened, err := resource.OpenDB(db.URL, pipeline.Budget{Tuning: config.Tuning{MaxBatches: 1}}, nil)
+	opened, err := resource.OpenDB(db.URL, "", pipeline.Budget{Tuning: config.Tuning{MaxBatches: 1}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

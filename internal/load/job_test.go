@@ -23,7 +23,7 @@ func newJob(t *testing.T, db testdb.DB, tuning config.Tuning) load.Job {
 		t.Fatal(err)
 	}
 	t.Cleanup(runtime.Close)
-	opened, err := resource.OpenDB(db.URL, runtime.Budget, nil)
+	opened, err := resource.OpenDB(db.URL, "", runtime.Budget, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

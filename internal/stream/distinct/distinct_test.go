@@ -36,7 +36,7 @@ func newJob(t *testing.T, tuning config.Tuning, counting config.Counting) Job {
 
 // withTable makes a job store its sketches, under a name that needs quoting.
 func withTable(t *testing.T, job Job, db testdb.DB) Job {
-	job.DB = must(resource.OpenDB(db.URL, job.Runtime.Budget, nil))
+	job.DB = must(resource.OpenDB(db.URL, "", job.Runtime.Budget, nil))
 	t.Cleanup(job.DB.Close)
 	job.Table = "it's"
 	return job

@@ -56,13 +56,26 @@ func New(t testing.TB, kind string) DB {
 // Apart returns a database from which no other test's tables can be seen.
 func (d DB) Apart(t testing.TB) DB {
 	t.Helper()
+	return d.apart(t, "")
+}
+
+// InEncoding is Apart for a PostgreSQL database that stores its texts in this encoding.
+func (d DB) InEncoding(t testing.TB, encoding string) DB {
+	t.Helper()
+	apart := d.apart(t, " TEMPLATE template0 LOCALE 'C' ENCODING "+encoding)
+	apart.URL += "&client_encoding=UTF8"
+	return apart
+}
+
+func (d DB) apart(t testing.TB, options string) DB {
+	t.Helper()
 	address, err := url.Parse(d.URL)
 	if d.Kind == SQLite || err != nil {
 		return d
 	}
 	query := address.Query()
 	name := query.Get("search_path")
-	d.Exec(t, "CREATE DATABASE "+name)
+	d.Exec(t, "CREATE DATABASE "+name+options)
 	t.Cleanup(func() { d.Exec(t, "DROP DATABASE "+name+" (FORCE)") })
 	query.Del("search_path")
 	address.Path = "/" + name
