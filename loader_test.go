@@ -191,3 +191,26 @@ func TestRejects(t *testing.T) {
 		wantError(t, err, "no longer kept")
 	})
 }
+
+func TestAURLNamesTheStateSchema(t *testing.T) {
+	owner := testdb.New(t, testdb.Postgres).Apart(t)
+	db := testdb.DB{Kind: owner.Kind, URL: owner.URL + "&state_schema=state"}
+	mustLoad(t, fromText("t.csv", "sku,v\na,1\nb,2,3\n"), db, config.Target{})
+	wantRows(t, owner, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'", `"t"`)
+
+	var rejected []string
+	for reject, err := range loader.Rejects(t.Context(), db.URL, 1) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		rejected = append(rejected, reject.Raw)
+	}
+	if !slices.Equal(rejected, []string{"b,2,3"}) {
+		t.Errorf("the rejects are %q", rejected)
+	}
+
+	if _, err := loader.Undo(t.Context(), db.URL, 1, loader.UndoOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, owner, "SELECT count(*) FROM state._loader_runs", "2")
+}

@@ -37,7 +37,7 @@ func (db *database) Confined(ctx context.Context, statement string, visit visito
 	return err
 }
 
-// timeoutOf has the server stop a statement by itself just after the deadline, in case the request to cancel it is lost.
+// timeoutOf has the server stop a statement just after the deadline, in case the request to cancel it is lost.
 func timeoutOf(ctx context.Context) string {
 	deadline, ok := ctx.Deadline()
 	if !ok {

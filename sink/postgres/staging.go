@@ -30,7 +30,8 @@ func (t *table) connectForStaging(ctx context.Context, n int) ([]*connection, er
 	if n < 2 || !t.locked || slices.Contains(t.tx.newSchemas, t.schema) {
 		return nil, nil
 	}
-	found, err := sink.Named(ctx, t.tx.conn, "can stage", batcher.TextValue(t.schema), batcher.TextValue(t.stagingSchema()))
+	staging := batcher.TextValue(t.stagingSchema())
+	found, err := sink.Named(ctx, t.tx.conn, "can stage", batcher.TextValue(t.schema), staging)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
