@@ -187,7 +187,9 @@ func TestAnObjectThatCannotBeReadHoldsNothingUp(t *testing.T) {
 			"serve --watch 's3://%s/in/*.csv' --table t --settle 1s --retention 1s --s3-endpoint %s", b.Name, endpoint))
 		p.awaitLog("moved a file\" job=default to=s3://" + b.Name + "/in/done/")
 		p.awaitLog("5-locked.csv stays where it is")
-		eventually(t, "the good object's record was pruned", func() bool { return number(db, "SELECT count(*) FROM _loader_objects") == 5 })
+		eventually(t, "the good object's record was pruned", func() bool {
+			return number(db, "SELECT count(*) FROM _loader_objects") == 5
+		})
 		p.stop(syscall.SIGTERM)
 		p.start()
 		b.Put("in/7-good.csv", "n\n7\n")

@@ -15,7 +15,8 @@ import (
 func TestADaemonSharesAFullTextIndexWithItsApplication(t *testing.T) {
 	folder := t.TempDir()
 	db := testdb.New(t, testdb.SQLite)
-	db.Exec(t, `PRAGMA journal_mode = WAL; CREATE TABLE t (id INTEGER PRIMARY KEY, body TEXT); CREATE TABLE own (n INTEGER);
+	db.Exec(t, `PRAGMA journal_mode = WAL; CREATE TABLE t (id INTEGER PRIMARY KEY, body TEXT);
+		CREATE TABLE own (n INTEGER);
 		CREATE TRIGGER i AFTER INSERT ON t BEGIN INSERT INTO words (rowid, body) VALUES (new.id, new.body); END`)
 	if _, err := testdb.RunWithFTS5(db.URL, "CREATE VIRTUAL TABLE words USING fts5(body, content=t)"); err != nil {
 		t.Fatal(err)
@@ -40,6 +41,7 @@ func TestADaemonSharesAFullTextIndexWithItsApplication(t *testing.T) {
 			return strings.Contains(body, fmt.Sprintf(`{"count":%d}`, i))
 		})
 	}
+	p.awaitPage("/api/v1/tables", `"own"`)
 	p.stop(syscall.SIGTERM)
 
 	rows, err := testdb.RunWithFTS5(db.URL, `INSERT INTO words (words, rank) VALUES ('integrity-check', 1);

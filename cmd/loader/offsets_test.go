@@ -15,7 +15,9 @@ import (
 
 // eachTopicJob runs a test with a job that loads rows and one that counts, on both databases.
 // The test gets a topic of two partitions, a function that runs the job, and one that checks how many messages it has.
-func eachTopicJob(t *testing.T, test func(topic *testkafka.Topic, run func(flags string, code int, texts ...string), want func(int))) {
+func eachTopicJob(
+	t *testing.T, test func(topic *testkafka.Topic, run func(flags string, code int, texts ...string), want func(int)),
+) {
 	jobs := []struct{ command, flags, count string }{
 		{command: "load", flags: "--column n:integer", count: "SELECT count(*) FROM t"},
 		{command: "distinct", flags: "--field n --time n", count: "SELECT CAST(sum(events) AS integer) FROM t"},
@@ -148,7 +150,8 @@ func TestTheLimitOnAPublishedMessage(t *testing.T) {
 	wantRun(t, folder, "", publish+" large", exitFailed, "2,000,000 bytes", "raise --kafka-max-message")
 	wantRun(t, folder, "", publish+" large --kafka-max-message 2MB", exitDone, "published 1 message")
 	wantRun(t, folder, "", "loader print --format lines "+url+" | tr -cd x | wc -c", exitDone, "2000000")
-	wantRun(t, folder, "", "head -c 4000000 /dev/urandom | base64 | tr -d '\\n' | LOADER_KAFKA_MAX_MESSAGE=8MB "+publish+" -",
+	wantRun(t, folder, "",
+		"head -c 4000000 /dev/urandom | base64 | tr -d '\\n' | LOADER_KAFKA_MAX_MESSAGE=8MB "+publish+" -",
 		exitFailed, "the broker takes less than --kafka-max-message", "max.message.bytes")
 	wantRun(t, folder, "", publish+" large --kafka-max-message 1GB", exitUsage, "from 1KB to 256MB")
 }
@@ -159,7 +162,8 @@ func TestSchemaRegistryFramingIsNamed(t *testing.T) {
 	topic.Send(0, "\x00\x00\x00\x00\x07{\"n\":1}", "\x00\x00\x01\x86\xa1\x02\xff", "\x00\x00", `{"n":2}`)
 	testdb.Each(t, func(t *testing.T, db testdb.DB) {
 		wantRun(t, t.TempDir(), db.URL, "loader "+topic.URL+" --table t --column n:integer", exitRejected,
-			"/0:0: starts with a Schema Registry header (schema id 7)", "/0:1: starts with a Schema Registry header (schema id 100001)",
+			"/0:0: starts with a Schema Registry header (schema id 7)",
+			"/0:1: starts with a Schema Registry header (schema id 100001)",
 			"/0:2: invalid JSON")
 		wantRows(t, db, "SELECT n FROM t", "2")
 	})
@@ -176,7 +180,8 @@ func TestASpentSequenceUsesUpNoMessage(t *testing.T) {
 	topic.Send(0, numberedMessages(0, 2)...)
 	wantRun(t, t.TempDir(), db.URL, load, exitDone)
 
-	const state = "SELECT next_offset, (SELECT count(*) FROM t), (SELECT count(*) FROM _loader_rejects) FROM _loader_offsets"
+	const state = `SELECT next_offset, (SELECT count(*) FROM t), (SELECT count(*) FROM _loader_rejects)
+		FROM _loader_offsets`
 	topic.Send(0, numberedMessages(2, 6)...)
 	wantRun(t, t.TempDir(), db.URL, load, exitFailed, "maximum value of sequence")
 	wantRows(t, db, state, "2 2 0")

@@ -19,7 +19,8 @@ func TestAFirstRunInAPublishedDatabase(t *testing.T) {
 	db := testdb.New(t, testdb.Postgres).Apart(t)
 	db.Exec(t, publishAll)
 
-	const transcript = `$ csv 'sku,v\na,1\nb,2\n' && csv 'sku,v\na,3\nc,4\n' --mode sync --max-deletes 1 --keep-runs 1 && undo 2
+	const transcript = `$ csv 'sku,v\na,1\nb,2\n' &&
+> csv 'sku,v\na,3\nc,4\n' --mode sync --max-deletes 1 --keep-runs 1 && undo 2
 2 read, 2 inserted
 2 read, 1 inserted, 1 updated, 1 deleted
 1 inserted, 1 updated, 1 deleted

@@ -18,7 +18,9 @@ func TestRetentionPrunesOnlyTheArrivalsThatCannotComeAgain(t *testing.T) {
 		arrivals := func() int { return number(db, "SELECT count(*) FROM _loader_arrivals") }
 		load := func(folder string, n int) {
 			writeFile(t, filepath.Join(folder, fmt.Sprint(n, ".csv")), fmt.Sprintf("n\n%d\n", n))
-			eventually(t, "the file was moved", func() bool { return len(matches(folder, "done", fmt.Sprint("*_", n, ".csv"))) == 1 })
+			eventually(t, "the file was moved", func() bool {
+				return len(matches(folder, "done", fmt.Sprint("*_", n, ".csv"))) == 1
+			})
 		}
 
 		// One daemon loads a file and cannot archive it, since done is no longer a folder.
@@ -53,7 +55,9 @@ func TestRetentionPrunesOnlyTheArrivalsThatCannotComeAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 		first.start()
-		eventually(t, "the last record was pruned", func() bool { return len(matches(stuck, "done", "*.csv")) == 1 && arrivals() == 0 })
+		eventually(t, "the last record was pruned", func() bool {
+			return len(matches(stuck, "done", "*.csv")) == 1 && arrivals() == 0
+		})
 		wantRows(t, db, "SELECT n FROM t ORDER BY 1", "1, 2, 3")
 	})
 }

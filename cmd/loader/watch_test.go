@@ -122,7 +122,9 @@ jobs:
 	}
 	p.stop(syscall.SIGTERM)
 
-	if done, failed := matches(data, "done", "*"), matches(data, "failed", "*"); len(done) != 4 || len(failed) > 0 {
+	done := matches(data, "done", "*")
+	failed := matches(data, "failed", "*")
+	if len(done) != 4 || len(failed) > 0 {
 		t.Errorf("more than the two feeds and their reports were moved: %v, %v", done, failed)
 	}
 	wantRun(t, data, "shop.db", "loader query 'SELECT sku, brand FROM t ORDER BY 1' --to csv", exitDone, "A,x\nB,y\n")

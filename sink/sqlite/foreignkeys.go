@@ -91,7 +91,7 @@ func (t *table) describeForeignKeys(ctx context.Context, d *sink.Definition) err
 
 func (k *foreignKey) isSelfReference() bool { return sameName(k.child, k.parent) }
 
-// join returns a condition on the parent, called t, and the child. The parent's collation applies, as it is on the left.
+// join returns a condition on the parent, called t, and the child. The parent's collation applies, being on the left.
 func (k *foreignKey) join() string {
 	conditions := make([]string, len(k.from))
 	for i := range conditions {

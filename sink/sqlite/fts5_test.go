@@ -108,7 +108,9 @@ func TestAReaderKeepsItsLocksWhenTheTranslationIsDone(t *testing.T) {
 
 // mathsQuery gives each function each pair of some awkward values, and shows the results to the last bit.
 func mathsQuery() string {
-	calls := []string{"pi()", "pow(x, y)", "power(x, y)", "mod(x, y)", "atan2(x, y)", "iif(x + 0 < 1, NULL, log(x, y + 0))"}
+	calls := []string{
+		"pi()", "pow(x, y)", "power(x, y)", "mod(x, y)", "atan2(x, y)", "iif(x + 0 < 1, NULL, log(x, y + 0))",
+	}
 	for name := range strings.FieldsSeq(`ceil ceiling floor trunc exp sqrt ln radians degrees
 		sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh`) {
 		calls = append(calls, name+"(x)")

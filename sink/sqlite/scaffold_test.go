@@ -20,9 +20,11 @@ func TestManyDeletesIndexTheirChildrenUntilTheCommit(t *testing.T) {
 
 	locator := batcher.New(nil)
 	locator.Add(0, nil, batcher.IntegerValue(1))
-	const list = "SELECT coalesce(group_concat(tbl_name ORDER BY tbl_name), '') FROM sqlite_schema WHERE name LIKE '%scaffold%'"
+	const list = `SELECT coalesce(group_concat(tbl_name ORDER BY tbl_name), '')
+		FROM sqlite_schema WHERE name LIKE '%scaffold%'`
 	afterDeleting := func(rows int) string {
-		_, err := table.Cascade(t.Context(), d, slices.Repeat([]sink.Change{{Op: sink.Delete, Locator: locator.Rows[0]}}, rows))
+		deletes := slices.Repeat([]sink.Change{{Op: sink.Delete, Locator: locator.Rows[0]}}, rows)
+		_, err := table.Cascade(t.Context(), d, deletes)
 		must(t, err)
 		found, err := sink.Rows(t.Context(), tx, list)
 		must(t, err)

@@ -135,7 +135,8 @@ func (k *foreignKey) selectOrphan() string {
 }
 
 func (k *foreignKey) lacksParent(values []batcher.Value) string {
-	return fmt.Sprintf("%s is %s, which is not in %s", columnsOf(k.child, k.from), shown(values), columnsOf(k.parent, k.to))
+	return fmt.Sprintf("%s is %s, which is not in %s",
+		columnsOf(k.child, k.from), shown(values), columnsOf(k.parent, k.to))
 }
 
 func columnsOf(table string, names []string) string {

@@ -13,8 +13,8 @@ import (
 	"github.com/ncruces/go-sqlite3/ext/rtree"
 )
 
-// GoConn is an [Engine] on SQLite as translated to Go, which is slower than a [Conn] and has FTS5. The C driver compiles
-// FTS5 only under a build tag, which a module cannot set for those who install or import it.
+// GoConn is an [Engine] on SQLite as translated to Go, which is slower than a [Conn] and has FTS5. The C driver
+// compiles FTS5 only under a build tag, which a module cannot set for those who install or import it.
 //
 // Closing one drops the locks that this process's Conns hold on the same file.
 type GoConn struct{ conn *gosqlite.Conn }
