@@ -57,6 +57,7 @@ func TestARecordOfMillionsOfCellsIsRefusedWithoutSplittingIt(t *testing.T) {
 func TestALongRecordWithinTheLimitsIsRead(t *testing.T) {
 	commas := strings.Repeat(",", 4_000_000)
 	for text, want := range map[string]string{
+		"a,b\n1,2\n3,4,\"" + strings.Repeat("\n", 4_000_000) + `"`:                 "1 rows and 1 rejects",
 		"a,b\n1,2\n3,\"" + commas + "\"\n":                                         "2 rows and 0 rejects",
 		"a,b\n1,2\n3," + commas[:20_000] + "\n4," + strings.Repeat("x", 4_000_000): "2 rows and 1 rejects",
 		"{}\n{" + strings.Repeat(`"a":1,`, 700_000) + `"a":1}`:                     "1 rows and 1 rejects",

@@ -25,14 +25,7 @@ func appendJSONForm(dst []byte, value gjson.Result) ([]byte, error) {
 		})
 		return append(dst, ']'), err
 	case value.Type == gjson.String:
-		dst = binary.AppendUvarint(append(dst, '"'), uint64(len(value.Str)))
-		if strings.IndexByte(value.Str, 0) >= 0 {
-			return dst, errNUL
-		}
-		if hasLoneSurrogate(value) {
-			return dst, errors.New("has half of a surrogate pair")
-		}
-		return append(dst, value.Str...), nil
+		return appendStringForm(dst, value.Str), checkString(value)
 	case value.Type == gjson.Number:
 		start := len(dst)
 		dst, _, ok := readNumber(dst, []byte(value.Raw), '.')
@@ -46,6 +39,20 @@ func appendJSONForm(dst []byte, value gjson.Result) ([]byte, error) {
 	}
 }
 
+func appendStringForm(dst []byte, text string) []byte {
+	return append(binary.AppendUvarint(append(dst, '"'), uint64(len(text))), text...)
+}
+
+func checkString(text gjson.Result) error {
+	if strings.IndexByte(text.Str, 0) >= 0 {
+		return errNUL
+	}
+	if hasLoneSurrogate(text) {
+		return errors.New("has half of a surrogate pair")
+	}
+	return nil
+}
+
 // hasLoneSurrogate reports whether decoding a string gave a replacement character that its source does not have.
 func hasLoneSurrogate(text gjson.Result) bool {
 	if !strings.Contains(text.Str, "\ufffd") {
@@ -55,24 +62,26 @@ func hasLoneSurrogate(text gjson.Result) bool {
 }
 
 func appendObjectForm(dst []byte, object gjson.Result) ([]byte, error) {
-	type member struct{ key, value gjson.Result }
+	// An object may have millions of members, and a pair of results would take five times the memory of this.
+	type member struct{ key, rawValue string }
 	var members []member
-	object.ForEach(func(key, value gjson.Result) bool {
-		members = append(members, member{key: key, value: value})
-		return true
-	})
-	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key.Str, b.key.Str) })
-
 	var err error
+	object.ForEach(func(key, value gjson.Result) bool {
+		members = append(members, member{key: key.Str, rawValue: value.Raw})
+		err = checkString(key)
+		return err == nil
+	})
+	if err != nil {
+		return dst, err
+	}
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+
 	dst = append(dst, '{')
 	for i, m := range members {
-		if i > 0 && members[i-1].key.Str == m.key.Str {
-			return dst, fmt.Errorf("has the key %q twice", m.key.Str)
+		if i > 0 && members[i-1].key == m.key {
+			return dst, fmt.Errorf("has the key %q twice", m.key)
 		}
-		if dst, err = appendJSONForm(dst, m.key); err != nil {
-			return dst, err
-		}
-		if dst, err = appendJSONForm(dst, m.value); err != nil {
+		if dst, err = appendJSONForm(appendStringForm(dst, m.key), gjson.Parse(m.rawValue)); err != nil {
 			return dst, err
 		}
 	}

@@ -116,9 +116,15 @@ func (p *parser) setCells(out *batcher.Batch, w *workspace, raw []byte, offset i
 	return count, filled
 }
 
+// maxSwallowed bounds the memory that the places of one record's lines take. A record with more is a single reject.
+const maxSwallowed = 1 << 20
+
 // swallowedRows looks at a record of the wrong width. If each of its lines is a row, then a stray quote has met an
 // inch mark further down: it returns the lines, the first as broken. Otherwise it returns nil.
 func (p *parser) swallowedRows(raw []byte, line int64) []cut.Span {
+	if cut.CountLines(raw) > maxSwallowed {
+		return nil
+	}
 	lines := cut.All(nil, cut.Syntax{}, raw, line)
 	if len(lines) < 2 || len(lines)+p.width < 5 { // Two lines of two cells can also be one row of three.
 		return nil
