@@ -64,7 +64,7 @@ func (t *table) describeColumns(ctx context.Context) (columns []batcher.Column, 
 	return columns, primary, nil
 }
 
-// describeKeys gives a definition the unique keys that are on plain columns, and marks the columns that are Collated.
+// describeKeys gives a definition its unique keys, and marks the columns that are Collated.
 func (t *table) describeKeys(ctx context.Context, d *sink.Definition) error {
 	t.collations = map[int]string{}
 	for position, c := range d.Columns {
@@ -86,6 +86,12 @@ func (t *table) describeKeys(ctx context.Context, d *sink.Definition) error {
 			if term.column >= 0 && !term.isExact() {
 				d.Columns[term.column].Collated = true
 			}
+		}
+	}
+	// An index such as one on lower(email) makes a key too, though a plain one is preferred.
+	for _, index := range t.indexes {
+		if index.hasColumnPerTerm() && d.KeyOn(index.columns()) == nil {
+			d.Keys = append(d.Keys, index.columns())
 		}
 	}
 	return err

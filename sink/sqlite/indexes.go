@@ -68,6 +68,12 @@ func (x uniqueIndex) isPlain() bool {
 	return !slices.ContainsFunc(x.terms, func(t term) bool { return t.column < 0 || t.expression != nil })
 }
 
+// hasColumnPerTerm reports whether each term is a column of its own, or a respelling of one.
+func (x uniqueIndex) hasColumnPerTerm() bool {
+	columns := slices.Sorted(slices.Values(x.columns()))
+	return columns[0] >= 0 && len(slices.Compact(columns)) == len(x.terms)
+}
+
 // termsFor returns the index's terms in the order of a key, or nil unless it has exactly that key's columns.
 func (x uniqueIndex) termsFor(key []int) []term {
 	columns := x.columns()
