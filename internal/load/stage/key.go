@@ -57,15 +57,26 @@ func (k Key) orCandidate(candidates []resolve.Key, fields []columns.Field, line 
 	if k.Names != nil {
 		return k
 	}
-	isMissing := func(name string) bool { return columns.Find(fields, name) < 0 }
 	for _, candidate := range candidates {
-		if !slices.ContainsFunc(candidate.Names, isMissing) {
+		if isAmong(candidate, fields) {
 			chosen := newKey(candidate, k.rules, k.Hash)
 			chosen.since = line
 			return chosen
 		}
 	}
 	return k
+}
+
+// isAmong reports whether the fields have all of a key. A table's key needs its very columns: a field that goes to the
+// column "_id" is no stand-in for "id", and may not be unique.
+func isAmong(key resolve.Key, fields []columns.Field) bool {
+	for _, name := range key.Names {
+		field := columns.Find(fields, name)
+		if field < 0 || key.From == catalog.KeyOfTable && fields[field].Name != name {
+			return false
+		}
+	}
+	return true
 }
 
 // withFields returns k with those of its columns filled in that have now appeared.
