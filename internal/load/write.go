@@ -49,7 +49,7 @@ func (r *run) apply(ctx context.Context, d decisions, changes *diff.Diff, verdic
 	if err != nil {
 		return nil, r.countRejectsOf(err)
 	}
-	retried, err := retry.Run(ctx, r.diffJob(d), written.Refused())
+	retried, err := retry.Run(ctx, r.diffJob(d), written)
 	if err != nil {
 		return nil, r.countRejectsOf(err)
 	}

@@ -59,8 +59,8 @@ type Result struct {
 
 // Written is a table that has had its rows.
 type Written interface {
-	// Refused returns the rows that deserve another try, or nil.
-	Refused() *Refused
+	// Refused returns the next rows that deserve another try, or nil if there are no more.
+	Refused(ctx context.Context) (*Refused, error)
 	// Finish completes the indexes, the undo data and the views. It has no more need of the staged rows.
 	Finish(ctx context.Context) (Result, error)
 }

@@ -74,7 +74,7 @@ func (f *filler) build(ctx context.Context, rows engine.Stream) {
 }
 
 // Refused returns nil, since a row that the database refuses fails the run.
-func (f *filler) Refused() *Refused { return nil }
+func (f *filler) Refused(context.Context) (*Refused, error) { return nil, nil }
 
 func (f *filler) Finish(ctx context.Context) (Result, error) {
 	job := f.job

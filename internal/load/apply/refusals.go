@@ -18,8 +18,10 @@ type refusals struct {
 	deletes *change.Backlog
 	// orphans are rows whose parent may come later in the same files.
 	orphans *change.Backlog
-	// again is nil once there is no other try to come.
+	// again holds the rows that are to have another try. It is nil once they are taken.
 	again *Refused
+	// tookOrphans is set once the orphans have had that try too.
+	tookOrphans bool
 
 	// rejected holds the rejects of the chunk in hand.
 	rejected *batcher.Batch
@@ -32,7 +34,7 @@ func newRefusals(w *writer) *refusals {
 		job:      job,
 		deletes:  change.NewBacklog(job.Graph),
 		orphans:  change.NewBacklog(job.Graph),
-		again:    &Refused{Rows: job.Graph.Collect("refused keys", job.Plan.Key.Keyer), writer: w},
+		again:    newRefused(w),
 		rejected: batcher.New(nil),
 	}
 }
@@ -78,6 +80,11 @@ func (r *refusals) retry(ctx context.Context, rows *change.Writer) error {
 	if err := r.orphans.Retry(ctx, rows); err != nil {
 		return err
 	}
+	return r.deletes.Retry(ctx, rows)
+}
+
+// clearDeletes comes after the last try of the other rows, which may take children away from those to be deleted.
+func (r *refusals) clearDeletes(ctx context.Context, rows *change.Writer) error {
 	err := r.deletes.Clear(ctx, rows)
 	if stuck, ok := errors.AsType[*change.StuckError](err); ok {
 		return fmt.Errorf("cannot delete the rows that the file lacks: %w", stuck)
@@ -85,9 +92,32 @@ func (r *refusals) retry(ctx context.Context, rows *change.Writer) error {
 	return err
 }
 
-// takeAgain returns the rows that deserve another try. Other orphans go on waiting, since that may bring their parents.
-func (r *refusals) takeAgain(ctx context.Context) (*Refused, error) {
-	err := r.orphans.Drain(ctx, func(chunk []change.Change) error {
+// takeAgain returns the next rows that deserve another try, or nil. Orphans come last, since the try of the others may
+// bring their parents.
+func (r *refusals) takeAgain(ctx context.Context, w *writer) (*Refused, error) {
+	if r.tookOrphans {
+		return nil, nil
+	}
+	if r.again == nil {
+		r.again = newRefused(w)
+	}
+	if r.again.Rows.Len() == 0 {
+		r.tookOrphans = true
+		if err := r.takeOrphans(ctx); err != nil {
+			return nil, err
+		}
+	}
+	again := r.again
+	r.again = nil
+	if again.Rows.Len() == 0 {
+		return nil, nil
+	}
+	return again, nil
+}
+
+// takeOrphans picks the orphans that deserve another try. The others go on waiting.
+func (r *refusals) takeOrphans(ctx context.Context) error {
+	return r.orphans.Drain(ctx, func(chunk []change.Change) error {
 		for _, c := range chunk {
 			keep := func(c change.Change) error { return r.orphans.HoldDraft(c.Draft()) }
 			if r.deservesAnotherTry(c) {
@@ -99,9 +129,6 @@ func (r *refusals) takeAgain(ctx context.Context) (*Refused, error) {
 		}
 		return nil
 	})
-	again := r.again
-	r.again = nil
-	return again, err
 }
 
 // rejectOrphans gives up on the rows whose parents never came.

@@ -21,6 +21,10 @@ type Refused struct {
 	connection sync.Mutex
 }
 
+func newRefused(w *writer) *Refused {
+	return &Refused{Rows: w.job.Graph.Collect("refused keys", w.job.Plan.Key.Keyer), writer: w}
+}
+
 // Try writes a change and takes it back. It returns why the database refused it, or "".
 // It is safe for concurrent use.
 func (r *Refused) Try(ctx context.Context, c sink.Change) (string, error) {

@@ -20,7 +20,6 @@ type writer struct {
 	metadata *catalog.TableMetadata
 	views    *views.Keeper
 	refusals *refusals
-	refused  *Refused
 }
 
 func newWriter(job Job) *writer {
@@ -78,20 +77,10 @@ func (w *writer) alter(ctx context.Context) error {
 // writeChanges applies a diff's changes, and its deletes only if the guard has allowed them.
 func (w *writer) writeChanges(ctx context.Context, changes *engine.Sorted) error {
 	w.job.Progress.Begin("writing", changes.Len())
-	if err := w.write(ctx, withDeletes(changes, w.job.Verdict.Delete)); err != nil {
-		return err
-	}
-	var err error
-	w.refused, err = w.refusals.takeAgain(ctx)
-	return err
+	return w.write(ctx, withDeletes(changes, w.job.Verdict.Delete))
 }
 
-func (w *writer) Refused() *Refused {
-	if w.refused.Rows.Len() == 0 {
-		return nil
-	}
-	return w.refused
-}
+func (w *writer) Refused(ctx context.Context) (*Refused, error) { return w.refusals.takeAgain(ctx, w) }
 
 func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
 	return changes.Rows().Filter("hold back deletes", func(row batcher.Row) bool {
@@ -122,6 +111,9 @@ func (w *writer) writeChunk(ctx context.Context, chunk []change.Change) error {
 }
 
 func (w *writer) Finish(ctx context.Context) (Result, error) {
+	if err := w.refusals.clearDeletes(ctx, w.rows); err != nil {
+		return Result{}, err
+	}
 	if err := w.refusals.rejectOrphans(ctx); err != nil {
 		return Result{}, err
 	}

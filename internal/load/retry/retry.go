@@ -14,10 +14,22 @@ import (
 )
 
 // Run tries the refused rows again, if there are any. It returns what to add to the first comparison's counts.
-func Run(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Counts, error) {
-	if refused == nil {
-		return diff.Counts{}, nil
+func Run(ctx context.Context, job diff.Job, written apply.Written) (diff.Counts, error) {
+	var total diff.Counts
+	for {
+		refused, err := written.Refused(ctx)
+		if refused == nil {
+			return total, err
+		}
+		correction, err := replace(ctx, job, refused)
+		if err != nil {
+			return total, err
+		}
+		total = total.Plus(correction)
 	}
+}
+
+func replace(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Counts, error) {
 	trial := diff.Check{
 		UsesDatabase: true,
 		Refuse:       func(c *diff.Candidate) (string, error) { return try(ctx, refused, c) },
