@@ -109,7 +109,8 @@ var features = []feature{
 	{
 		only: testdb.Postgres,
 		after: "CREATE TABLE heir () INHERITS ({t});" +
-			trigger("route", "INSERT", "IF new.{n} = 7 THEN INSERT INTO heir ({k}, {n}) VALUES (new.{k}, 7); RETURN NULL; END IF"),
+			trigger("route", "INSERT",
+				"IF new.{n} = 7 THEN INSERT INTO heir ({k}, {n}) VALUES (new.{k}, 7); RETURN NULL; END IF"),
 		table:       "heir",
 		takes:       []string{layout},
 		seesRepeats: true,
@@ -143,6 +144,7 @@ var features = []feature{
 
 // trigger returns the statements for a PostgreSQL trigger that runs before each row's event.
 func trigger(name, event, body string) string {
-	return "CREATE FUNCTION " + name + "() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN " + body + "; RETURN new; END$$;\n" +
+	return "CREATE FUNCTION " + name + "() RETURNS trigger LANGUAGE plpgsql AS " +
+		"$$BEGIN " + body + "; RETURN new; END$$;\n" +
 		"CREATE TRIGGER " + name + " BEFORE " + event + " ON {t} FOR EACH ROW EXECUTE FUNCTION " + name + "()"
 }

@@ -15,8 +15,8 @@ import (
 
 // userSchema is a table that an application might have: a kind of key, some features, and names.
 //
-// In its SQL, {t} stands for the table's quoted name, and {k}, {name}, {n} and {own} for its key, two columns that files
-// have, and one that they never have. {key1} and {key2} are two values of the key, and {type} is its type.
+// In its SQL, {t} stands for the table's quoted name, and {k}, {name}, {n} and {own} for its key, two columns that
+// files have, and one that they never have. {key1} and {key2} are two values of the key, and {type} is its type.
 // In a trigger, {this} is the condition for the new row.
 type userSchema struct {
 	kind     string
@@ -41,14 +41,18 @@ func clash(a, b []string) bool {
 	return slices.ContainsFunc(a, func(part string) bool { return slices.Contains(b, part) })
 }
 
-// randomSchema gives each feature and each key its turn, so that few schemas cover them all. The rest is random.
+// randomSchema gives each name, feature and key its turn, so that few schemas cover them all. The rest is random.
 func randomSchema(r *rand.Rand, kind string, turn int) *userSchema {
 	s := &userSchema{kind: kind, names: map[string]string{}}
 	s.names["t"] = oneOf(r, "t", "t", "order", `My "Table"`, "it's 100%")
-	odd := r.Perm(len(oddNames))
+	odd := slices.Clone(oddNames)
+	inTurn := odd[turn%len(odd)]
+	odd = slices.DeleteFunc(odd, func(name string) bool { return name == inTurn })
+	r.Shuffle(len(odd), func(i, j int) { odd[i], odd[j] = odd[j], odd[i] })
 	for i, column := range []string{"k", "name", "n", "own"} {
-		s.names[column] = oneOf(r, column, oddNames[odd[i]])
+		s.names[column] = oneOf(r, column, odd[i])
 	}
+	s.names[oneOf(r, "k", "name", "n", "own")] = inTurn
 
 	keys, extras := choicesFor(kind)
 	turn %= len(extras) + len(keys)

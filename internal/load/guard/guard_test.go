@@ -61,7 +61,7 @@ func TestDeletes(t *testing.T) {
 		{"left empty", guard.Deletes{Keyed: true, Stored: 3, Missing: 3}, false, "table t would be left empty"},
 		{"a limit allows all", guard.Deletes{Keyed: true, Stored: 3, Missing: 3, Limit: config.Percent(100)}, true, ""},
 		{"over a limit", guard.Deletes{Keyed: true, Stored: 9, Missing: 2, Limit: config.Rows(1)}, false, "table t would"},
-		{"cut inside a row", guard.Deletes{Keyed: true, Stored: 100, Missing: 67, Unkeyed: 1}, false, "table t would lose 66"},
+		{"cut in a row", guard.Deletes{Keyed: true, Stored: 100, Missing: 67, Unkeyed: 1}, false, "table t would lose 66"},
 		{"no key, replaced", guard.Deletes{Stored: 1000, Missing: 1000, Written: 950, Unkeyed: 4}, true, ""},
 		{"no key, cut short", guard.Deletes{Stored: 1000, Missing: 1000, Written: 800}, false, "table t would lose 200"},
 	} {
