@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/stream", "internal/tool"},
 	{"internal/load/rowkey"},
 	{"internal/load/stored", "internal/load/change", "internal/load/views"},
-	{"internal/load/resolve"},
+	{"internal/load/resolve", "internal/load/digest"},
 	{"internal/load/stage"},
 	{"internal/load/plan"},
 	{"internal/load/diff"},

@@ -30,9 +30,10 @@ type Graph struct {
 	monitor *monitor
 	rejects *Sorted
 
-	mu    sync.Mutex // guards nodes, their edges and sorts, since a join's branches are planned at once
-	nodes map[string]*node
-	sorts []*Sorted
+	mu     sync.Mutex // guards the rest and the nodes' edges, since a join's branches are planned at once
+	nodes  map[string]*node
+	sorts  []*Sorted
+	spools []*spill.Spool
 }
 
 // NewGraph returns an empty graph, which must be closed.
@@ -60,6 +61,9 @@ func lineKey(dst []byte, row batcher.Row) []byte {
 // Close frees the graph's memory and temporary files.
 func (g *Graph) Close() {
 	for _, s := range g.sorts {
+		s.Close()
+	}
+	for _, s := range g.spools {
 		s.Close()
 	}
 	g.monitor.stop()

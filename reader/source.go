@@ -17,7 +17,7 @@ type Source interface {
 	Open(ctx context.Context) (io.ReadCloser, error)
 }
 
-// SizedSource is a source that may know its size before it is opened.
+// SizedSource is a source that may know its size before it is opened. One that does may be opened more than once.
 type SizedSource interface {
 	Source
 	// Size returns the number of bytes that Open will give, or -1 if that is not known. An error fails New.

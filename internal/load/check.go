@@ -32,12 +32,20 @@ func (r *run) close() { r.graph.Close() }
 
 // check builds the pipeline and names the table. It comes before the run waits for a database, or creates one.
 func (r *run) check() error {
-	var err error
-	if r.pipe, err = pipeline.New(r.graph, r.job.Runtime, r.job.Spec, pipeline.Options{Typed: true}); err != nil {
+	err := r.buildPipeline()
+	if err != nil {
 		return err
 	}
 	if r.report.Table, err = catalog.TableName(r.job.Table, r.job.Files[0]); err != nil {
 		return err
 	}
 	return resolve.Check(r.resolveJob())
+}
+
+func (r *run) buildPipeline() error {
+	pipe, err := pipeline.New(r.graph, r.job.Runtime, r.job.Spec, pipeline.Options{Typed: true})
+	if err == nil {
+		r.pipe = pipe
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/apply"
@@ -48,6 +49,9 @@ func Explain(ctx context.Context, job Job) (Explanation, error) {
 	keyWriter, canWriteKeys := job.DB.(sink.KeyWriterDB)
 	writesKeys := canWriteKeys && keyWriter.WritesKeys()
 	actions := apply.Outline(ctx, r.applyJob(d), diff.Outline(ctx, r.diffJob(d)), writesKeys)
+	if unchanged := d.staged.Unchanged; unchanged != nil {
+		actions = slices.Insert(actions, 0, unchanged.Digests.Action())
+	}
 	return Explanation{Stages: engine.Explain(actions...), Notes: append(notes, assumptions(d)...)}, nil
 }
 

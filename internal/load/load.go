@@ -34,7 +34,9 @@ type Job struct {
 
 	// isBatch is set by RunBatch, whose hooks store a topic's offsets.
 	isBatch bool
-	hash    rowkey.Hash
+	// hash and digestMask are weakened by tests.
+	hash       rowkey.Hash
+	digestMask uint32
 }
 
 // run is a job on its way: its graph, its files and its report. What the phases decide is not kept here.
@@ -43,6 +45,8 @@ type run struct {
 	graph  *engine.Graph
 	pipe   *pipeline.Pipeline
 	report *catalog.Report
+	// keepsAll is set once the run has started over.
+	keepsAll bool
 }
 
 // Run runs the job. There is a report however it ends.

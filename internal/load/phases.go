@@ -34,7 +34,23 @@ func (r *run) resolve(ctx context.Context, locked catalog.Locked) (*resolve.Targ
 }
 
 func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
-	return stage.Job{Pipeline: r.pipe, Target: target, Table: table, Drop: r.job.Drop, Hash: r.job.hash}
+	return stage.Job{
+		Graph:      r.graph,
+		Pipeline:   r.pipe,
+		Target:     target,
+		Table:      table,
+		Drop:       r.job.Drop,
+		Hash:       r.job.hash,
+		Parts:      r.scanParts(),
+		KeepsAll:   r.keepsAll,
+		DigestMask: r.job.digestMask,
+	}
+}
+
+// scanParts returns how many connections may scan the table.
+func (r *run) scanParts() int {
+	budget := r.job.Runtime.Budget
+	return min(budget.Workers, budget.MaxBatches, stored.MaxParts)
 }
 
 func (r *run) stage(ctx context.Context, table sink.Table, target *resolve.Target) (*stage.Result, error) {
@@ -88,7 +104,6 @@ func (r *run) skip(ctx context.Context, d decisions) (*catalog.TableMetadata, er
 }
 
 func (r *run) diffJob(d decisions) diff.Job {
-	budget := r.job.Runtime.Budget
 	return diff.Job{
 		Graph:    r.graph,
 		Target:   d.target,
@@ -96,7 +111,7 @@ func (r *run) diffJob(d decisions) diff.Job {
 		Plan:     d.plan,
 		Table:    d.locked.Table,
 		Run:      r.report.Number,
-		Parts:    min(budget.Workers, budget.MaxBatches, stored.MaxParts),
+		Parts:    r.scanParts(),
 		Compared: r.job.Progress.Add,
 	}
 }

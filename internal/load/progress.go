@@ -22,7 +22,10 @@ type Phase struct {
 	Bytes bool  `json:"bytes"`
 }
 
-func (p *Progress) beginReading(r *reader.Reader) { p.reader.Store(r) }
+func (p *Progress) beginReading(r *reader.Reader) {
+	p.reader.Store(r)
+	p.phase.Store(nil)
+}
 
 // Begin starts a part of so many rows.
 func (p *Progress) Begin(name string, total int64) {

@@ -17,7 +17,7 @@ const refusedRejects = 1000
 
 // loadAndMeasure is load, with the parts of the report that are wanted however it ends.
 func (r *run) loadAndMeasure(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
-	metadata, err := r.load(ctx, locked)
+	metadata, err := r.loadOrStartOver(ctx, locked)
 	if fault.IsRefused(err) {
 		if sampleErr := r.sampleRejects(ctx); sampleErr != nil {
 			err = sampleErr

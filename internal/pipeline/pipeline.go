@@ -29,6 +29,8 @@ type Pipeline struct {
 	funcs    expr.Funcs
 	uses     uses
 	notes    []func() []string
+	// canRepeat is cleared by whatever cannot be read or run twice.
+	canRepeat bool
 }
 
 // Options varies how the files are read.
@@ -59,6 +61,9 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 		return nil, err
 	}
 
+	_, size := p.Reader.Progress()
+	p.canRepeat = size >= 0 && len(spec.GoStages) == 0 && len(spec.Funcs) == 0
+
 	stages, err := spec.allStages(runtime)
 	if err != nil {
 		return nil, err
@@ -74,6 +79,21 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 
 // IsTopic reports whether the rows are messages.
 func (p *Pipeline) IsTopic() bool { return p.Reader.Files()[0].Messages }
+
+// CanRepeat reports whether another pipeline of the same spec can be run after this one. It cannot if a source is a
+// stream, which is one that does not know its size, or if a program's own function would see each row twice.
+func (p *Pipeline) CanRepeat() bool { return p.canRepeat }
+
+// EstimateRows guesses how many rows the files have, from their size and some of their rows. It guesses too few for
+// compressed files. The pipeline must be one that CanRepeat.
+func (p *Pipeline) EstimateRows(sample *batcher.Batch) int64 {
+	sampleBytes := len(sample.Rows) // Each has a line end.
+	for _, row := range sample.Rows {
+		sampleBytes += len(row.Raw())
+	}
+	_, size := p.Reader.Progress()
+	return size * int64(len(sample.Rows)) / int64(sampleBytes)
+}
 
 // Numbers returns the way to read a batch's cells as numbers, before the file has shown its decimal mark.
 func (p *Pipeline) Numbers(schema *batcher.Schema) types.Converter {

@@ -36,6 +36,7 @@ func (p *Pipeline) Side(spec Spec) (*Pipeline, error) {
 		return nil, err
 	}
 	p.AddNotes(side.Notes)
+	p.canRepeat = p.canRepeat && side.canRepeat
 	return side, nil
 }
 

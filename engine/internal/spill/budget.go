@@ -3,6 +3,7 @@ package spill
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Budget is the memory that the sorters of one job share. It hands out equal
@@ -71,6 +72,17 @@ func (b *Budget) release(chunks [][]byte) {
 			b.free = append(b.free, chunk)
 		}
 	}
+}
+
+// Words returns n zeroed words, or as many as the whole budget holds, and counts them as used until release is called.
+func (b *Budget) Words(n int) (words []uint64, release func()) {
+	const wordSize = 8
+	n = min(n, b.limit/wordSize)
+	b.charge(n * wordSize)
+	words = make([]uint64, n)
+	// They are for a hash table, in which nearly every access would otherwise miss the TLB.
+	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), n*wordSize))
+	return words, func() { b.charge(-n * wordSize) }
 }
 
 // charge accounts for memory that is allocated elsewhere, and reports whether the budget is spent.

@@ -25,6 +25,8 @@ const (
 	probeKeys
 	// probeIDs looks up the id of each key, which is the same however the key is spelt.
 	probeIDs
+	// readChanged reads only the rows whose digests have not settled them.
+	readChanged
 )
 
 func (c *comparison) needsStoredRows() bool {
@@ -36,6 +38,9 @@ func (c *comparison) needsStoredRows() bool {
 func (c *comparison) chooseAccess(ctx context.Context) (access, error) {
 	if !c.needsStoredRows() {
 		return noAccess, nil
+	}
+	if c.job.Staged.Unchanged != nil && !c.isSecond {
+		return readChanged, c.confirmUnchanged(ctx)
 	}
 	if c.job.Target.Policy.NeverScans {
 		return c.chooseProbe(), nil
@@ -78,10 +83,15 @@ func (c *comparison) storedRows(ctx context.Context, how access) engine.Stream {
 	case probeKeys:
 		keys := c.rows.Reduce("list keys", func() engine.Combiner { return &keyLister{key: &c.job.Staged.Key} })
 		return keys.Call("probe", func(b *batcher.Batch) (*batcher.Batch, error) { return c.findKeys(ctx, b.Rows) })
+	case readChanged:
+		return c.changedRows()
 	default:
-		options := sink.ScanOptions{Columns: c.read.columns, Parts: c.job.Parts, Collation: c.job.Staged.Key.Collation}
-		return stored.Scan(c.job.Graph, c.job.Table, c.present, options)
+		return stored.Scan(c.job.Graph, c.job.Table, c.present, c.scanOptions())
 	}
+}
+
+func (c *comparison) scanOptions() sink.ScanOptions {
+	return sink.ScanOptions{Columns: c.read.columns, Parts: c.job.Parts, Collation: c.job.Staged.Key.Collation}
 }
 
 // findKeys looks keys up. If they are to match exactly, it drops a row that only the database's own comparison calls

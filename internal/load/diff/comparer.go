@@ -5,6 +5,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/sink"
 )
 
@@ -37,7 +38,7 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	if !madeRow {
 		return err
 	}
-	if stored != nil && m.drafter.isUnchanged(m.row, stored) {
+	if stage.IsMarker(m.last) || stored != nil && m.drafter.isUnchanged(m.row, stored) {
 		m.counts.Unchanged++
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/sink"
@@ -23,7 +24,9 @@ type comparison struct {
 	deletes bool
 	// isSecond is set if the rows have been compared before.
 	isSecond bool
-	totals   *totals
+	// changed is set if some lines were never staged, because the table holds them.
+	changed *digest.Changed
+	totals  *totals
 }
 
 // projection is the columns that are read from the table, and where things are in the rows so read.

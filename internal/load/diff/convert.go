@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/load/stage"
-	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 )
 
@@ -23,12 +21,11 @@ type lineConverter struct {
 	plan     *plan.Plan
 	mappings []plan.Mapping
 	key      *stage.Key
-	rules    *columns.Rules
+	cells    stage.CellReader
 	place    func(line int64) (batcher.Value, int64)
 	run      int64
 
-	keepBlank bool
-	maxKey    int
+	maxKey int
 	// mindsNUL is set if a cell that is otherwise verbatim must be checked for NUL.
 	mindsNUL bool
 	// keepsFirstKey is set if lines of one key may spell it differently. The first inserts the row, so its way stays.
@@ -36,8 +33,7 @@ type lineConverter struct {
 	// needsWholeKey is set if a row with a partly empty key could never be found again.
 	needsWholeKey bool
 
-	fields  []batcher.Value
-	scratch []byte
+	fields []batcher.Value
 }
 
 func newLineConverter(job *Job) lineConverter {
@@ -47,10 +43,9 @@ func newLineConverter(job *Job) lineConverter {
 		plan:          p,
 		mappings:      p.Mappings,
 		key:           &job.Staged.Key,
-		rules:         target.Rules,
+		cells:         stage.NewCellReader(target),
 		place:         target.Policy.Place,
 		run:           job.Run,
-		keepBlank:     target.Settings.Blank == config.BlankKeep,
 		maxKey:        target.Dialect.Traits().MaxKey,
 		mindsNUL:      slices.ContainsFunc(p.Mappings, refusesNUL),
 		keepsFirstKey: job.Staged.Key.Collation != nil,
@@ -87,42 +82,24 @@ func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file in
 			row[m.Column] = v
 			continue
 		}
-		if v.Kind == batcher.Absent {
-			continue
-		}
 
 		converter := &converters[i]
-		isBlank := v.Kind == batcher.Cell && v.Len() == 0 || m.IsKey && v.Missing()
-		if isBlank || v.Kind == batcher.Null || c.rules.IsNull(v) {
-			v = batcher.Value{Kind: batcher.Null}
-		} else {
-			isCell := v.Kind == batcher.Cell
-			var err error
-			if v, err = stage.Convert(converter, v, &c.scratch); err != nil {
-				return explain(converter, err)
-			}
-			isBlank = isCell && v.Kind == batcher.Null // It had nothing but spaces.
+		if m.IsKey && v.Missing() {
+			row[m.Column] = stage.Empty(&converter.Column)
+			continue
 		}
-		if isBlank {
-			v = c.blank(m, &converter.Column, row[m.Column])
+		v, err := c.cells.Read(converter, v)
+		if err != nil {
+			return explain(converter, err)
 		}
-		row[m.Column] = v
+		if v.Kind != batcher.Absent {
+			row[m.Column] = v
+		}
 	}
 	return c.complete(row, line.Line())
 }
 
 func hasNUL(v batcher.Value) bool { return bytes.IndexByte(v.Data(), 0) >= 0 }
-
-// blank returns the value for an empty cell, given the one that the row has so far.
-func (c *lineConverter) blank(m plan.Mapping, column *batcher.Column, present batcher.Value) batcher.Value {
-	if c.keepBlank && !m.IsKey {
-		return present
-	}
-	if column.NotNull && column.Type == batcher.TypeText {
-		return batcher.Value{Kind: batcher.Text}
-	}
-	return batcher.Value{Kind: batcher.Null}
-}
 
 // complete fills in the system columns, but for the id.
 func (c *lineConverter) complete(row []batcher.Value, line int64) error {

@@ -75,10 +75,13 @@ func (d *Diff) Writes() int64 {
 	return d.Changes.Len() - d.Counts().Missing
 }
 
-// Compare finds the changes.
+// Compare finds the changes. It returns digest.ErrMisjudged if the files must be staged again, with every line.
 func Compare(ctx context.Context, job Job) (*Diff, error) {
 	if job.Plan.Strategy.InBulk {
 		return newRows(job), nil
+	}
+	if unchanged := job.Staged.Unchanged; unchanged != nil {
+		defer unchanged.Digests.Close()
 	}
 	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
 	how, err := c.chooseAccess(ctx)
@@ -98,6 +101,8 @@ func Outline(ctx context.Context, job Job) *Diff {
 	how := scan
 	if !c.needsStoredRows() {
 		how = noAccess
+	} else if job.Staged.Unchanged != nil {
+		how = readChanged
 	} else if job.Target.Policy.NeverScans {
 		how = c.chooseProbe()
 	}

@@ -48,7 +48,7 @@ func newLineMerger(job *Job, read *projection) lineMerger {
 func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batcher.Row) (bool, error) {
 	if !m.continues {
 		m.lines = 0
-		m.converter.scratch = m.converter.scratch[:0]
+		m.converter.cells.Reset()
 	}
 	m.counts.seen += int64(len(group.Rows))
 	for _, line := range group.Rows {
@@ -67,6 +67,12 @@ func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batch
 }
 
 func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) error {
+	if stage.IsMarker(line) {
+		clear(m.row) // Absent values leave the stored ones.
+		m.last = line
+		m.lines++
+		return nil
+	}
 	file := m.staged.FileOf(line.Line())
 	if m.skipped[file] {
 		m.counts.Duplicates++
@@ -133,5 +139,5 @@ func (m *lineMerger) detach() {
 		m.last = held.Rows[0]
 		m.row = m.last.AppendValues(m.row[:0], len(m.row))
 	}
-	m.converter.scratch = m.converter.scratch[:0]
+	m.converter.cells.Reset()
 }

@@ -86,16 +86,13 @@ func newCandidate(job Job, index int, marks []*types.Marks) *candidate {
 	staged := job.Staged
 	part := staged.Key.PartOf(index)
 	c := &candidate{field: staged.Fields[index], index: index, isKey: part >= 0}
-	known := c.field.Binding.Converter.Spelling
 
 	for i, file := range staged.Input.Files {
 		e := evidence{file: file.File, profile: staged.Profiles.Profile(i, index)}
 		if c.isKey {
 			e.spelling = staged.Key.Parts[part].Converter.Spelling // A key must be read as it was hashed.
 		} else {
-			e.spelling = marks[i].Spelling(e.profile)
-			e.spelling.Spaced = e.spelling.Spaced || known.Spaced
-			e.spelling.Dates = cmp.Or(job.Target.Rules.Dates, e.profile.DateFormat(known.Dates))
+			e.spelling = c.field.Spelling(marks[i], e.profile, job.Target.Rules)
 		}
 		c.files = append(c.files, e)
 		c.all.Merge(e.profile)

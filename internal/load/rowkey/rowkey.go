@@ -56,7 +56,12 @@ func FormHasher(position int, hash Hash) engine.Hasher {
 func ID(group *engine.Group) int64 { return int64(binary.BigEndian.Uint64(group.Key) >> 1) }
 
 // IsKeyless reports whether a group is one row that has no usable key. Such a group has a hash and nothing after it.
-func IsKeyless(group *engine.Group) bool { return len(group.Key) == 8 }
+func IsKeyless(group *engine.Group) bool { return len(group.Key) == hashSize }
+
+const hashSize = 8
+
+// GroupKeySize returns the length of the key of the group that an encoded key goes in.
+func GroupKeySize(key []byte) int { return hashSize + len(key) }
 
 // Typed encodes the keys of rows whose values have been converted already, or come from a table.
 type Typed struct {
@@ -76,6 +81,14 @@ func (k Typed) At(positions []int) Typed {
 func (k Typed) Append(dst []byte, row batcher.Row) []byte {
 	for i, position := range k.Positions {
 		dst = AppendPart(dst, k.Types[i], types.Trimmed(row.Value(position)))
+	}
+	return dst
+}
+
+// AppendValues is Append for the values of the key's parts, in order.
+func (k Typed) AppendValues(dst []byte, parts []batcher.Value) []byte {
+	for i, v := range parts {
+		dst = AppendPart(dst, k.Types[i], types.Trimmed(v))
 	}
 	return dst
 }

@@ -1,5 +1,6 @@
 // Package stage is the second phase of a load. It reads every row, binds the fields to columns, profiles their
-// values, and partitions the rows by key. Nothing is converted yet, since a type comes from all of a column's values.
+// values, and partitions by key those that the table does not hold already. They are not converted yet, since a type
+// comes from all of a column's values.
 package stage
 
 import (
@@ -25,18 +26,28 @@ import (
 
 // Job is what the phase works from.
 type Job struct {
+	Graph    *engine.Graph
 	Pipeline *pipeline.Pipeline
 	Target   *resolve.Target
 	Table    sink.Table
 	// Drop names the fields to leave out.
 	Drop []string
 	Hash rowkey.Hash
+	// Parts is how many connections may scan the table.
+	Parts int
+	// KeepsAll stages even the lines that the table holds already.
+	KeepsAll bool
+	// DigestMask is a digest.Options.IndexMask.
+	DigestMask uint32
 }
 
 // Result is the files' rows, and what reading them has shown.
 type Result struct {
 	// ByKey holds the rows, which have a value for each of Fields.
-	ByKey    *engine.Sorted
+	ByKey *engine.Sorted
+	// Unchanged is nil if ByKey has every line.
+	Unchanged *Unchanged
+
 	Input    pipeline.Summary
 	Fields   []Field
 	Key      Key
@@ -97,6 +108,9 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		HasIrregularKeys: s.sawIrregularKey.Load(),
 		Notes:            notes,
 	}
+	if s.unchanged != nil && s.unchanged.guess != nil {
+		result.Unchanged = s.unchanged
+	}
 	if s.collator != nil {
 		result.Key.Collation = s.collator.collation
 	}
@@ -115,7 +129,8 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 
 // Outline returns a result that has the phase's graph and nothing else. It reads nothing.
 func Outline(ctx context.Context, job Job) *Result {
-	return &Result{ByKey: newStager(job).partition(ctx)}
+	s := newStager(job)
+	return &Result{ByKey: s.partition(ctx), Unchanged: s.unchanged}
 }
 
 // stager is what the phase's stages share while the files are read.
@@ -125,6 +140,8 @@ type stager struct {
 	binder   *columns.Binder
 	profiler *columns.Profiler
 	collator *collator
+	// unchanged is nil if the run has to keep every line.
+	unchanged *Unchanged
 	// connection makes the stages that ask the database take turns.
 	connection sync.Mutex
 
@@ -159,6 +176,7 @@ func newStager(job Job) *stager {
 		options.Refuse = target.RefuseField
 	}
 	s.binder = columns.NewBinder(options)
+	s.unchanged = s.newUnchanged()
 	return s
 }
 
@@ -172,6 +190,9 @@ func (s *stager) partition(ctx context.Context) *engine.Sorted {
 		rows = rows.Call("normalise", func(b *batcher.Batch) (*batcher.Batch, error) { return s.normalise(ctx, b) })
 	}
 	rows = rows.Map("profile", s.profile)
+	if s.unchanged != nil {
+		rows = s.unchanged.leaveOut(ctx, rows)
+	}
 	if s.collator == nil {
 		return rows.PartitionBy(partitionStage, func(schema *batcher.Schema) engine.HashFunc {
 			return s.layout.Load().key.hasher(schema)

@@ -22,8 +22,13 @@ const MaxParts = 8
 
 // Scan returns a stream of a table's rows. The table is not touched until an action runs.
 func Scan(g *engine.Graph, table Table, d *sink.Definition, options sink.ScanOptions) engine.Stream {
-	return engine.Gather(g, "scan", func(ctx context.Context) ([]engine.Source[*batcher.Batch], error) {
-		feeds, err := table.Scan(ctx, d, options)
+	return Gather(g, "scan", func(ctx context.Context) ([]sink.Feed, error) { return table.Scan(ctx, d, options) })
+}
+
+// Gather returns a stream of the feeds that open gives when an action runs.
+func Gather(g *engine.Graph, name string, open func(context.Context) ([]sink.Feed, error)) engine.Stream {
+	return engine.Gather(g, name, func(ctx context.Context) ([]engine.Source[*batcher.Batch], error) {
+		feeds, err := open(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -54,6 +54,19 @@ func (p *Profiler) Undecided(file int, fields []int, inferred func(field int) bo
 	return slices.DeleteFunc(slices.Clone(fields), isDecided)
 }
 
+// Copy returns the profiles as they are now. Unlike the original, it can be read while rows are still being added.
+func (p *Profiler) Copy() *Profiler {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	copied := NewProfiler(p.rules, len(p.files))
+	for file, profiles := range p.files {
+		for field := range profiles {
+			copied.Profile(file, field).Merge(&profiles[field])
+		}
+	}
+	return copied
+}
+
 // Profile returns what one file holds in one field.
 func (p *Profiler) Profile(file, field int) *types.Profile {
 	for len(p.files[file]) <= field {

@@ -85,6 +85,23 @@ func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, er
 	}
 }
 
+// Foreshadows reports whether another converter is sure to give the same result for each value that this one takes.
+func (c *Converter) Foreshadows(final *Converter) bool {
+	if c.Column != final.Column || c.Declared != final.Declared || c.UniformTimes != final.UniformTimes {
+		return false
+	}
+	switch c.Column.Type {
+	case batcher.TypeInteger, batcher.TypeDecimal:
+		// With no mark, only numbers that a point would explain are read.
+		marksAgree := c.Mark == final.Mark || c.Mark == 0 && final.Mark == '.'
+		return marksAgree && (c.Unsure || !final.Unsure) && (final.Spaced || !c.Spaced)
+	case batcher.TypeDate, batcher.TypeTimestamp, batcher.TypeTimestampTZ:
+		return c.Dates == final.Dates
+	default:
+		return true
+	}
+}
+
 // grow appends to scratch and returns the new part.
 func grow(scratch *[]byte, add func([]byte) []byte) []byte {
 	start := len(*scratch)

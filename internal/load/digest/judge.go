@@ -1,0 +1,104 @@
+package digest
+
+// state is what the lines so far have made of a stored row.
+type state uint8
+
+const (
+	// absent is the state of a free slot.
+	absent state = iota
+	// unseen has had no line.
+	unseen
+	// skipped has had one line, which matched it and was left out.
+	skipped
+	// changed has had lines, of which none matched.
+	changed
+	// restored has had lines that were staged, and then one that matched.
+	restored
+	// changedAfterSkipped and changedAfterRestored have had more lines since.
+	changedAfterSkipped
+	changedAfterRestored
+	// ambiguous stands for several rows, whose keys the index cannot tell apart.
+	ambiguous
+)
+
+func (s state) hasMatched() bool {
+	return s == skipped || s == restored || s == changedAfterSkipped || s == changedAfterRestored
+}
+
+// isNeeded reports whether the row has to be read again. One that had no line is, if such rows are to be deleted.
+func (s state) isNeeded(deletesMissing bool) bool {
+	return s != skipped && s != restored && (s != unseen || deletesMissing)
+}
+
+// Line is a line of a file that has a key.
+type Line struct {
+	Digest
+	// CanMatch is set if Row is known, which it is not if a value does not convert.
+	CanMatch bool
+	// IsWhole is set if it has a value for each field that any line has had, and so leaves nothing of earlier lines.
+	IsWhole bool
+}
+
+// Verdict says what to stage for a line. A marker stands for a good line that says what the table holds.
+type Verdict int
+
+// The verdicts.
+const (
+	// Keep stages the line.
+	Keep Verdict = iota
+	// Skip stages nothing.
+	Skip
+	// Mark stages a marker in place of the line, since it has to win over earlier lines of its key.
+	Mark
+	// MarkAndKeep stages a marker for the earlier line of this key that was skipped, and then the line.
+	MarkAndKeep
+)
+
+// Prefetch speeds up the next calls of Judge, which are for these digests.
+func (t *Table) Prefetch(digests []Digest) { t.index.prefetch(digests) }
+
+// Judge must be given each line that has a key, in order. A stored row matches only one line, which is how Changed can
+// check all the matches with one sum.
+func (t *Table) Judge(line Line) Verdict {
+	e := t.index.find(line.Key)
+	matches := line.CanMatch && t.index.matches(*e, line.Digest)
+	next, verdict := e.state(), Keep
+
+	switch was := e.state(); {
+	case was == unseen && matches:
+		next, verdict = skipped, Skip
+		t.claimed += line.Row
+		t.skipped++
+	case was == changed && matches && line.IsWhole:
+		next, verdict = restored, Mark
+		t.claimed += line.Row
+	case was == unseen:
+		next = changed
+	case was == skipped:
+		next, verdict = changedAfterSkipped, MarkAndKeep
+		t.claimed += line.Key // The marker gets this line's key, so that must be the row's.
+		t.skipped--
+	case was == restored:
+		next = changedAfterRestored
+	}
+	*e = e.withState(next)
+	return verdict
+}
+
+// Skipped counts the lines that were left out with no marker. Each is an unchanged row.
+func (t *Table) Skipped() int64 { return t.skipped }
+
+// HasMatches reports whether any line was left out.
+func (t *Table) HasMatches() bool { return t.skipped > 0 || t.claimed != 0 }
+
+// claimOf returns what Judge has added to claimed for a stored row in some state, if it was right.
+func claimOf(d Digest, s state) uint64 {
+	switch {
+	case s == changedAfterSkipped:
+		return d.Row + d.Key
+	case s.hasMatched():
+		return d.Row
+	default:
+		return 0
+	}
+}

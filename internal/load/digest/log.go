@@ -1,0 +1,71 @@
+package digest
+
+import (
+	"encoding/binary"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/schema/image"
+)
+
+// A log is a spool of blocks. A block has its number of rows, then their digests, and then their locators as images.
+
+const (
+	countSize  = 4
+	digestSize = 16
+)
+
+var le = binary.LittleEndian
+
+// block is some rows of a log.
+type block struct {
+	digests  []Digest
+	locators []byte
+	packed   []byte
+}
+
+// writeTo adds the block to a log, and empties it.
+func (b *block) writeTo(log engine.Spool) error {
+	if len(b.digests) == 0 {
+		return nil
+	}
+	b.packed = le.AppendUint32(b.packed[:0], uint32(len(b.digests)))
+	for _, d := range b.digests {
+		b.packed = le.AppendUint64(le.AppendUint64(b.packed, d.Key), d.Row)
+	}
+	b.packed = append(b.packed, b.locators...)
+	b.digests = b.digests[:0]
+	b.locators = b.locators[:0]
+	return log.Add(b.packed)
+}
+
+// eachBlock visits a log's blocks, each of which is valid only during the call.
+func eachBlock(log engine.Spool, visit func(*block) error) error {
+	var b block
+	return log.Each(func(packed []byte) error {
+		count := int(le.Uint32(packed))
+		packed = packed[countSize:]
+		b.digests = b.digests[:0]
+		for range count {
+			b.digests = append(b.digests, Digest{Key: le.Uint64(packed), Row: le.Uint64(packed[8:])})
+			packed = packed[digestSize:]
+		}
+		b.locators = packed
+		return visit(&b)
+	})
+}
+
+// nextLocator takes a locator of so many parts off the block, and returns its values in scratch.
+func (b *block) nextLocator(scratch []batcher.Value, parts int) []batcher.Value {
+	scratch, b.locators = image.Read(scratch[:0], b.locators, parts)
+	return scratch
+}
+
+// toggleID takes the id that a key asks for out of a row's id, or puts it back. What is left is nearly always 0, and
+// takes one byte in place of nine.
+func toggleID(id batcher.Value, d Digest) batcher.Value {
+	if id.Kind == batcher.Integer {
+		id.Bits ^= d.Key >> 1
+	}
+	return id
+}

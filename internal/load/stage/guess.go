@@ -1,0 +1,130 @@
+package stage
+
+import (
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/load/digest"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/schema/types"
+)
+
+// A line can be compared with the table only once its values are converted, and how to convert them is settled only
+// when all of them have been seen. So the first rows give a guess, which is held against the plan afterwards.
+
+// guess is how lines are read for their digests. It never changes once it is made.
+type guess struct {
+	key Key
+	// storedKey is the same key in the table's rows.
+	storedKey rowkey.Typed
+	// fields has the layout's fields at the time, but for the key's. Width counts those of the key too.
+	fields []guessedField
+	width  int
+}
+
+type guessedField struct {
+	field int
+	// column is -1 if the table lacks it.
+	column    int
+	converter types.Converter
+	// isUntyped is set if the field's type is still to be inferred. Only an empty value then matches.
+	isUntyped bool
+	// verbatim is set if a cell that is not empty can be compared as it is.
+	verbatim bool
+}
+
+// newGuess returns nil if there is no key yet, or if the run is known to change the type of a column.
+func (s *stager) newGuess(file int) *guess {
+	target, l := s.job.Target, s.layout.Load()
+	g := &guess{key: l.key, storedKey: rowkey.Typed{Hash: l.key.Hash}, width: len(l.fields)}
+	for _, part := range l.key.Parts {
+		if part.Field < 0 || !s.keepsItsColumn(&l.fields[part.Field]) {
+			return nil
+		}
+		position := l.fields[part.Field].Binding.Position
+		g.storedKey.Positions = append(g.storedKey.Positions, position)
+		g.storedKey.Types = append(g.storedKey.Types, target.Stored.Columns[position].Type)
+	}
+	if len(l.key.Parts) == 0 {
+		return nil
+	}
+
+	profiles := s.profiler.Copy()
+	knownType := func(field int) batcher.Type { return s.layout.Load().fields[field].Binding.Converter.Column.Type }
+	marks := profiles.Marks(file, s.job.Pipeline.Reader.Files()[file], target.Metadata.DecimalMark(), knownType)
+	for i := range l.fields {
+		if l.key.PartOf(i) >= 0 {
+			continue
+		}
+		field := &l.fields[i]
+		f := guessedField{field: i, column: field.Binding.Position, converter: field.Binding.Converter}
+		f.converter.Spelling = field.Spelling(marks, profiles.Profile(file, i), target.Rules)
+		f.converter.UniformTimes = target.Metadata.UniformTimes
+		f.isUntyped = f.column < 0 || f.converter.Column.Type == ""
+		if !f.isUntyped && !s.keepsItsColumn(field) {
+			return nil
+		}
+		column := &f.converter.Column
+		f.verbatim = !f.isUntyped && column.Type == batcher.TypeText && column.Length == 0 && !column.Padded &&
+			len(target.Rules.Nulls) == 0
+		g.fields = append(g.fields, f)
+	}
+	return g
+}
+
+func (s *stager) keepsItsColumn(f *Field) bool {
+	position := f.Binding.Position
+	return position >= 0 && f.Binding.Converter.Column.Type == s.job.Target.Stored.Columns[position].Type
+}
+
+// columns returns those that a digest covers after the key.
+func (g *guess) columns() []int {
+	var columns []int
+	for _, f := range g.fields {
+		if f.column >= 0 {
+			columns = append(columns, f.column)
+		}
+	}
+	return columns
+}
+
+// appendValues appends a line's values as a stored row's are for its digest. It fills in the line's flags.
+func (g *guess) appendValues(text []byte, values []batcher.Value, cells *CellReader, line *digest.Line) []byte {
+	line.CanMatch = false
+	for _, v := range values[g.width:] {
+		if v.Kind != batcher.Absent {
+			return text
+		}
+	}
+
+	line.IsWhole = true
+	for i := range g.fields {
+		f := &g.fields[i]
+		v := values[f.field]
+		switch {
+		case f.verbatim && v.Kind == batcher.Cell && v.Len() > 0:
+			v.Kind = batcher.Text
+		case f.isUntyped && cells.rules.HasValue(v):
+			return text
+		default:
+			var err error
+			if v, err = cells.Read(&f.converter, v); err != nil {
+				return text
+			}
+			line.IsWhole = line.IsWhole && v.Kind != batcher.Absent
+		}
+		if f.column >= 0 {
+			text = digest.AppendValue(text, &f.converter.Column, v)
+		}
+	}
+	line.CanMatch = true
+	return text
+}
+
+// holds reports whether the guess has read a field as a converter of the plan would.
+func (g *guess) holds(field int, final *types.Converter) bool {
+	for i := range g.fields {
+		if f := &g.fields[i]; f.field == field && !f.isUntyped {
+			return f.converter.Foreshadows(final)
+		}
+	}
+	return true
+}

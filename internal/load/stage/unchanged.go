@@ -1,0 +1,181 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/digest"
+	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/stored"
+	"github.com/loader/loader/internal/schema/types"
+)
+
+// Unchanged leaves out the lines that the table holds already. Package digest has the method.
+type Unchanged struct {
+	Digests *digest.Table
+	stager  *stager
+	// hasBegun is set at the first rows. Guess then stays nil if no line is to be left out.
+	hasBegun bool
+	guess    *guess
+}
+
+// markerLine is the line of a marker: a staged row that has only a key, and stands for a good line of that key whose
+// values are the stored ones.
+const markerLine = math.MaxInt64
+
+// IsMarker reports whether a staged row is a marker.
+func IsMarker(row batcher.Row) bool { return row.Line() == markerLine }
+
+// newUnchanged returns nil if the run has to keep every line.
+func (s *stager) newUnchanged() *Unchanged {
+	job, target := s.job, s.job.Target
+	mayHaveKey := target.Key.Names != nil || len(target.Key.Candidates) > 0
+	compares := target.HasRows && mayHaveKey && target.Settings.Mode != config.Append
+	// A wrong guess is put right by reading the files again.
+	if !compares || job.KeepsAll || !job.Pipeline.CanRepeat() || target.Policy.NeverScans {
+		return nil
+	}
+	return &Unchanged{stager: s, Digests: digest.NewTable(digest.Options{
+		Graph:      job.Graph,
+		Table:      job.Table,
+		Definition: target.Stored,
+		HasIDs:     target.Owner.Facts().HasIDs,
+		Parts:      job.Parts,
+		IndexMask:  job.DigestMask,
+	})}
+}
+
+// Holds reports whether the lines that were left out had a field read as a converter of the plan would read it.
+func (u *Unchanged) Holds(field int, final *types.Converter) bool {
+	return !u.Digests.HasMatches() || u.guess.holds(field, final)
+}
+
+// leaveOut adds the stages that drop the unchanged rows of a stream.
+func (u *Unchanged) leaveOut(ctx context.Context, rows engine.Stream) engine.Stream {
+	return rows.
+		Call("await digests", func(b *batcher.Batch) (*batcher.Batch, error) { return b, u.begin(ctx, b) }).
+		Map("digest lines", u.digestLines).
+		InOrder("skip unchanged", u.skip)
+}
+
+// begin scans the table when the first rows have shown the key and the fields.
+func (u *Unchanged) begin(ctx context.Context, b *batcher.Batch) error {
+	if u.hasBegun || len(b.Rows) == 0 {
+		return nil
+	}
+	u.hasBegun = true
+	s := u.stager
+	guess := s.newGuess(b.Schema.Source())
+	if guess == nil {
+		return nil
+	}
+
+	s.connection.Lock()
+	defer s.connection.Unlock()
+	isWorthIt, err := u.repaysScan(ctx, b, guess)
+	if err != nil || !isWorthIt {
+		return err
+	}
+	u.guess = guess
+	return u.Digests.Read(ctx, guess.storedKey, guess.columns())
+}
+
+// repaysScan reports false if the files seem so small that looking their keys up is faster, or if the table's keys
+// match only by a collation.
+func (u *Unchanged) repaysScan(ctx context.Context, first *batcher.Batch, g *guess) (bool, error) {
+	s := u.stager
+	if s.collator != nil {
+		key, err := s.collator.key(ctx, s.layout.Load())
+		if err != nil || key.Collation != nil {
+			return false, err
+		}
+	}
+	target := s.job.Target
+	deletes := target.Settings.Mode == config.Sync || target.Settings.Mode == config.Replace
+	if deletes || !stored.CanProbe(target.Stored, g.storedKey.Positions) {
+		return true, nil
+	}
+	isFaster, err := stored.ProbeIsFaster(ctx, s.job.Table, s.job.Pipeline.EstimateRows(first))
+	return !isFaster, err
+}
+
+// digestLines gives a batch its payload.
+func (u *Unchanged) digestLines(b *batcher.Batch) (*batcher.Batch, error) {
+	if len(b.Rows) == 0 || u.guess == nil {
+		return b, nil
+	}
+	g, target := u.guess, u.stager.job.Target
+	out := newDigestedLines()
+	b.Payload = out
+	hashKey := g.key.hasher(nil)
+	maxKey := cmp.Or(target.Dialect.Traits().MaxKey, math.MaxInt)
+	cells := NewCellReader(target)
+
+	var values []batcher.Value
+	text := make([]byte, 0, 1024)
+	for i, row := range b.Rows {
+		var line digest.Line
+		text, line.Key = hashKey(text[:0], row)
+		if len(text) == 0 {
+			continue
+		}
+		if rowkey.GroupKeySize(text) <= maxKey {
+			values = row.AppendValues(values[:0], max(row.Width(), g.width))
+			cells.Reset()
+			text = g.appendValues(text, values, &cells, &line)
+			line.Row = digest.Sum(text)
+		}
+		out.add(i, line)
+	}
+	return b, nil
+}
+
+// skip drops a batch's unchanged rows, and adds the markers that keep the order of each key's lines.
+func (u *Unchanged) skip(b *batcher.Batch) (*batcher.Batch, error) {
+	lines, hasLines := b.Payload.(*digestedLines)
+	if !hasLines {
+		return b, nil
+	}
+	b.Payload = nil
+	defer lines.Release()
+	hasNewFields := len(u.stager.layout.Load().fields) > u.guess.width
+
+	u.Digests.Prefetch(lines.digests)
+	for i, line := range lines.lines {
+		line.IsWhole = line.IsWhole && !hasNewFields
+		at := lines.rows[i]
+		row := b.Rows[at]
+		switch u.Digests.Judge(line) {
+		case digest.Keep:
+		case digest.Skip:
+			b.Rows[at] = nil
+		case digest.Mark:
+			b.Rows[at] = nil
+			u.addMarker(b, row, row.Order())
+		case digest.MarkAndKeep:
+			u.addMarker(b, row, row.Order()-1)
+		}
+	}
+	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool { return row == nil })
+	return b, nil
+}
+
+// addMarker adds a marker with a row's key, at the end of a batch. Partitioning puts it in its order.
+func (u *Unchanged) addMarker(b *batcher.Batch, row batcher.Row, order int64) {
+	parts := u.guess.key.Parts
+	width := 0
+	for i := range parts {
+		width = max(width, parts[i].Field+1)
+	}
+	b.Begin(markerLine, nil, width)
+	for i := range parts {
+		b.Set(parts[i].Field, row.Value(parts[i].Field))
+	}
+	b.End()
+	b.Rows[len(b.Rows)-1].SetOrder(order)
+}
