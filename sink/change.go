@@ -20,6 +20,9 @@ type Change struct {
 	Values batcher.Row
 	// Locator has the present values of the definition's Locator. An insert does not use it.
 	Locator batcher.Row
+	// Version, if an update has one, is what a read with Versions gave for the row. The update then happens only if
+	// nobody has written the row since. In one Write, every update has a version or none does.
+	Version batcher.Value
 }
 
 // WriteOptions varies a Write.
@@ -36,6 +39,8 @@ type Outcome struct {
 	Refusal string
 	// LacksParent is set if the refusal is that of a foreign key, which a row that is written later may satisfy.
 	LacksParent bool
+	// Overtaken is set if the change was not made, because the row is no longer at the change's Version.
+	Overtaken bool
 	// Diverted is set if a trigger or a rule stored an inserted row where this table does not show it.
 	Diverted bool
 	// Stored has every column of the row, if ReadBack was set and it was not Diverted.

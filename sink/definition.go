@@ -15,6 +15,10 @@ type Definition struct {
 	Locator []int
 	// SelfReferences are the foreign keys by which its rows refer to each other.
 	SelfReferences []SelfReference
+	// Passive are the columns that an update can set with no effect but on that value, in any order of the rows.
+	// No trigger, rule or policy sees the update, and no unique key, foreign key to the table itself or generated column
+	// depends on them.
+	Passive []int
 }
 
 // SelfReference is a foreign key from a table to itself.

@@ -42,6 +42,10 @@ type ScanOptions struct {
 	Parts int
 	// Collation, if set, gives each row one more value, which is the form of its key.
 	Collation Collation
+	// Versions gives each row one more value after that, which is its version: Bytes that change whenever the row is
+	// written, and that order rows as they are stored. It is for a table with Passive columns. A database that has
+	// OneWriter needs no versions, and leaves the value Absent.
+	Versions bool
 	// OnlyWritten leaves out the rows that other transactions have written. It is for a table that was empty when
 	// this one first looked, and needs Parts to be 0.
 	OnlyWritten bool
@@ -60,6 +64,8 @@ type FindOptions struct {
 	Lock bool
 	// Collation, if set, is that of By. Keys then match by it, and each row has one more value, which is its form.
 	Collation Collation
+	// Versions is as in [ScanOptions].
+	Versions bool
 }
 
 // Normalised is a value as the database spells it, unless it has a Refusal.

@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -15,60 +17,106 @@ type Change struct {
 	Line     int64
 	// Old is a deleted row, or the values that an update replaced, with the rest Absent.
 	Old []batcher.Value
-	// New is the whole row after an insert or an update.
+	// New is the row after an insert or an update. With a Digest, it has only its keys and the values that changed.
 	New []batcher.Value
+	// Digest, if an update has one, is the fingerprint of the whole new row.
+	Digest []byte
 }
 
-// Journal gathers a run's changes for Flush to store.
-type Journal struct {
-	tx      sink.Tx
-	run     int64
-	rows    *batcher.Batch
-	scratch []byte
+// changeFilter picks some of a run's changes.
+type changeFilter struct {
+	// after is a position.
+	after int64
+	// op is 0 for every kind.
+	op sink.Op
 }
 
-// NewJournal returns an empty journal.
-func NewJournal(tx sink.Tx, run int64) *Journal {
-	return &Journal{tx: tx, run: run, rows: batcher.New(nil)}
+// keyValues are what some of a run's columns hold in one row.
+type keyValues struct {
+	positions []int
+	values    []batcher.Value
+	// types are those of the columns now, which may have been widened since the run.
+	types []batcher.Type
 }
 
-// Add copies a change in.
-func (j *Journal) Add(c Change) {
-	j.scratch = appendImage(j.scratch[:0], c.Old)
-	split := len(j.scratch)
-	j.scratch = appendImage(j.scratch, c.New)
-	before := batcher.DataValue(batcher.Bytes, j.scratch[:split])
-	after := batcher.DataValue(batcher.Bytes, j.scratch[split:])
-	j.rows.Add(0, nil, integer(j.run), integer(c.Position), integer(int64(c.Op)), integer(c.Line), before, after)
+// changeStore is one of the two forms in which runs have stored their changes.
+// It visits changes in order, and each is valid only during the call.
+type changeStore interface {
+	each(ctx context.Context, q sink.Querier, filter changeFilter, visit func(Change) error) error
+	// near visits at least the changes to the rows that have a key.
+	near(ctx context.Context, q sink.Querier, key keyValues, visit func(Change) error) error
+	// expiry names the statement that drops a run's changes.
+	expiry() string
 }
 
-// Flush stores the changes added since the last call.
-func (j *Journal) Flush(ctx context.Context) error {
-	rows := j.rows
-	defer rows.Release()
-	j.rows = batcher.New(nil)
-	return j.tx.Append(ctx, "_loader_changes", rows)
+func (r *Run) changeStore() changeStore {
+	if r.Undo.InBlocks {
+		return blockStore{run: r}
+	}
+	return rowStore{run: r}
+}
+
+func (r *Run) errDamaged(position int64) error {
+	return fmt.Errorf("change %d of run %d is damaged", position, r.Number)
 }
 
 // EachChange visits a run's changes, in order. Each is valid only during the call.
 func (r *Run) EachChange(ctx context.Context, q sink.Querier, visit func(Change) error) error {
-	return r.eachChange(ctx, q, "changes", visit)
+	return r.changeStore().each(ctx, q, changeFilter{}, visit)
 }
 
-func (r *Run) eachChange(
-	ctx context.Context, q sink.Querier, query string, visit func(Change) error, args ...batcher.Value,
+// firstChanges visits up to limit changes.
+func (r *Run) firstChanges(
+	ctx context.Context, q sink.Querier, filter changeFilter, limit int, visit func(Change),
 ) error {
-	var c Change
-	return eachRow(ctx, q, query, append([]batcher.Value{integer(r.Number)}, args...), func(row batcher.Row) error {
-		c.Position = row.Value(0).Int()
-		c.Op = sink.Op(row.Value(1).Int())
-		c.Line = row.Value(2).Int()
-		c.Old = readImage(c.Old[:0], row.Value(3).Data())
-		c.New = readImage(c.New[:0], row.Value(4).Data())
-		width := len(r.Undo.Columns)
-		if c.Op != sink.Insert && len(c.Old) != width || c.Op != sink.Delete && len(c.New) != width {
-			return fmt.Errorf("change %d of run %d is damaged", c.Position, r.Number)
+	if limit <= 0 {
+		return nil
+	}
+	err := r.changeStore().each(ctx, q, filter, func(c Change) error {
+		visit(c)
+		limit--
+		if limit == 0 {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// EachChangeTo visits the run's changes to the rows that have these values in these columns.
+func (r *Run) EachChangeTo(
+	ctx context.Context, q sink.Querier, columns []batcher.Column, values []batcher.Value, visit func(Change) error,
+) error {
+	key := keyValues{values: values}
+	for _, c := range columns {
+		position := slices.IndexFunc(r.Undo.Columns, func(then batcher.Column) bool { return then.Name == c.Name })
+		if position < 0 {
+			return nil
+		}
+		key.positions = append(key.positions, position)
+		key.types = append(key.types, c.Type)
+	}
+
+	var text, wanted []byte
+	return r.changeStore().near(ctx, q, key, func(c Change) error {
+		for i, position := range key.positions {
+			text = c.row()[position].AppendText(text[:0])
+			wanted = values[i].AppendText(wanted[:0])
+			if string(text) != string(wanted) {
+				return nil
+			}
 		}
 		return visit(c)
 	})
+}
+
+// row returns the image that has the row's key.
+func (c *Change) row() []batcher.Value {
+	if c.Op == sink.Delete {
+		return c.Old
+	}
+	return c.New
 }

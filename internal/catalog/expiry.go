@@ -30,13 +30,16 @@ func expire(ctx context.Context, table sink.Table, keepRuns int) error {
 
 // expireRun also drops the record of a topic's batch, since a topic has no end.
 func expireRun(ctx context.Context, table sink.Table, r *Run) error {
+	if err := execForRun(ctx, table, r.Number, r.changeStore().expiry()); err != nil {
+		return err
+	}
 	if !r.IsBatch() {
-		return execForRun(ctx, table, r.Number, "expire changes", "expire rejects", "expire run")
+		return execForRun(ctx, table, r.Number, "expire rejects", "expire run")
 	}
 	if r.Rejected == 0 {
-		return execForRun(ctx, table, r.Number, "expire changes", "forget run")
+		return execForRun(ctx, table, r.Number, "forget run")
 	}
-	if err := execForRun(ctx, table, r.Number, "expire changes", "expire batch with rejects"); err != nil {
+	if err := execForRun(ctx, table, r.Number, "expire batch with rejects"); err != nil {
 		return err
 	}
 	return forgetOldBatches(ctx, table)

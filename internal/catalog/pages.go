@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"slices"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/pipeline"
@@ -14,24 +13,17 @@ import (
 func (r *Run) ChangesAfter(
 	ctx context.Context, q sink.Querier, op sink.Op, after int64, limit int,
 ) (diffs []Diff, next int64, err error) {
-	first, last := op, op
-	if op == 0 {
-		first, last = sink.Insert, sink.Delete
-	}
-	// One more than the limit is asked for, to learn whether there is another page.
-	args := []batcher.Value{integer(after), integer(int64(first)), integer(int64(last)), integer(int64(limit + 1))}
-
 	diffs = []Diff{}
 	reached := after
-	err = r.eachChange(ctx, q, "page of changes", func(c Change) error {
+	// One more than the limit is asked for, to learn whether there is another page.
+	err = r.firstChanges(ctx, q, changeFilter{after: after, op: op}, limit+1, func(c Change) {
 		if len(diffs) == limit {
 			next = reached
-			return nil
+			return
 		}
 		diffs = append(diffs, r.Diff(c))
 		reached = c.Position
-		return nil
-	}, args...)
+	})
 	return diffs, next, err
 }
 
@@ -50,41 +42,4 @@ func (r *Run) RejectsAfter(
 		return nil
 	})
 	return rejects, next, err
-}
-
-// EachChangeTo visits the run's changes to the rows that have these values in these columns.
-func (r *Run) EachChangeTo(
-	ctx context.Context, q sink.Querier, columns []batcher.Column, values []batcher.Value, visit func(Change) error,
-) error {
-	positions := make([]int, len(columns))
-	// The database looks for the longest value's bytes, which spares decoding nearly all the images.
-	var needle []byte
-	for i, c := range columns {
-		positions[i] = slices.IndexFunc(r.Undo.Columns, func(then batcher.Column) bool { return then.Name == c.Name })
-		if positions[i] < 0 {
-			return nil
-		}
-		encoded := appendImage(nil, values[i:i+1])[1:]
-		isStoredAlike := r.Undo.Columns[positions[i]].Type == c.Type && c.Type != batcher.TypeOther
-		if isStoredAlike && len(encoded) > len(needle) {
-			needle = encoded
-		}
-	}
-
-	visitMatching := func(c Change) error {
-		image := c.New
-		if c.Op == sink.Delete {
-			image = c.Old
-		}
-		for i, position := range positions {
-			if image[position].String() != values[i].String() {
-				return nil
-			}
-		}
-		return visit(c)
-	}
-	if len(needle) == 0 {
-		return r.EachChange(ctx, q, visitMatching)
-	}
-	return r.eachChange(ctx, q, "changes that hold", visitMatching, batcher.DataValue(batcher.Bytes, needle))
 }

@@ -37,11 +37,7 @@ func (p *Preview) Add(c Change) {
 func (r *Run) diffs(ctx context.Context, q sink.Querier, limit int) ([]Diff, error) {
 	p := Preview{Run: r, Limit: limit, Diffs: []Diff{}}
 	for _, op := range []sink.Op{sink.Update, sink.Insert, sink.Delete} {
-		err := r.eachChange(ctx, q, "changes of kind", func(c Change) error {
-			p.Add(c)
-			return nil
-		}, integer(int64(op)), integer(int64(limit)))
-		if err != nil {
+		if err := r.firstChanges(ctx, q, changeFilter{op: op}, limit, p.Add); err != nil {
 			return nil, err
 		}
 	}

@@ -36,7 +36,7 @@ func (r *Run) Stop(err error) error {
 	return err
 }
 
-var errEnough = errors.New("enough rejects")
+var errEnough = errors.New("enough has been read")
 
 // Report reads a recorded run's first rejects, and its first changes of each kind.
 func (r *Run) Report(ctx context.Context, q sink.Querier, samples int) (*Report, error) {

@@ -20,8 +20,8 @@ func Check(job Job) error {
 // newRun fills in the job's defaults. The run must be checked before it is used, and closed afterwards.
 func newRun(job Job) *run {
 	job.Progress = cmp.Or(job.Progress, new(Progress))
-	if job.hash == nil {
-		job.hash = rowkey.DefaultHash
+	if job.test.hash == nil {
+		job.test.hash = rowkey.DefaultHash
 	}
 	report := catalog.NewReport(string(cmp.Or(job.Mode, config.Merge)))
 	report.Job = job.Name

@@ -5,4 +5,10 @@ import (
 )
 
 // SetHash replaces the hash of keys.
-func (j *Job) SetHash(hash rowkey.Hash) { j.hash = hash }
+func (j *Job) SetHash(hash rowkey.Hash) { j.test.hash = hash }
+
+// SetDigestMask makes the index of digests compare only these bits.
+func (j *Job) SetDigestMask(mask uint32) { j.test.digestMask = mask }
+
+// SetAlwaysPatches makes even a small run patch its rows.
+func (j *Job) SetAlwaysPatches(always bool) { j.test.alwaysPatches = always }

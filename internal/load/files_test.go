@@ -45,8 +45,16 @@ type generated struct {
 	lines   int64
 }
 
+// valuePicker returns a key's value in a column, as a file has it and as testdb spells it.
+type valuePicker func(key, column string) (text, spelt string)
+
 // randomFile writes a file with up to so many keys. Its records' lines count on from offset.
 func randomFile(t *testing.T, r *rand.Rand, keys int, offset int64) generated {
+	return fileOf(t, r, keys, offset, func(_, column string) (string, string) { return randomValue(r, column) })
+}
+
+// fileOf is randomFile with the values that pick gives.
+func fileOf(t *testing.T, r *rand.Rand, keys int, offset int64, pick valuePicker) generated {
 	isJSON := r.IntN(3) == 0
 	columns := slices.Clone(valueColumns)
 	r.Shuffle(len(columns), func(i, j int) { columns[i], columns[j] = columns[j], columns[i] })
@@ -65,7 +73,7 @@ func randomFile(t *testing.T, r *rand.Rand, keys int, offset int64) generated {
 			values: map[string]string{},
 			bad:    i > 0 && r.IntN(20) == 0,
 		}
-		line := randomLine(r, rec, columns, isJSON)
+		line := randomLine(r, rec, columns, isJSON, pick)
 		text.WriteString(line)
 		file.records = append(file.records, rec)
 		file.lines += int64(strings.Count(line, "\n"))
@@ -77,11 +85,11 @@ func randomFile(t *testing.T, r *rand.Rand, keys int, offset int64) generated {
 }
 
 // randomLine fills in a record's values, and returns its line. In JSON, some are left out.
-func randomLine(r *rand.Rand, rec record, columns []string, isJSON bool) string {
+func randomLine(r *rand.Rand, rec record, columns []string, isJSON bool, pick valuePicker) string {
 	cells := []string{rec.key}
 	members := []string{fmt.Sprintf(`"sku":%q`, rec.key)}
 	for _, column := range columns {
-		value, spelt := randomValue(r, column)
+		value, spelt := pick(rec.key, column)
 		if rec.bad && column != "name" {
 			value = "bad"
 		}

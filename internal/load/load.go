@@ -34,9 +34,14 @@ type Job struct {
 
 	// isBatch is set by RunBatch, whose hooks store a topic's offsets.
 	isBatch bool
-	// hash and digestMask are weakened by tests.
-	hash       rowkey.Hash
-	digestMask uint32
+	test    testSettings
+}
+
+// testSettings let a test reach, with a few rows, the paths that take millions.
+type testSettings struct {
+	hash          rowkey.Hash
+	digestMask    uint32
+	alwaysPatches bool
 }
 
 // run is a job on its way: its graph, its files and its report. What the phases decide is not kept here.

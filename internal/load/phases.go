@@ -40,10 +40,10 @@ func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
 		Target:     target,
 		Table:      table,
 		Drop:       r.job.Drop,
-		Hash:       r.job.hash,
+		Hash:       r.job.test.hash,
 		Parts:      r.scanParts(),
 		KeepsAll:   r.keepsAll,
-		DigestMask: r.job.digestMask,
+		DigestMask: r.job.test.digestMask,
 	}
 }
 
@@ -83,7 +83,13 @@ func (r *run) plan(
 		}
 	}
 	hasValues := func(column int) (bool, error) { return stored.HasValues(ctx, table, target.Stored, column) }
-	planned, err := plan.Make(plan.Job{Target: target, Staged: staged, Intent: intent, HasValues: hasValues})
+	planned, err := plan.Make(plan.Job{
+		Target:        target,
+		Staged:        staged,
+		Intent:        intent,
+		AlwaysPatches: r.job.test.alwaysPatches,
+		HasValues:     hasValues,
+	})
 	if err != nil {
 		return nil, err
 	}

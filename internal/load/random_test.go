@@ -43,6 +43,9 @@ type scenario struct {
 	create  string
 	keyless bool
 	hash    rowkey.Hash
+	// digestMask weakens the index of digests, and repeats is how many values in 100 are those that the table has.
+	digestMask uint32
+	repeats    int
 }
 
 var (
@@ -62,6 +65,8 @@ var (
 func (s scenario) job(t *testing.T, db testdb.DB, r *rand.Rand, mode config.Mode) load.Job {
 	job := newJob(t, db, randomTuning(r))
 	job.SetHash(s.hash)
+	job.SetDigestMask(s.digestMask)
+	job.SetAlwaysPatches(r.IntN(3) > 0)
 	job.Mode = mode
 	job.Force = true
 	job.Samples = math.MaxInt
@@ -135,7 +140,7 @@ func (s scenario) playRun(t *testing.T, db testdb.DB, r *rand.Rand, table model,
 	job := s.job(t, db, r, s.randomMode(r))
 	var records []record
 	for offset := int64(0); len(job.Files) == 0 || r.IntN(4) == 0; {
-		file := randomFile(t, r, keys, offset)
+		file := fileOf(t, r, keys, offset, table.picker(r, s.repeats))
 		job.Files = append(job.Files, file.path)
 		records = append(records, file.records...)
 		offset += file.lines

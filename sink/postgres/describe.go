@@ -72,7 +72,12 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	}
 	t.chooseLocator(d)
 	if hasForeignKeys := isTrue(found[0].Value(1)); hasForeignKeys {
-		d.SelfReferences, err = t.describeSelfReferences(ctx, d)
+		if d.SelfReferences, err = t.describeSelfReferences(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	if !t.tx.readOnly {
+		d.Passive, err = t.describePassive(ctx, d)
 	}
 	return d, err
 }

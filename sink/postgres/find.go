@@ -55,6 +55,9 @@ func (t *table) probe(
 		condition = input.addKeys(d, options.By, keys)
 	}
 	selected, kinds := selectionWithForm(d, options.Columns, options.Collation)
+	if options.Versions {
+		selected, kinds = withVersion(selected, kinds)
+	}
 
 	// A lateral subquery that cannot be flattened makes each key an index probe, whatever the statistics say.
 	read := func(fence string) (*batcher.Batch, error) {

@@ -34,6 +34,9 @@ const minPartPages = 500
 // Scan splits the table by page, among connections that share one snapshot.
 func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
 	selected, kinds := selectionWithForm(d, options.Columns, options.Collation)
+	if options.Versions {
+		selected, kinds = withVersion(selected, kinds)
+	}
 	statement := fmt.Sprintf("SELECT %s FROM %s t", selected, t.Quoted())
 	if options.OnlyWritten {
 		statement += " WHERE " + sink.Statement(t, "is own row")

@@ -24,7 +24,7 @@ func (w *writer) statement(g changeGroup, input *arrays) string {
 		for i, column := range columns {
 			set[i] = column + " = " + values[i]
 		}
-		located := input.addKeys(d, d.Locator, g.locators)
+		located := w.locate(g, input)
 		return fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", name, strings.Join(set, ", "), input.source(), located)
 	}
 
@@ -34,6 +34,14 @@ func (w *writer) statement(g changeGroup, input *arrays) string {
 	}
 	selected := strings.Join(values, ", ")
 	return fmt.Sprintf("INSERT INTO %s AS t %s SELECT %s FROM %s", name, list, selected, input.source())
+}
+
+// locate returns the condition that finds the rows of a group of updates.
+func (w *writer) locate(g changeGroup, input *arrays) string {
+	if g.versions != nil {
+		return input.addVersions(g.versions)
+	}
+	return input.addKeys(w.definition, w.definition.Locator, g.locators)
 }
 
 // returning returns the end of a statement, and the kinds of the values that it gives after each row's place.

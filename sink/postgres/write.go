@@ -105,6 +105,8 @@ type changeGroup struct {
 	// positions says where each is among all the changes.
 	positions        []int
 	values, locators []batcher.Row
+	// versions is nil unless they are updates that have them.
+	versions []batcher.Value
 }
 
 // group collects the changes of one kind in a range.
@@ -121,6 +123,9 @@ func (w *writer) group(op sink.Op, from, to int) changeGroup {
 		}
 		if op != sink.Insert {
 			g.locators = append(g.locators, change.Locator)
+		}
+		if op == sink.Update && !change.Version.Missing() {
+			g.versions = append(g.versions, change.Version)
 		}
 	}
 	return g
@@ -144,7 +149,7 @@ func (w *writer) apply(ctx context.Context, g changeGroup) error {
 		return err
 	case affected > len(g.positions):
 		return w.errSeveralRows()
-	case affected == len(g.positions):
+	case affected == len(g.positions), g.versions != nil:
 		return nil
 	case t.mayIgnoreChanges():
 		return errIgnored
@@ -161,7 +166,7 @@ func (w *writer) errSeveralRows() error {
 // send runs a group's statement, sets the outcomes of its changes, and returns how many rows it affected.
 func (w *writer) send(ctx context.Context, g changeGroup) (int, error) {
 	for _, position := range g.positions {
-		w.outcomes[position] = sink.Outcome{}
+		w.outcomes[position] = sink.Outcome{Overtaken: g.versions != nil} // That holds until the row is returned.
 	}
 	input := newArrays(w.table, len(g.positions))
 	returning, kinds := w.returning(g.op)
@@ -181,6 +186,7 @@ func (w *writer) send(ctx context.Context, g changeGroup) (int, error) {
 			return 0, w.errSeveralRows()
 		}
 		isReached[i] = true
+		w.outcomes[g.positions[i]].Overtaken = false
 		if kinds != nil {
 			w.outcomes[g.positions[i]].Stored = row
 		}

@@ -40,7 +40,10 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	if err := t.describeForeignKeys(ctx, d); err != nil {
 		return nil, err
 	}
-	t.reactions, err = t.describeReactions(ctx)
+	if t.reactions, err = t.describeReactions(ctx); err != nil {
+		return nil, err
+	}
+	d.Passive, err = t.describePassive(ctx, d)
 	return d, err
 }
 

@@ -60,10 +60,11 @@ func (t *table) pageFeeds(ctx context.Context, d *sink.Definition, options sink.
 	if err != nil || leaves == nil {
 		return nil, err
 	}
+	byRowID := t.selectWhere(d, options.Columns, t.isLocated(d))
 	var feeds []sink.Feed
 	leavesPerPart := (len(leaves) + options.Parts - 1) / options.Parts
 	for part := range slices.Chunk(leaves, leavesPerPart) {
-		feeds = append(feeds, tx.db.pageFeed(part, pageCount, fields))
+		feeds = append(feeds, tx.db.pageFeed(part, pageCount, fields, byRowID))
 	}
 	return feeds, nil
 }
@@ -80,12 +81,8 @@ func storedFields(d *sink.Definition, positions []int) []btree.Field {
 			fields = append(fields, btree.Field{Column: rowID})
 			continue
 		}
-		c := d.Columns[position]
-		if c.Default != "" {
-			// A record from before the column was added takes its default.
-			return nil
-		}
-		fields = append(fields, btree.Field{Column: position, Real: affinityOf(c.Native) == realAffinity})
+		isReal := affinityOf(d.Columns[position].Native) == realAffinity
+		fields = append(fields, btree.Field{Column: position, Real: isReal})
 	}
 	return fields
 }
@@ -135,8 +132,9 @@ func checkpoint(ctx context.Context, c *connection) (bool, error) {
 }
 
 // pageFeed returns a feed of the rows on some leaf pages, which it reads on a connection of its own.
-func (db *database) pageFeed(leaves []uint32, pageCount uint32, fields []btree.Field) sink.Feed {
-	return func(_ context.Context, emit func(*batcher.Batch) error) error {
+// The query byRowID selects the same fields.
+func (db *database) pageFeed(leaves []uint32, pageCount uint32, fields []btree.Field, byRowID string) sink.Feed {
+	return func(ctx context.Context, emit func(*batcher.Batch) error) error {
 		c, err := db.connectReader()
 		if err != nil {
 			return err
@@ -147,7 +145,7 @@ func (db *database) pageFeed(leaves []uint32, pageCount uint32, fields []btree.F
 			return err
 		}
 
-		decoder := btree.Decoder{Fields: fields}
+		decoder := btree.Decoder{Fields: fields, Short: c.defaults(ctx, byRowID, len(fields))}
 		b := batcher.New(nil)
 		err = reader.Rows(leaves, func(rowID int64, record []byte) error {
 			if err := decoder.Add(b, rowID, record); err != nil {
@@ -164,5 +162,25 @@ func (db *database) pageFeed(leaves []uint32, pageCount uint32, fields []btree.F
 			return err
 		}
 		return emit(b)
+	}
+}
+
+// defaults returns a btree.Decoder's Short. A record from before a column was added takes that column's default, which
+// is a constant. So SQLite is asked for it once, in the first row that lacks it.
+func (c *connection) defaults(ctx context.Context, byRowID string, fields int) func(int, int64) (batcher.Value, error) {
+	known := make([]batcher.Value, fields)
+	return func(field int, rowID int64) (batcher.Value, error) {
+		if known[field].Kind != batcher.Absent {
+			return known[field], nil
+		}
+		rows, err := sink.Rows(ctx, c, byRowID, batcher.IntegerValue(rowID))
+		if err != nil {
+			return batcher.Value{}, err
+		}
+		if len(rows) == 0 {
+			return batcher.Value{}, fmt.Errorf("row %d is on a page of the table, and SQLite does not find it", rowID)
+		}
+		known[field] = rows[0].Value(field)
+		return known[field], nil
 	}
 }

@@ -55,6 +55,9 @@ WHERE table_name = $1 AND expired = 0 AND run < (
 -- name: expire changes
 DELETE FROM _loader_changes WHERE run = $1;
 
+-- name: expire blocks
+DELETE FROM _loader_undo WHERE run = $1;
+
 -- name: expire rejects
 DELETE FROM _loader_rejects WHERE run = $1;
 
@@ -73,11 +76,8 @@ DELETE FROM _loader_runs WHERE run = $1;
 -- name: rejects
 SELECT file, line, reason, raw FROM _loader_rejects WHERE run = $1 ORDER BY position;
 
--- name: changes
-SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run = $1 ORDER BY position;
-
--- name: changes of kind
-SELECT position, op, line, old_image, new_image FROM _loader_changes WHERE run = $1 AND op = $2 ORDER BY position LIMIT $3;
+-- name: blocks
+SELECT position, changes, data FROM _loader_undo WHERE run = $1 AND position > $2 AND ops & $3 <> 0 ORDER BY position LIMIT $4;
 
 -- name: page of changes
 SELECT position, op, line, old_image, new_image FROM _loader_changes

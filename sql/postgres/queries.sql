@@ -65,6 +65,9 @@ SELECT name, is_view, nspname, relname FROM (
 WHERE $1 = '' OR name = $1 OR relname = $1 AND pg_table_is_visible(oid)
 ORDER BY name <> $1, name;
 
+-- name: blocks that hold
+SELECT position, changes, data FROM _loader_undo WHERE run = $1 AND position($2::bytea IN keys) > 0 ORDER BY position;
+
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes
 WHERE run = $1 AND (position($2::bytea IN new_image) > 0 OR position($2::bytea IN old_image) > 0) ORDER BY position;

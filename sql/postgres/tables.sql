@@ -171,3 +171,15 @@ SELECT min(nextval($1::text::regclass)) FROM generate_series(1, $2::bigint);
 
 -- name: set sequence
 SELECT setval($1::text::regclass, $2::bigint);
+
+-- name: passive columns
+-- Those of a plain table with no generated column that no unique or exclusion index has, also not in an expression.
+SELECT a.attname FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
+WHERE c.oid = $1::text::regclass AND c.relkind = 'r' AND NOT c.relispartition AND a.attnum > 0 AND NOT a.attisdropped
+  AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> '' AND NOT attisdropped)
+  AND NOT EXISTS (
+    SELECT FROM pg_index i WHERE i.indrelid = c.oid AND (i.indisunique OR i.indisexclusion)
+      AND (a.attnum = ANY (i.indkey) OR EXISTS (
+        SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = i.indexrelid
+          AND refclassid = 'pg_class'::regclass AND refobjid = c.oid AND refobjsubid = a.attnum)))
+ORDER BY a.attnum;

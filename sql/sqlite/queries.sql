@@ -22,6 +22,10 @@ FROM pragma_index_list($1) l, pragma_index_xinfo(l.name) i
 WHERE l."unique" AND NOT l.partial AND i."key"
 ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
 
+-- name: written unique indexes
+SELECT s.sql FROM pragma_index_list($1) l JOIN sqlite_schema s ON s.type = 'index' AND s.name = l.name
+WHERE l."unique" AND s.sql IS NOT NULL;
+
 -- name: computed indexes
 SELECT DISTINCT l.name
 FROM pragma_index_list($1) l, pragma_index_info(l.name) i
@@ -59,6 +63,9 @@ SELECT name, type = 'view', schema, name FROM pragma_table_list
 WHERE schema = 'main' AND type IN ('table', 'view') AND substr(name, 1, 7) <> 'sqlite_' AND substr(name, 1, 8) <> '_loader_'
   AND ($1 = '' OR name = $1)
 ORDER BY name;
+
+-- name: blocks that hold
+SELECT position, changes, data FROM _loader_undo WHERE run = $1 AND instr(keys, $2) ORDER BY position;
 
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes

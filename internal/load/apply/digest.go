@@ -59,7 +59,7 @@ func (t *tableDigest) recordOwnRows(ctx context.Context) error {
 	own := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All(), OnlyWritten: true}).
 		Sort("hold own rows", func(*batcher.Schema) engine.KeyFunc { return unordered })
 
-	recorder := change.Recorder{Journal: catalog.NewJournal(job.Tx, job.Run)}
+	recorder := change.Recorder{Codec: job.Plan.Codec(), Journal: catalog.NewJournal(job.Tx, job.Run)}
 	return own.Rows().Each(ctx, "record own rows", func(b *batcher.Batch) error {
 		return recorder.RecordInserts(ctx, d, b.Rows)
 	})

@@ -34,7 +34,7 @@ func newWriter(job Job) *writer {
 			Key:        p.Key.Positions,
 			ChecksKey:  !job.Target.Dialect.Traits().OneWriter && !p.AltersKey(),
 			Cascade:    job.Target.Settings.Cascade,
-			Recorder:   change.Recorder{Preview: job.Preview},
+			Recorder:   change.Recorder{Codec: p.Codec(), Preview: job.Preview},
 		},
 	}
 	w.refusals = newRefusals(w)

@@ -15,7 +15,8 @@ const (
 	chunkBytes = 2 << 20
 )
 
-// Chunker hands a stream of packed changes to a function, in chunks that are all deletes or have none.
+// Chunker hands a stream of packed changes to a function, in chunks that are all deletes, all patches, or have
+// neither.
 type Chunker struct {
 	action engine.Action
 	visit  func([]Change) error
@@ -46,7 +47,7 @@ func (c *Chunker) Run(ctx context.Context) error {
 func (c *Chunker) add(b *batcher.Batch) error {
 	for _, row := range b.Rows {
 		draft := Packed(row).Draft(&c.scratch)
-		if !c.hasRoomFor(draft.Op) {
+		if !c.hasRoomFor(&draft) {
 			if err := c.flush(); err != nil {
 				return err
 			}
@@ -56,11 +57,12 @@ func (c *Chunker) add(b *batcher.Batch) error {
 	return nil
 }
 
-func (c *Chunker) hasRoomFor(op sink.Op) bool {
+func (c *Chunker) hasRoomFor(next *Draft) bool {
 	if len(c.chunk) == 0 {
 		return true
 	}
-	sameKind := (op == sink.Delete) == (c.chunk[0].Op == sink.Delete)
+	first := &c.chunk[0]
+	sameKind := (next.Op == sink.Delete) == (first.Op == sink.Delete) && (next.Undo == nil) == (first.Undo == nil)
 	return sameKind && len(c.chunk) < chunkRows && c.rows.Size() < chunkBytes
 }
 

@@ -73,6 +73,12 @@ func appendForm(dst []byte, t batcher.Type, v batcher.Value) []byte {
 	return binary.LittleEndian.AppendUint64(append(dst, byte(v.Kind)), v.Bits)
 }
 
+// AppendFingerprint appends the hash of a row's content, which has catalog.DigestSize bytes.
+func AppendFingerprint(dst, content []byte) []byte {
+	fingerprint := xxh3.Hash128(content).Bytes()
+	return append(dst, fingerprint[:]...)
+}
+
 // Digest sums up rows in any order. It is safe for concurrent use.
 type Digest struct {
 	Content         Content

@@ -11,14 +11,16 @@ import (
 
 // Recorder keeps what a Writer did to each row. Its zero value keeps nothing.
 type Recorder struct {
+	// Codec must be set if Journal or Preview is, or if any change is a patch.
+	Codec *catalog.Codec
 	// Journal and Preview each take the changes, unless they are nil.
 	Journal *catalog.Journal
 	Preview *catalog.Preview
 	// Overwritten, if set, is told of each column that a trigger changed in an updated or inserted row.
 	Overwritten func(column int)
 
-	written  int64
 	old, new []batcher.Value
+	encoded  catalog.Encoded
 }
 
 func (r *Recorder) isOn() bool { return r.Journal != nil || r.Preview != nil }
@@ -57,13 +59,16 @@ func (r *Recorder) RecordInserts(ctx context.Context, d *sink.Definition, rows [
 }
 
 func (r *Recorder) add(c catalog.Change) {
-	r.written++
-	c.Position = r.written
+	r.encoded = r.Codec.Append(r.encoded[:0], &c)
+	r.addEncoded(c.Op, r.encoded)
+}
+
+func (r *Recorder) addEncoded(op sink.Op, encoded catalog.Encoded) {
 	if r.Journal != nil {
-		r.Journal.Add(c)
+		r.Journal.Add(op, encoded)
 	}
-	if r.Preview != nil {
-		r.Preview.Add(c)
+	if r.Preview != nil && r.Preview.Wants(op) {
+		r.Preview.Add(r.Codec.Decode(encoded))
 	}
 }
 

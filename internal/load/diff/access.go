@@ -75,7 +75,7 @@ func (c *comparison) probeIsSure() bool {
 func (c *comparison) storedRows(ctx context.Context, how access) engine.Stream {
 	switch how {
 	case probeIDs:
-		byID := sink.FindOptions{By: c.present.Locator, Columns: c.read.columns}
+		byID := c.findOptions(c.present.Locator)
 		ids := c.rows.Reduce("list ids", func() engine.Combiner { return idLister{} })
 		return ids.Call("probe", func(b *batcher.Batch) (*batcher.Batch, error) {
 			return c.job.Table.Find(ctx, c.present, b.Rows, byID)
@@ -91,14 +91,24 @@ func (c *comparison) storedRows(ctx context.Context, how access) engine.Stream {
 }
 
 func (c *comparison) scanOptions() sink.ScanOptions {
-	return sink.ScanOptions{Columns: c.read.columns, Parts: c.job.Parts, Collation: c.job.Staged.Key.Collation}
+	return sink.ScanOptions{
+		Columns:   c.read.columns,
+		Parts:     c.job.Parts,
+		Collation: c.job.Staged.Key.Collation,
+		Versions:  c.patches != nil,
+	}
+}
+
+func (c *comparison) findOptions(by []int) sink.FindOptions {
+	scan := c.scanOptions()
+	return sink.FindOptions{By: by, Columns: scan.Columns, Collation: scan.Collation, Versions: scan.Versions}
 }
 
 // findKeys looks keys up. If they are to match exactly, it drops a row that only the database's own comparison calls
 // equal, since a scan would not match it either.
 func (c *comparison) findKeys(ctx context.Context, keys []batcher.Row) (*batcher.Batch, error) {
 	key := c.job.Plan.Key
-	options := sink.FindOptions{By: key.Positions, Columns: c.read.columns, Collation: c.job.Staged.Key.Collation}
+	options := c.findOptions(key.Positions)
 	found, err := c.job.Table.Find(ctx, c.present, keys, options)
 	if err != nil || options.Collation != nil {
 		return found, err

@@ -13,11 +13,16 @@ import (
 type comparer struct {
 	shared *comparison
 	merger lineMerger
+	// patcher is nil if the run makes no patches.
+	patcher *patcher
 }
 
 func (c *comparison) newComparer() engine.Combiner {
 	task := &comparer{shared: c, merger: newLineMerger(&c.job, &c.read)}
 	task.merger.reportedAlready = c.isSecond
+	if c.patches != nil {
+		task.patcher = newPatcher(c.patches)
+	}
 	return task
 }
 
@@ -44,6 +49,9 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	}
 	draft := m.drafter.draft(&Candidate{Line: m.last, Values: m.row, stored: stored, id: rowkey.ID(lines)})
 	draft.Tag = m.lines
+	if stored != nil && c.patcher != nil {
+		c.patcher.patch(&draft, stored, m.drafter.storedValues)
+	}
 	draft.Pack(out)
 	return nil
 }

@@ -26,6 +26,8 @@ type comparison struct {
 	isSecond bool
 	// changed is set if some lines were never staged, because the table holds them.
 	changed *digest.Changed
+	// patches is nil if no update is to be a patch.
+	patches *patchPlan
 	totals  *totals
 }
 

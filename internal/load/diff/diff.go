@@ -84,6 +84,9 @@ func Compare(ctx context.Context, job Job) (*Diff, error) {
 		defer unchanged.Digests.Close()
 	}
 	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
+	if makesPatches(job.Plan) {
+		c.patches = newPatchPlan(&job, &c.read)
+	}
 	how, err := c.chooseAccess(ctx)
 	if err != nil {
 		return nil, err

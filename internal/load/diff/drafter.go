@@ -13,6 +13,7 @@ type drafter struct {
 	plan *plan.Plan
 	read *projection
 
+	// storedValues are those of the row that isUnchanged last saw.
 	storedValues []batcher.Value
 	locator      []batcher.Value
 }

@@ -118,7 +118,7 @@ func (c *Changed) lookUp(
 		locators.Add(0, nil, locator...)
 	}
 
-	byLocator := sink.FindOptions{By: source.Definition.Locator, Columns: options.Columns}
+	byLocator := sink.FindOptions{By: source.Definition.Locator, Columns: options.Columns, Versions: options.Versions}
 	found, err := source.Table.Find(ctx, source.Definition, locators.Rows, byLocator)
 	if err != nil {
 		return err

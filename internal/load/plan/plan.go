@@ -25,6 +25,7 @@ type Plan struct {
 	Strategy Strategy
 
 	// Stored is the table as it is, and Definition as it will be. A column has the same position in both.
+	// Definition has Passive columns only if the run is to patch them.
 	Stored     *sink.Definition
 	Definition *sink.Definition
 	// Altered are the columns to add to the stored table, or to give another type.
@@ -61,6 +62,8 @@ type Job struct {
 	Target *resolve.Target
 	Staged *stage.Result
 	Intent Intent
+	// AlwaysPatches lets a test patch with few rows.
+	AlwaysPatches bool
 	// HasValues reports whether any stored row has a value in a column.
 	HasValues func(column int) (bool, error)
 }
@@ -79,7 +82,7 @@ func Make(job Job) (*Plan, error) {
 			SelfReferences: target.Stored.SelfReferences,
 		},
 		Metadata: target.Metadata.Clone(),
-		Undo:     catalog.Undo{Spellings: target.Metadata.Spellings()},
+		Undo:     catalog.Undo{InBlocks: true, Spellings: target.Metadata.Spellings()},
 	}
 	p.Metadata.Headers = job.Staged.Headers
 	if job.Intent.SkipsAll() {
@@ -98,6 +101,8 @@ func Make(job Job) (*Plan, error) {
 	}
 	p.Undo.Columns = p.Definition.Columns
 	p.Undo.System = p.Metadata.System.Names()
+	p.Definition.Passive = p.patchableColumns(job)
+	p.Undo.HasDigests = p.Definition.Passive != nil
 
 	if p.Strategy.Creates {
 		p.defineKeys()
@@ -132,6 +137,9 @@ func Outline(target *resolve.Target) *Plan {
 		Metadata:   target.Metadata,
 	}
 }
+
+// Codec returns the codec of the run's undo data.
+func (p *Plan) Codec() *catalog.Codec { return catalog.NewCodec(&p.Undo, p.Intent.Key) }
 
 // AltersKey reports whether a column of the key is among the altered ones.
 func (p *Plan) AltersKey() bool {

@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/load/resolve"
 )
@@ -48,4 +51,26 @@ func chooseStrategy(target *resolve.Target, intent Intent) Strategy {
 		}
 	}
 	return s
+}
+
+// minPatchRows is how many rows a run must read before it patches any. A smaller one can afford to read each row back,
+// and so shows each new value just as the database spells it.
+const minPatchRows = 1000
+
+// patchableColumns returns the columns that an update can set with no other look at its row, or nil if there are none.
+func (p *Plan) patchableColumns(job Job) []int {
+	isLarge := job.AlwaysPatches || job.Staged.Input.Read >= minPatchRows
+	isVolatile := func(c batcher.Column) bool { return p.Metadata.Columns[c.Name].Volatile }
+	if !isLarge || p.Strategy.StartsEmpty || !p.Strategy.Keyed || len(p.Stored.Passive) == 0 ||
+		slices.ContainsFunc(p.Stored.Columns, isVolatile) {
+		return nil
+	}
+	passive := slices.Clone(p.Stored.Passive)
+	for _, position := range p.Altered {
+		if position < len(p.Stored.Columns) {
+			return nil // A new type changes the stored values, and may move the rows.
+		}
+		passive = append(passive, position)
+	}
+	return passive
 }

@@ -43,7 +43,7 @@ func invertFirstLoad(ctx context.Context, graph *engine.Graph, t *target, invers
 		defer out.Release()
 		for _, row := range b.Rows {
 			text = digest.Content.Append(text[:0], row)
-			deletion.Raw = appendFingerprint(deletion.Raw[:0], text)
+			deletion.Raw = change.AppendFingerprint(deletion.Raw[:0], text)
 			deletion.Tag++
 			deletion.Locator = t.appendLocator(deletion.Locator[:0], row)
 			deletion.Pack(out)

@@ -17,7 +17,8 @@ type journalReader struct {
 	target *target
 	// inverses takes those of deletes, which are complete.
 	inverses *engine.Sorted
-	// written takes the others, which still need a locator. Their source text is the content that the run left.
+	// written takes the others, which still need a locator. Their source text is the fingerprint of the row that
+	// the run left.
 	written *engine.Sorted
 	// keys takes their values in the columns of key, for as long as canProbe is set.
 	keys     *engine.Sorted
@@ -39,7 +40,7 @@ func newJournalReader(graph *engine.Graph, t *target, inverses *engine.Sorted) *
 		keys:     graph.Collect("keys", func(*batcher.Schema) engine.KeyFunc { return unordered }),
 		key:      key,
 		canProbe: key != nil && stored.CanProbe(t.definition, key),
-		content:  change.ContentOf(t.run.Undo.Columns, t.isSteady),
+		content:  change.ContentOf(t.run.Undo.Columns, t.isCompared),
 		values:   make([]batcher.Value, len(t.definition.Columns)),
 	}
 }
@@ -54,8 +55,11 @@ func (j *journalReader) add(c catalog.Change) error {
 		return j.inverses.Add(packed)
 	}
 
-	j.text = j.content.AppendValues(j.text[:0], c.New)
-	inverse.Raw = j.text
+	inverse.Raw = c.Digest
+	if c.Digest == nil {
+		j.text = j.content.AppendValues(j.text[:0], c.New)
+		inverse.Raw = change.AppendFingerprint(j.text[:0], j.text)
+	}
 	inverse.Order = writtenOrder
 	inverse.Pack(packed)
 	if err := j.written.Add(packed); err != nil {

@@ -3,14 +3,12 @@ package undo
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -20,7 +18,7 @@ import (
 	"github.com/loader/loader/internal/schema/types"
 )
 
-// The rows that the run wrote and the stored rows are sorted together, by the content in their source text.
+// The rows that the run wrote and the stored rows are sorted together, by the fingerprint in their source text.
 // Among those of one content, these orders put the run's first.
 const (
 	writtenOrder = iota
@@ -28,10 +26,7 @@ const (
 )
 
 func byContent(*batcher.Schema) engine.KeyFunc {
-	return func(dst []byte, row batcher.Row) []byte {
-		dst = binary.BigEndian.AppendUint64(dst, xxh3.Hash(row.Raw()))
-		return append(dst, row.Raw()...)
-	}
+	return func(dst []byte, row batcher.Row) []byte { return append(dst, row.Raw()...) }
 }
 
 // pair completes each of the written rows' inverses with the locator of a stored row, and adds it to inverses.
@@ -39,11 +34,13 @@ func byContent(*batcher.Schema) engine.KeyFunc {
 func pair(ctx context.Context, t *target, written *engine.Sorted, rows engine.Stream, inverses *engine.Sorted) error {
 	content := t.comparedContent()
 	found := change.Draft{Order: storedOrder}
+	var text []byte
 	err := rows.Each(ctx, "read rows", func(b *batcher.Batch) error {
 		out := batcher.New(nil)
 		defer out.Release()
 		for _, row := range b.Rows {
-			found.Raw = content.Append(found.Raw[:0], row)
+			text = content.Append(text[:0], row)
+			found.Raw = change.AppendFingerprint(found.Raw[:0], text)
 			found.Locator = t.appendLocator(found.Locator[:0], row)
 			found.Pack(out)
 		}
@@ -90,7 +87,6 @@ func (p *pairer) Combine(out *batcher.Batch, group *engine.Group, _ batcher.Row)
 		inverse := p.waiting[last].Draft(&p.inverseValues)
 		p.waiting = p.waiting[:last]
 		inverse.Locator = change.Packed(row).Draft(&p.storedValues).Locator
-		inverse.Raw = appendFingerprint(nil, inverse.Raw)
 		inverse.Pack(out)
 	}
 	if !group.More && len(p.waiting) > 0 {

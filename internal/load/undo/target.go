@@ -57,6 +57,9 @@ func (t *target) markVolatile(position int) {
 // isSteady reports whether a column keeps what is written to it, as far as is known.
 func (t *target) isSteady(c batcher.Column) bool { return !t.metadata.Columns[c.Name].Volatile }
 
+// isCompared reports whether a row is edited if a column has changed. A digest cannot leave any out.
+func (t *target) isCompared(c batcher.Column) bool { return t.run.Undo.HasDigests || t.isSteady(c) }
+
 // isRetyped reports whether one of the run's columns has had its type changed since.
 func (t *target) isRetyped(number int) bool {
 	return t.run.Undo.Columns[number].Type != t.definition.Columns[t.positions[number]].Type
@@ -79,7 +82,7 @@ func (t *target) comparedContent() change.Content {
 	if t.run.Undo.First != nil {
 		return t.withAddedColumns(t.storedContent(change.AllColumns))
 	}
-	return t.withAddedColumns(t.storedContent(t.isSteady))
+	return t.withAddedColumns(t.storedContent(t.isCompared))
 }
 
 // comparesLoadedOnly reports whether the run was a first load, and triggers write columns that its files did not.

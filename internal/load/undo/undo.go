@@ -67,7 +67,7 @@ func undo(ctx context.Context, job Job, locked catalog.Locked, report *catalog.R
 	if err != nil {
 		return err
 	}
-	report.Undo = catalog.Undo{Columns: t.definition.Columns, System: run.Undo.System}
+	report.Undo = catalog.Undo{Columns: t.definition.Columns, System: run.Undo.System, InBlocks: true}
 	graph := job.Runtime.NewGraph()
 	defer graph.Close()
 	inverses, err := invert(ctx, graph, t)
@@ -77,6 +77,7 @@ func undo(ctx context.Context, job Job, locked catalog.Locked, report *catalog.R
 
 	restorer := newRestorer(graph, t, job.Cascade)
 	writer := restorer.writer
+	writer.Recorder.Codec = catalog.NewCodec(&report.Undo, report.Key)
 	if job.DryRun {
 		writer.Recorder.Preview = &catalog.Preview{Run: report.Run, Limit: job.Samples}
 	} else if run.Undo.First == nil {

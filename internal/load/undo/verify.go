@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/platform/fault"
@@ -14,11 +12,6 @@ import (
 
 // Other writers do not wait while undo looks for edits. So each inverse has a fingerprint of the row that it was made
 // for as its source text, and the rows are locked and compared with those before the first is changed.
-
-func appendFingerprint(dst, content []byte) []byte {
-	fingerprint := xxh3.Hash128(content).Bytes()
-	return append(dst, fingerprint[:]...)
-}
 
 // lockRows locks the rows that the inverses will change, and refuses if any has been edited since it was read.
 func lockRows(ctx context.Context, t *target, writer *change.Writer, inverses *engine.Sorted) error {
@@ -39,7 +32,7 @@ func lockRows(ctx context.Context, t *target, writer *change.Writer, inverses *e
 			}
 			if rows[i] != nil {
 				text = content.Append(text[:0], rows[i])
-				fingerprint = appendFingerprint(fingerprint[:0], text)
+				fingerprint = change.AppendFingerprint(fingerprint[:0], text)
 			}
 			if rows[i] == nil || !bytes.Equal(fingerprint, c.Values.Raw()) {
 				return fault.Refused("someone has just edited or deleted a row that run %d wrote", t.run.Number)

@@ -11,7 +11,10 @@ type Field struct {
 // Decoder turns records into rows.
 type Decoder struct {
 	Fields []Field
-	spans  []span
+	// Short, if set, gives the value of a field that a record lacks, because its column was added after the record was
+	// written. Without it, that is NULL.
+	Short func(field int, rowid int64) (batcher.Value, error)
+	spans []span
 }
 
 // span is where one value lies in a record.
@@ -27,11 +30,17 @@ func (d *Decoder) Add(out *batcher.Batch, rowid int64, record []byte) error {
 
 	out.Begin(0, record, len(d.Fields))
 	for i, f := range d.Fields {
-		var s span // a column that was added after the record was written is NULL
+		var s span
 		if uint(f.Column) < uint(len(spans)) {
 			s = spans[f.Column]
 		}
 		switch {
+		case f.Column >= len(spans) && d.Short != nil:
+			v, err := d.Short(i, rowid)
+			if err != nil {
+				return err
+			}
+			out.Set(i, v)
 		case f.Column < 0:
 			out.Set(i, batcher.IntegerValue(rowid))
 		case s.serialType >= serialBlob && s.serialType%2 == 1:
