@@ -99,7 +99,7 @@ func TestACutConnectionLeavesTheTableOldOrSaysThatItIsNew(t *testing.T) {
 	cut("CREATE UNIQUE INDEX", 0, true)
 	cut("RENAME TO", 0, true)
 	s.succeed()
-	for _, after := range []string{"TO STDOUT", `COPY "_loader_changes"`, "UPDATE"} {
+	for _, after := range []string{"TO STDOUT", `COPY "_loader_undo"`, "UPDATE"} {
 		cut(after, r.Int64N(100*faultRows), true)
 	}
 	// The server has the commit and only its answer is lost, so the loader must find out that it happened.

@@ -143,7 +143,7 @@ func TestAStreamLeavesBoundedRecordsAndNeverScans(t *testing.T) {
 			t.Error("a batch scanned the table")
 		}
 		wantRows(t, db, "SELECT run FROM _loader_runs ORDER BY 1", "1, 2, 19, 20, 21")
-		wantRows(t, db, "SELECT count(*) FROM _loader_changes", "60")
+		wantRows(t, db, "SELECT sum(changes) FROM _loader_undo", "60")
 		wantRun(t, folder, db.URL, "loader rejects 2", exitDone, "bad")
 	})
 }
