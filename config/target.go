@@ -22,6 +22,8 @@ type Target struct {
 	LineColumn string   `koanf:"line-column" json:",omitzero"`
 	RunColumn  string   `koanf:"run-column" json:",omitzero"`
 	Views      []View   `koanf:"views" json:",omitzero"`
+	// RebuildIndexes builds the table's indexes after a large write, even if that blocks readers until the commit.
+	RebuildIndexes bool `koanf:"rebuild-indexes" json:",omitzero"`
 }
 
 // Mode is what a run does with a table's rows.

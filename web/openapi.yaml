@@ -197,6 +197,7 @@ paths:
         - { name: max-deletes, in: query, schema: { type: string } }
         - { name: cascade, in: query, schema: { type: boolean } }
         - { name: force, in: query, schema: { type: boolean } }
+        - { name: rebuild-indexes, in: query, schema: { type: boolean } }
         - { name: format, in: query, description: One of the status's `formats`, schema: { type: string } }
         - { name: encoding, in: query, schema: { type: string } }
         - { name: delimiter, in: query, schema: { type: string } }

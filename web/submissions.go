@@ -17,6 +17,7 @@ import (
 // loadSettings are those that a request may set. None of them names a path or holds SQL.
 var loadSettings = []string{
 	"table", "key", "mode", "dry-run", "blank", "max-rejects", "max-deletes", "cascade", "force",
+	"rebuild-indexes",
 	"format", "encoding", "delimiter", "quote", "escape", "skip", "footer", "no-header",
 	"decimal", "date-format", "null", "column", "drop",
 }

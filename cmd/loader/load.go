@@ -72,6 +72,7 @@ func addTargetFlags(cmd *cobra.Command) {
 	addCascadeFlag(cmd)
 	f.Bool("force", false,
 		"append content that was appended before, or start on a topic whose first messages lack a named column")
+	f.Bool("rebuild-indexes", false, "build indexes after a large write: faster, but blocks readers on PostgreSQL")
 	f.Int("keep-runs", 0, "keep undo data and rejects for the table's last `N` runs (default 30)")
 	f.String("id-column", "", "a new table's `NAME` for _id")
 	f.String("line-column", "", "a new table's `NAME` for _line")

@@ -41,6 +41,7 @@ func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
 	report.Undo.Diverted = done.written.Diverted
 	report.Changes = done.samples
 	r.note(d.plan.NotesIfDone...)
+	r.note(done.written.Notes...)
 	if diverted := done.written.Diverted; diverted > 0 {
 		r.note(fmt.Sprintf("a trigger stored %s outside table %s, where undo cannot follow and a reload would add more",
 			english.Plural(int(diverted), "inserted row", ""), report.Table))

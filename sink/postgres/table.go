@@ -31,6 +31,8 @@ type table struct {
 
 	// routesRows is set once a trigger has been seen to store a new row in another table.
 	routesRows bool
+	// lacksIndexes is set while some have been dropped, to be built again.
+	lacksIndexes bool
 	// sequences has, by column name, those that rows have brought their own ids for. It has nil where there is none.
 	sequences map[string]*sequence
 

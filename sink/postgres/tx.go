@@ -173,6 +173,9 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err := tx.checkIndexesBuilt(); err != nil {
+		return err
+	}
 	// Cancelling the commit itself would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
 	results, err := tx.conn.pg.Exec(ctx, "COMMIT").ReadAll()

@@ -42,7 +42,7 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOpt
 
 	// Others may be reading any file but a draft, so only SQLite can write to it.
 	if t.tx.draft == nil || t.tx.db.options.PlainSQL {
-		return &inserter{table: t, definition: d}, nil
+		return &inserter{filler: newFiller(t, d)}, nil
 	}
 	return newPageWriter(ctx, t, d)
 }
@@ -65,15 +65,17 @@ func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, er
 }
 
 // inserter fills a new table through SQL.
-type inserter struct {
-	table      *table
-	definition *sink.Definition
-}
-
-func (*inserter) Encode(*batcher.Batch) {}
+type inserter struct{ *filler }
 
 func (w *inserter) Write(ctx context.Context, b *batcher.Batch) error {
-	return w.table.tx.insert(ctx, w.table.name, b.Rows, len(w.definition.Columns))
+	for rest := b.Encoded; len(rest) > 0; {
+		var group batcher.Row
+		group, rest = nextGroup(rest)
+		if err := w.insert(group); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
 }
 
 func (w *inserter) Finish(ctx context.Context) error {

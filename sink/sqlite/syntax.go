@@ -17,8 +17,53 @@ var tokenPattern = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|(?:'[^']*')+
 type tokens []string
 
 func tokenise(statement string) tokens {
-	isComment := func(token string) bool { return strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") }
 	return slices.DeleteFunc(tokenPattern.FindAllString(statement, -1), isComment)
+}
+
+func isComment(token string) bool {
+	return strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*")
+}
+
+// withoutKeys returns a CREATE TABLE statement with a check that always holds in place of each UNIQUE constraint, and
+// if primary is set, of the primary key. A check can stand wherever those can, unless they say ON CONFLICT.
+func withoutKeys(create string, primary bool) string {
+	spans := slices.DeleteFunc(tokenPattern.FindAllStringIndex(create, -1), func(span []int) bool {
+		return isComment(create[span[0]:span[1]])
+	})
+	words := make(tokens, len(spans))
+	for i, span := range spans {
+		words[i] = foldName(create[span[0]:span[1]])
+	}
+
+	var result strings.Builder
+	copied := 0
+	for i, word := range words {
+		// Both words are reserved, so neither can be a name.
+		if word == "unique" || word == "primary" && primary {
+			result.WriteString(create[copied:spans[i][0]] + " CHECK (1) ")
+			copied = spans[words.endOfKey(i)][1]
+		}
+	}
+	return result.String() + create[copied:]
+}
+
+// endOfKey returns the position of the last token of a UNIQUE or PRIMARY KEY constraint. The tokens are in lower case.
+func (t tokens) endOfKey(start int) int {
+	end := start
+	if t[start] == "primary" {
+		end++
+	}
+	switch t[end+1] {
+	case "asc", "desc":
+		return end + 1
+	case "(":
+		for _, item := range t[end:].firstList() {
+			end += 1 + len(item)
+		}
+		return end + 1
+	default:
+		return end
+	}
 }
 
 // after returns the token that follows each use of some keywords.

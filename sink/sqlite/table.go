@@ -16,6 +16,8 @@ type table struct {
 	name string
 	// statements find and change its rows.
 	statements *statementCache
+	// deferredIndexes counts those that have been set aside.
+	deferredIndexes int
 
 	// Describe sets the rest. Their zero values are right for a table that Create has made.
 

@@ -206,6 +206,9 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if err := tx.checkIndexesBuilt(); err != nil {
+		return err
+	}
 	tx.clearStatements()
 	if err := tx.dropScaffolds(ctx); err != nil {
 		return err

@@ -55,6 +55,7 @@ type Result struct {
 	First *catalog.FirstLoad
 	// Metadata is the table's, as the run leaves it.
 	Metadata *catalog.TableMetadata
+	Notes    []string
 }
 
 // Written is a table that has had its rows.

@@ -20,6 +20,7 @@ type writer struct {
 	metadata *catalog.TableMetadata
 	views    *views.Keeper
 	refusals *refusals
+	indexes  rebuild
 }
 
 func newWriter(job Job) *writer {
@@ -77,7 +78,17 @@ func (w *writer) alter(ctx context.Context) error {
 // writeChanges applies a diff's changes, and its deletes only if the guard has allowed them.
 func (w *writer) writeChanges(ctx context.Context, changes *engine.Sorted) error {
 	w.job.Progress.Begin("writing", changes.Len())
-	return w.write(ctx, withDeletes(changes, w.job.Verdict.Delete))
+	if err := w.indexes.begin(ctx, w.job, changes.Len()); err != nil {
+		return err
+	}
+	if err := w.writeAll(ctx, changes); err != nil {
+		return err
+	}
+	// The second try for refused rows looks keys up, and needs every constraint.
+	if w.indexes.deferral != nil {
+		w.job.Progress.Begin("indexing", 0)
+	}
+	return w.indexes.finish(ctx)
 }
 
 func (w *writer) Refused(ctx context.Context) (*Refused, error) { return w.refusals.takeAgain(ctx, w) }
@@ -99,8 +110,16 @@ func (w *writer) chunker(ctx context.Context, changes engine.Stream) *change.Chu
 	return change.NewChunker(changes, func(chunk []change.Change) error { return w.writeChunk(ctx, chunk) })
 }
 
+// prepareChunk readies the table for a chunk, and the chunk for the table.
+func (w *writer) prepareChunk(ctx context.Context, chunk []change.Change) error {
+	if err := w.indexes.admit(ctx, chunk); err != nil {
+		return err
+	}
+	return w.assignIDs(ctx, chunk)
+}
+
 func (w *writer) writeChunk(ctx context.Context, chunk []change.Change) error {
-	if err := w.assignIDs(ctx, chunk); err != nil {
+	if err := w.prepareChunk(ctx, chunk); err != nil {
 		return err
 	}
 	if err := w.rows.Apply(ctx, chunk, w.refusals.add); err != nil {
@@ -118,6 +137,7 @@ func (w *writer) Finish(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Counts: w.rows.Counts, Diverted: w.rows.Diverted, Rejects: w.refusals.counts, Metadata: w.metadata}
+	result.Notes = w.indexes.notes
 	if w.digestsTable() {
 		var err error
 		if result.First, err = newTableDigest(w.job).run(ctx, result.Counts.Inserted-result.Diverted); err != nil {

@@ -33,6 +33,9 @@ func (stream) check(settings config.Target) error {
 	if mode := settings.Mode; mode == config.Sync || mode == config.Replace {
 		return fault.Usage("--mode %s needs all of the rows at once, and a topic has no end (use merge or append)", mode)
 	}
+	if settings.RebuildIndexes {
+		return fault.Usage("--rebuild-indexes is for one large write, and a topic is written in many small ones")
+	}
 	if settings.DryRun {
 		return fault.Usage("a topic has no dry run (loader print shows its messages)")
 	}

@@ -26,7 +26,13 @@ const options = {
   "max-rejects": "N or N%",
   "max-deletes": "N or N%",
 };
-const choices = { blank: ["null", "keep"], "no-header": ["true"], force: ["true"], cascade: ["true"] };
+const choices = {
+  blank: ["null", "keep"],
+  "no-header": ["true"],
+  force: ["true"],
+  cascade: ["true"],
+  "rebuild-indexes": ["true"],
+};
 
 function fields(tables, jobs, formats, params) {
   const text = (label, name, placeholder, more) =>

@@ -1,0 +1,16 @@
+-- name: indexes
+-- The values of a storedIndex. The primary key of a table without rowids is the table itself, and is left out.
+SELECT l.name, s.sql, l."unique", l.origin = 'pk',
+    (SELECT json_group_array(cid) FROM pragma_index_info(l.name)),
+    l.partial OR EXISTS (
+        SELECT 1 FROM pragma_index_info(l.name) i
+        WHERE i.cid < 0 OR i.cid IN (SELECT cid FROM pragma_table_xinfo($1) WHERE hidden))
+FROM pragma_index_list($1) l JOIN sqlite_schema s ON s.type = 'index' AND s.name = l.name
+ORDER BY s.rowid;
+
+-- name: count indexes
+SELECT count(*) FROM pragma_index_list($1);
+
+-- name: set statement
+-- A trigger can have the name of a table or an index.
+UPDATE sqlite_schema SET sql = $1 WHERE name = $2 AND type <> 'trigger';
