@@ -23,6 +23,8 @@ type subject struct {
 	db      testdb.DB
 	folder  string
 	version int // 0 while there is no table
+	// startsEmpty is set if the test has made the table, so that version 0 is one with no rows.
+	startsEmpty bool
 }
 
 func newSubject(t *testing.T, db testdb.DB) *subject {
@@ -61,14 +63,20 @@ func (s *subject) state() string {
 	}
 	rows, err := testdb.Run(s.db.URL, `SELECT count(*), min(version), max(version),
 		(SELECT count(*) FROM _loader_runs WHERE status = 'committed') FROM t`)
-	if err != nil {
+	if err != nil && !s.startsEmpty {
 		return noTable
+	}
+	if err != nil {
+		s.Fatal(err)
 	}
 	return rows[0]
 }
 
 // stateAt returns the state of a table that is wholly of one version.
-func stateAt(version int) string {
+func (s *subject) stateAt(version int) string {
+	if version == 0 && s.startsEmpty {
+		return "0 NULL NULL 0"
+	}
 	if version == 0 {
 		return noTable
 	}
@@ -79,11 +87,11 @@ func stateAt(version int) string {
 func (s *subject) check() (isNew bool) {
 	s.Helper()
 	got := s.state()
-	if got == stateAt(s.version+1) {
+	if got == s.stateAt(s.version+1) {
 		s.version++
 		return true
 	}
-	if got != stateAt(s.version) {
+	if got != s.stateAt(s.version) {
 		s.Fatalf("at version %d, the table's rows, versions and runs are %s", s.version, got)
 	}
 	return false

@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
 
-func newJob(t *testing.T, db testdb.DB, tuning config.Tuning) load.Job {
+func newJob(t testing.TB, db testdb.DB, tuning config.Tuning) load.Job {
 	t.Helper()
 	runtime, err := resource.NewRuntime(tuning, config.Remote{})
 	if err != nil {
