@@ -105,7 +105,7 @@ func TestOnlyAnIndexThatNothingNeedsIsDeferred(t *testing.T) {
 		locates            bool
 	}{
 		{create: plain + "; CREATE TABLE child (sku TEXT REFERENCES t (sku))", want: "by_name"},
-		{create: plain + "; ALTER TABLE t ADD parent TEXT REFERENCES t (sku); CREATE INDEX up ON t (parent)", want: "by_name"},
+		{create: plain + "; ALTER TABLE t ADD up TEXT REFERENCES t (sku); CREATE INDEX by_up ON t (up)", want: "by_name"},
 		{create: "CREATE TABLE t (id INTEGER, sku TEXT UNIQUE, name TEXT, ean TEXT UNIQUE)" + byName, want: "by_name"},
 		{create: "CREATE TABLE t (id INTEGER, sku TEXT, name TEXT); CREATE UNIQUE INDEX k ON t (sku) WHERE sku > ''"},
 
@@ -115,7 +115,8 @@ func TestOnlyAnIndexThatNothingNeedsIsDeferred(t *testing.T) {
 		{kind: testdb.SQLite, create: "create table t(id,sku text,name,constraint k primary key((sku) asc))", want: "t_1"},
 		{kind: testdb.SQLite, create: "CREATE TABLE t (id, sku TEXT, name, UNIQUE (sku) CHECK (sku > ''))", want: "t_1"},
 		{kind: testdb.SQLite, create: "CREATE TABLE t (id, sku TEXT UNIQUE ON CONFLICT ABORT, name)"},
-		{kind: testdb.SQLite, create: "CREATE TABLE t (id, sku TEXT PRIMARY KEY, name) WITHOUT ROWID" + byName, want: "by_name"},
+		{kind: testdb.SQLite, want: "by_name",
+			create: "CREATE TABLE t (id, sku TEXT PRIMARY KEY, name) WITHOUT ROWID" + byName},
 
 		{kind: testdb.Postgres, create: plain + "; CREATE UNIQUE INDEX k ON t (other)", want: "by_name"},
 		{kind: testdb.Postgres, create: plain + "; CREATE RULE r AS ON DELETE TO t DO ALSO NOTIFY t"},
@@ -123,8 +124,8 @@ func TestOnlyAnIndexThatNothingNeedsIsDeferred(t *testing.T) {
 		{kind: testdb.Postgres, create: plain + "; ALTER TABLE t ADD EXCLUDE (other WITH =)", want: "by_name"},
 		{kind: testdb.Postgres, want: "by_name", create: "CREATE TABLE t (id int, sku text PRIMARY KEY, name text)" + byName +
 			"; CREATE VIEW v AS SELECT sku, name FROM t GROUP BY sku"},
-		{kind: testdb.Postgres, create: "CREATE TABLE t (id int, sku text UNIQUE, name text) PARTITION BY HASH (sku)" + byName +
-			"; CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0)"},
+		{kind: testdb.Postgres, create: "CREATE TABLE t (id int, sku text UNIQUE, name text) PARTITION BY HASH (sku)" +
+			byName + "; CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0)"},
 		{kind: testdb.Postgres, want: "t_sku_key", create: `CREATE SEQUENCE s CYCLE;
 			CREATE TABLE t (id int DEFAULT nextval('s') UNIQUE, sku text UNIQUE, name text)`},
 		{kind: testdb.Postgres, want: "t_id_key t_sku_key",

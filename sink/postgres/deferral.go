@@ -33,7 +33,9 @@ type deferredIndexes struct {
 // DeferralBlocksReaders is true, since dropping an index locks its table until the commit.
 func (*table) DeferralBlocksReaders() bool { return true }
 
-func (t *table) DeferIndexes(ctx context.Context, d *sink.Definition, options sink.DeferOptions) (sink.Deferral, error) {
+func (t *table) DeferIndexes(
+	ctx context.Context, d *sink.Definition, options sink.DeferOptions,
+) (sink.Deferral, error) {
 	f := &deferredIndexes{table: t, definition: d}
 	// The first look only spares readers a lock that would gain nothing.
 	if err := f.choose(ctx, options); err != nil || !slices.ContainsFunc(f.indexes, storedIndex.goes) {

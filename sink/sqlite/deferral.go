@@ -39,7 +39,9 @@ type deferredIndexes struct {
 
 func (*table) DeferralBlocksReaders() bool { return false }
 
-func (t *table) DeferIndexes(ctx context.Context, d *sink.Definition, options sink.DeferOptions) (sink.Deferral, error) {
+func (t *table) DeferIndexes(
+	ctx context.Context, d *sink.Definition, options sink.DeferOptions,
+) (sink.Deferral, error) {
 	indexes, err := t.storedIndexes(ctx)
 	if err != nil {
 		return nil, err
