@@ -108,17 +108,15 @@ func (m *sqlModel) fill(file feed) {
 	m.exec(m.schema.sql("UPDATE {t} SET {own} = 'of ' || {k}; COMMIT"))
 }
 
-// storedFirst returns the lines whose keys the table has, and then the others.
-func (m *sqlModel) storedFirst(lines []feedLine) []feedLine {
-	var stored, others []feedLine
-	for _, line := range lines {
-		if m.count(m.matching(line)) > 0 {
-			stored = append(stored, line)
-		} else {
-			others = append(others, line)
+// dropContestedCodes empties each code that a later line's row holds. PostgreSQL writes nearby lines together and in
+// any order, so whether that row has given the code up by then is not defined.
+func (m *sqlModel) dropContestedCodes(lines []feedLine) {
+	for i, line := range lines[:len(lines)-1] {
+		heldByLater := fmt.Sprintf("code = %s AND NOT (%s)", line.cells["code"], m.missingFrom(lines[i+1:]))
+		if m.count(heldByLater) > 0 {
+			line.cells["code"] = ""
 		}
 	}
-	return append(stored, others...)
 }
 
 // matching returns the condition for the row that has a line's key.
@@ -146,7 +144,7 @@ func (m *sqlModel) predict(file feed, mode config.Mode) (prediction, error) {
 	var p prediction
 	missing := "1 = 0"
 	if mode == config.Sync && !slices.ContainsFunc(file.lines, func(line feedLine) bool { return line.cut }) {
-		missing = m.missingFrom(file)
+		missing = m.missingFrom(file.lines)
 	}
 	p.deleted = m.count(missing)
 	kept := m.count("1 = 1") - p.deleted
@@ -180,9 +178,9 @@ func (m *sqlModel) predict(file feed, mode config.Mode) (prediction, error) {
 	return p, nil
 }
 
-func (m *sqlModel) missingFrom(file feed) string {
+func (m *sqlModel) missingFrom(lines []feedLine) string {
 	var matches []string
-	for _, line := range file.lines {
+	for _, line := range lines {
 		matches = append(matches, m.matching(line))
 	}
 	return "NOT (" + strings.Join(matches, " OR ") + ")"

@@ -105,8 +105,7 @@ func (tr *trial) play() {
 func (tr *trial) load(before contents) int64 {
 	file := randomFeed(tr.random, tr.schema)
 	if tr.schema.kind == testdb.Postgres && tr.schema.hasField("code") {
-		// There an insert may get a unique value that a later line gives up, if the two travel together.
-		file.lines = tr.model.storedFirst(file.lines)
+		tr.model.dropContestedCodes(file.lines)
 	}
 	job := withText(tr.job, file.text(tr.schema))
 	job.Mode = oneOf(tr.random, config.Merge, config.Sync)
