@@ -40,15 +40,31 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOpt
 
 	t.tx.created = append(t.tx.created, t.name)
 
-	// Others may be reading any file but a draft, so only SQLite can write to it.
-	if t.tx.draft == nil || t.tx.db.options.PlainSQL {
-		return &inserter{filler: newFiller(t, d)}, nil
+	rows := &inserter{filler: newFiller(t, d)}
+	switch {
+	case t.tx.db.options.PlainSQL:
+		return rows, nil
+	case t.tx.draft == nil: // Others may be reading any file but a draft, so only SQLite can write to it.
+		return &keyInserter{inserter: rows}, nil
+	default:
+		return newPageWriter(ctx, t, d)
 	}
-	return newPageWriter(ctx, t, d)
 }
 
 // createIndex makes the key's index, under a name that is free, and returns that name.
 func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, error) {
+	name, err := t.freeIndexName(ctx)
+	if err != nil {
+		return "", err
+	}
+	return name, t.tx.conn.exec(ctx, t.indexStatement(d, name))
+}
+
+func (t *table) indexStatement(d *sink.Definition, name string) string {
+	return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), t.Quoted(), quote.List(d, d.Keys[0]))
+}
+
+func (t *table) freeIndexName(ctx context.Context) (string, error) {
 	name := t.name + "_key"
 	for {
 		taken, err := sink.Named(ctx, t.tx.conn, "name taken", batcher.TextValue(name))
@@ -56,12 +72,10 @@ func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, er
 			return "", err
 		}
 		if len(taken) == 0 {
-			break
+			return name, nil
 		}
 		name += "_"
 	}
-	statement := fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), t.Quoted(), quote.List(d, d.Keys[0]))
-	return name, t.tx.conn.exec(ctx, statement)
 }
 
 // inserter fills a new table through SQL.

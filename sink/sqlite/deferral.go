@@ -130,15 +130,25 @@ func (tx *transaction) rewriteSchema(ctx context.Context, statements map[string]
 	if len(statements) == 0 {
 		return nil
 	}
+	return tx.editSchema(ctx, func() error {
+		for name, statement := range statements {
+			if _, err := sink.Named(ctx, tx.conn, "set statement", statement, batcher.TextValue(name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// editSchema lets a function write to sqlite_schema, and then has this connection read the schema again.
+func (tx *transaction) editSchema(ctx context.Context, edit func() error) error {
 	tx.wrote = true
 	tx.clearStatements()
 	if err := tx.conn.exec(ctx, "PRAGMA writable_schema = ON"); err != nil {
 		return err
 	}
-	for name, statement := range statements {
-		if _, err := sink.Named(ctx, tx.conn, "set statement", statement, batcher.TextValue(name)); err != nil {
-			return err
-		}
+	if err := edit(); err != nil {
+		return err
 	}
 	return tx.conn.exec(ctx, "PRAGMA writable_schema = RESET")
 }

@@ -28,13 +28,16 @@ type filler struct {
 	table      *table
 	definition *sink.Definition
 	groupRows  int
+	// rowID is the position of the column that says where a row goes in the table, or -1 if rows come in that order.
+	rowID int
 	// parameters lists the positions in the widest group.
 	parameters []int32
 }
 
 func newFiller(t *table, d *sink.Definition) *filler {
 	rows := max(min(maxGroupRows, maxGroupValues/len(d.Columns)), 1)
-	return &filler{table: t, definition: d, groupRows: rows, parameters: firstPositions(rows * len(d.Columns))}
+	parameters := firstPositions(rows * len(d.Columns))
+	return &filler{table: t, definition: d, groupRows: rows, rowID: -1, parameters: parameters}
 }
 
 func (t *table) Fill(ctx context.Context, d *sink.Definition) (sink.Fill, error) {
@@ -47,6 +50,7 @@ func (t *table) Fill(ctx context.Context, d *sink.Definition) (sink.Fill, error)
 		return nil, err
 	}
 	f := newFiller(t, d)
+	f.rowID = d.Locator[0]
 	// So that it can take a group back, SQLite copies each page that the group changes. In an index, that is one a row.
 	if indexes[0].Value(0).Int() > int64(t.deferredIndexes) {
 		f.groupRows = 1
@@ -101,10 +105,10 @@ func (f *filler) groupSize(rows []batcher.Row, written []byte) int {
 	if len(rows) < f.groupRows || bytes.IndexByte(written, 1) < 0 {
 		return 1
 	}
-	id := f.definition.Locator[0]
+	id := f.rowID
 	var few [64]byte
 	for i := 1; i < f.groupRows; i++ {
-		goesBack := written[id] == 1 && rows[i].Value(id).Int() < rows[i-1].Value(id).Int()
+		goesBack := id >= 0 && written[id] == 1 && rows[i].Value(id).Int() < rows[i-1].Value(id).Int()
 		if goesBack || !bytes.Equal(written, f.appendWritten(few[:0], rows[i])) {
 			return 1
 		}

@@ -14,3 +14,6 @@ SELECT count(*) FROM pragma_index_list($1);
 -- name: set statement
 -- A trigger can have the name of a table or an index.
 UPDATE sqlite_schema SET sql = $1 WHERE name = $2 AND type <> 'trigger';
+
+-- name: make index
+UPDATE sqlite_schema SET type = 'index', tbl_name = $1, sql = $2 WHERE name = $3 AND type = 'table';
