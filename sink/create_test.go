@@ -1,6 +1,8 @@
 package sink_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/loader/loader/batcher"
@@ -156,4 +158,52 @@ func TestAlterAddsAndWidens(t *testing.T) {
 			`"-1234.05" "true" "1999-12-31" NULL`,
 			`NULL NULL NULL "007"`)
 	})
+}
+
+func TestANewTableBesideOthersIsIndexedByItsKey(t *testing.T) {
+	const count = 3000
+	d := &sink.Definition{
+		Columns: []batcher.Column{
+			{Name: "id", Type: batcher.TypeInteger},
+			{Name: "shop", Type: batcher.TypeInteger},
+			{Name: "sku", Type: batcher.TypeText},
+			{Name: "padding", Type: batcher.TypeText},
+		},
+		Keys:    [][]int{{1, 2}},
+		Locator: []int{0},
+	}
+	padding := text(strings.Repeat("x", 1000)) // The rows are to outgrow the cache.
+	for _, firstShop := range []batcher.Value{integer(0), null} {
+		conform(t, func(s *suite) {
+			s.exec("CREATE TABLE other (n INTEGER)")
+			rows := numberedRows(count, func(n int64) batcher.Row {
+				return row(integer(n), integer(n/100), text(fmt.Sprintf("%05d", n)), padding)
+			})
+			rows[0] = row(integer(1), firstShop, text("00001"), padding)
+			keys := batcher.New(nil)
+			for _, r := range rows {
+				keys.AddSome(r.Value(0).Int(), r, d.Keys[0])
+			}
+
+			tx, table, _ := s.beginOnT()
+			bulk, err := table.Create(s.ctx, d, sink.CreateOptions{})
+			s.must(err)
+			s.fill(bulk, batch(rows[:2000]...), batch(rows[2000:]...))
+			if writer, ok := bulk.(sink.KeyWriter); ok {
+				s.must(writer.WriteKeys(s.ctx, keys))
+			}
+			s.must(bulk.Finish(s.ctx))
+			s.must(tx.Commit(s.ctx))
+			tx.Close()
+
+			s.equal(s.committed("SELECT id FROM t WHERE shop = 12 AND sku = '01234'"), "1234")
+			_, err = testdb.Run(s.owner.URL, "INSERT INTO t (id, shop, sku) VALUES (0, 12, '01234')")
+			s.expect(err != nil, "the table took a key twice")
+			if s.owner.Kind == testdb.SQLite {
+				s.equal(s.committed("PRAGMA integrity_check"), `"ok"`)
+				s.equal(s.committed("SELECT type, name FROM sqlite_schema WHERE tbl_name LIKE 't%'"),
+					`"table" "t"`, `"index" "t_key"`)
+			}
+		})
+	}
 }

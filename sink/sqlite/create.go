@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -89,7 +90,7 @@ func (w *inserter) Write(ctx context.Context, b *batcher.Batch) error {
 			return err
 		}
 	}
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), w.grew(ctx, len(b.Encoded)))
 }
 
 func (w *inserter) Finish(ctx context.Context) error {

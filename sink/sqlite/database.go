@@ -46,7 +46,7 @@ func (db *database) Query(ctx context.Context, statement string, args []batcher.
 	return c.Query(ctx, statement, args, visit)
 }
 
-func (db *database) WritesKeys() bool { return !db.options.PlainSQL && needsDraft(db.path) }
+func (db *database) WritesKeys() bool { return !db.options.PlainSQL }
 
 func (db *database) Files() []string {
 	paths := []string{db.path}

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -32,6 +33,8 @@ type filler struct {
 	rowID int
 	// parameters lists the positions in the widest group.
 	parameters []int32
+	// unseen counts the bytes written since the WAL was last looked after.
+	unseen int
 }
 
 func newFiller(t *table, d *sink.Definition) *filler {
@@ -140,7 +143,7 @@ func (f *filler) Write(ctx context.Context, b *batcher.Batch) (int, error) {
 		}
 		taken += int(group.Line())
 	}
-	return taken, context.Cause(ctx)
+	return taken, cmp.Or(context.Cause(ctx), f.grew(ctx, len(b.Encoded)))
 }
 
 // insertOrRollBack leaves none of a group's rows if one fails. SQLite sees to that only for some kinds of failure.

@@ -34,6 +34,8 @@ type transaction struct {
 	created    []string
 	scaffolds  []string
 	calculator calculator
+	// flusher is set once a fill has grown large.
+	flusher *flusher
 }
 
 // pollInterval is how long a wait for another writer goes without looking for cancellation.
@@ -117,8 +119,11 @@ func (tx *transaction) connect(ctx context.Context, tables []string) error {
 	return err
 }
 
+// cacheBytes leaves as much again for sorting.
+func (tx *transaction) cacheBytes() int { return tx.db.options.Memory / 2 }
+
 func (tx *transaction) settings() []string {
-	cacheKiB := tx.db.options.Memory / 2 / 1024
+	cacheKiB := tx.cacheBytes() / 1024
 	settings := []string{fmt.Sprintf("PRAGMA cache_size = %d", -cacheKiB), "PRAGMA fullfsync = 1"}
 	if dir := tx.db.options.TempDir; dir != "" {
 		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(dir))
@@ -213,6 +218,9 @@ func (tx *transaction) Commit(ctx context.Context) error {
 	if err := tx.dropScaffolds(ctx); err != nil {
 		return err
 	}
+	if tx.flusher != nil {
+		tx.flusher.isCommitting.Store(true)
+	}
 	// Cancelling the commit itself would leave its outcome unknown.
 	if err := tx.conn.exec(context.WithoutCancel(ctx), "COMMIT"); err != nil {
 		return err
@@ -236,6 +244,10 @@ func (tx *transaction) Close() {
 func (tx *transaction) disconnect() {
 	if tx.conn == nil {
 		return
+	}
+	if tx.flusher != nil {
+		tx.flusher.stop() // The last connection to close removes the WAL, so this one goes first.
+		tx.flusher = nil
 	}
 	tx.clearStatements()
 	tx.conn.close()

@@ -17,3 +17,11 @@ UPDATE sqlite_schema SET sql = $1 WHERE name = $2 AND type <> 'trigger';
 
 -- name: make index
 UPDATE sqlite_schema SET type = 'index', tbl_name = $1, sql = $2 WHERE name = $3 AND type = 'table';
+
+-- name: touch pages
+-- Reads the schema, and rows ever nearer to the end of a table. The two gaps are for the table and its rowid.
+WITH RECURSIVE ends (low, high) AS (SELECT (SELECT min(%[2]s) FROM main.%[1]s), (SELECT max(%[2]s) FROM main.%[1]s)),
+back (distance) AS (SELECT 1.0 * high - low FROM ends UNION ALL SELECT 0.75 * distance FROM back LIMIT 40)
+SELECT (SELECT max(length(name)) FROM sqlite_schema),
+    count((SELECT 1 FROM main.%[1]s t WHERE t.%[2]s >= ends.high - back.distance LIMIT 1))
+FROM ends, back;

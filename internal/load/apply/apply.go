@@ -78,7 +78,7 @@ func Write(ctx context.Context, job Job, d *diff.Diff) (Written, error) {
 	if err := w.defineTable(ctx); err != nil {
 		return nil, err
 	}
-	return w, w.writeChanges(ctx, d.Changes)
+	return w, w.writeChanges(ctx, d)
 }
 
 // KeepViews is all that is applied of a run that skips its files.
@@ -129,7 +129,7 @@ func Outline(ctx context.Context, job Job, d *diff.Diff, writesKeys bool) []engi
 		return append([]engine.Action{f.writeRows}, f.writeKeys...)
 	}
 	w := newWriter(job)
-	actions := []engine.Action{w.chunker(ctx, withDeletes(d.Changes, true)).Action()}
+	actions := []engine.Action{w.chunker(ctx, withDeletes(d, true)).Action()}
 	if w.digestsTable() {
 		actions = append(actions, newTableDigest(job).action)
 	}

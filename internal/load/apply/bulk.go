@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/diff"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/sink"
 )
@@ -28,11 +28,11 @@ type bulkWriter struct {
 }
 
 // writeAll applies all of a diff's changes, the fastest way that the table allows.
-func (w *writer) writeAll(ctx context.Context, changes *engine.Sorted) error {
-	stream := withDeletes(changes, w.job.Verdict.Delete)
+func (w *writer) writeAll(ctx context.Context, d *diff.Diff) error {
+	stream := withDeletes(d, w.job.Verdict.Delete)
 	filler, canFill := w.job.Table.(sink.Filler)
 	// In a table that has rows, undo needs each new one as it is stored.
-	if !canFill || !w.job.Plan.Strategy.StartsEmpty || changes.Len() < minBulkRows {
+	if !canFill || !w.job.Plan.Strategy.StartsEmpty || d.Changes.Len() < minBulkRows {
 		return w.write(ctx, stream)
 	}
 	fill, err := filler.Fill(ctx, w.job.Plan.Definition)

@@ -9,6 +9,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/diff"
 	"github.com/loader/loader/internal/load/views"
 	"github.com/loader/loader/sink"
 )
@@ -76,12 +77,12 @@ func (w *writer) alter(ctx context.Context) error {
 }
 
 // writeChanges applies a diff's changes, and its deletes only if the guard has allowed them.
-func (w *writer) writeChanges(ctx context.Context, changes *engine.Sorted) error {
-	w.job.Progress.Begin("writing", changes.Len())
-	if err := w.indexes.begin(ctx, w.job, changes.Len()); err != nil {
+func (w *writer) writeChanges(ctx context.Context, d *diff.Diff) error {
+	w.job.Progress.Begin("writing", d.Changes.Len())
+	if err := w.indexes.begin(ctx, w.job, d.Changes.Len()); err != nil {
 		return err
 	}
-	if err := w.writeAll(ctx, changes); err != nil {
+	if err := w.writeAll(ctx, d); err != nil {
 		return err
 	}
 	// The second try for refused rows looks keys up, and needs every constraint.
@@ -93,8 +94,8 @@ func (w *writer) writeChanges(ctx context.Context, changes *engine.Sorted) error
 
 func (w *writer) Refused(ctx context.Context) (*Refused, error) { return w.refusals.takeAgain(ctx, w) }
 
-func withDeletes(changes *engine.Sorted, deletes bool) engine.Stream {
-	return changes.Rows().Filter("hold back deletes", func(row batcher.Row) bool {
+func withDeletes(d *diff.Diff, deletes bool) engine.Stream {
+	return d.Packed().Filter("hold back deletes", func(row batcher.Row) bool {
 		return deletes || change.Packed(row).Op() != sink.Delete
 	})
 }

@@ -33,12 +33,22 @@ type Job struct {
 
 // Diff is what a run would do to its table. Which of Changes and NewRows it has follows from the plan's InBulk.
 type Diff struct {
-	// Changes holds packed changes, in the order of writing. The tag of each is the number of lines merged into it.
+	// Changes has a row for each change, in the order of writing. Packed reads them.
 	Changes *engine.Sorted
 	// NewRows are the rows of a new table, in the order of the ids that they ask for. They are made as they are read.
 	NewRows engine.Stream
 
+	// remake is set if Changes holds only bookmarks.
+	remake func() engine.Combiner
 	totals *totals
+}
+
+// Packed streams the packed changes. The tag of each is the number of lines merged into it. It needs the staged rows.
+func (d *Diff) Packed() engine.Stream {
+	if d.remake == nil {
+		return d.Changes.Rows()
+	}
+	return d.Changes.Reduce("read back", d.remake)
 }
 
 // Counts says what became of the rows that are not changes.
@@ -90,6 +100,15 @@ func Compare(ctx context.Context, job Job) (*Diff, error) {
 	how, err := c.chooseAccess(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if how == noAccess {
+		inserts, err := c.bookmarkedInserts(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if inserts != nil {
+			return c.wait(ctx, inserts)
+		}
 	}
 	return c.wait(ctx, c.changes(ctx, how))
 }

@@ -95,6 +95,14 @@ func (c *Conn) ReadAt(buf []byte, offset int64) (int, error) {
 	return len(buf), nil
 }
 
+// Sync writes the main file's changed pages to the disk, whichever connection changed them.
+func (c *Conn) Sync() error {
+	if status := C.loader_sync(c.db); status != C.SQLITE_OK {
+		return newError(status, C.sqlite3_errstr(status))
+	}
+	return nil
+}
+
 // Changes implements [Engine].
 func (c *Conn) Changes() int { return int(C.sqlite3_changes(c.db)) }
 

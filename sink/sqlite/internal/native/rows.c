@@ -142,3 +142,10 @@ int loader_read(sqlite3 *db, void *buf, int size, long long offset) {
 	int status = sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
 	return status == SQLITE_OK ? file->pMethods->xRead(file, buf, size, offset) : status;
 }
+
+// loader_sync syncs the main file through the connection's own descriptor.
+int loader_sync(sqlite3 *db) {
+	sqlite3_file *file;
+	int status = sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+	return status == SQLITE_OK ? file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) : status;
+}

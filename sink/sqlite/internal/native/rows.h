@@ -9,7 +9,7 @@ typedef struct sqlite3_value sqlite3_value;
 
 enum { SQLITE_OK = 0, SQLITE_NOMEM = 7, SQLITE_TOOBIG = 18, SQLITE_ROW = 100, SQLITE_DONE = 101 };
 enum { SQLITE_INTEGER = 1, SQLITE_FLOAT, SQLITE_TEXT, SQLITE_BLOB, SQLITE_NULL };
-enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10, SQLITE_FCNTL_FILE_POINTER = 7 };
+enum { SQLITE_DBSTATUS_DEFERRED_FKS = 10, SQLITE_FCNTL_FILE_POINTER = 7, SQLITE_SYNC_NORMAL = 2 };
 enum { SQLITE_UTF8 = 1, SQLITE_DETERMINISTIC = 0x800, SQLITE_INNOCUOUS = 0x200000 };
 
 typedef struct sqlite3_file {
@@ -17,6 +17,9 @@ typedef struct sqlite3_file {
 		int iVersion;
 		int (*xClose)(struct sqlite3_file *);
 		int (*xRead)(struct sqlite3_file *, void *, int, long long);
+		int (*xWrite)(struct sqlite3_file *, const void *, int, long long);
+		int (*xTruncate)(struct sqlite3_file *, long long);
+		int (*xSync)(struct sqlite3_file *, int);
 	} *pMethods;
 } sqlite3_file;
 
@@ -77,6 +80,7 @@ int loader_arguments(const function *f);
 double loader_calculate(const function *f, double x, double y);
 int loader_add_maths(sqlite3 *db);
 int loader_read(sqlite3 *db, void *buf, int size, long long offset);
+int loader_sync(sqlite3 *db);
 int loader_bind(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
 int loader_run(sqlite3_stmt *stmt, const uint8_t *row, const int32_t *values, int count);
 int loader_run_pair(sqlite3_stmt *stmt, const uint8_t *a, const int32_t *a_values, int a_count,
