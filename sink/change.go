@@ -18,7 +18,8 @@ type Change struct {
 	// Values has the new values, at their columns' positions. Where one is Absent, an insert takes the column's
 	// default and an update leaves the column alone. A delete does not use it.
 	Values batcher.Row
-	// Locator has the present values of the definition's Locator. An insert does not use it.
+	// Locator has the present values of the definition's Locator. An insert does not use it, and nor does an update
+	// that has a Version.
 	Locator batcher.Row
 	// Version, if an update has one, is what a read with Versions gave for the row. The update then happens only if
 	// nobody has written the row since. In one Write, every update has a version or none does.

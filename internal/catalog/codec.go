@@ -65,12 +65,8 @@ func (c *Codec) appendKeyHash(dst []byte, row []batcher.Value) []byte {
 	return binary.BigEndian.AppendUint32(dst[:start], uint32(xxh3.Hash(dst[start:])))
 }
 
-// Decode returns a change that Append has made. Its values point into encoded.
-func (c *Codec) Decode(encoded Encoded) Change {
-	var change Change
-	c.read(&change, encoded[keyHashSize:])
-	return change
-}
+// Decode reads what Append has made into a change, whose slices it uses again. The values point into encoded.
+func (c *Codec) Decode(change *Change, encoded Encoded) { c.read(change, encoded[keyHashSize:]) }
 
 // read takes one entry off the start of a block, and uses the change's slices again. It reports false at damage.
 func (c *Codec) read(change *Change, block []byte) (rest []byte, ok bool) {

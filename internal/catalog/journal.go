@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 
@@ -12,59 +13,76 @@ import (
 // blockBytes is where a block ends. Reading one change costs as much as reading its block.
 const blockBytes = 256 << 10
 
-// Journal stores a run's changes in blocks.
-type Journal struct {
-	tx  sink.Tx
-	run int64
-	// position is that of the latest change.
-	position int64
-
-	// These are the open block's.
-	keys, entries []byte
-	ops           int64
-
-	compressed []byte
-	// closed holds the blocks that have yet to be stored.
-	closed *batcher.Batch
+// Blocks packs changes for a Journal. It needs no database, so any task can do that. The zero value is empty.
+type Blocks struct {
+	closed []block
+	// open has its entries as they are, in place of data.
+	open block
 }
 
-// NewJournal returns an empty journal. The run's Undo must have InBlocks set.
-func NewJournal(tx sink.Tx, run int64) *Journal {
-	return &Journal{tx: tx, run: run, closed: batcher.New(nil)}
+// block is a row of _loader_undo, but for its run and position.
+type block struct {
+	ops        int64
+	keys, data []byte
 }
 
 // Add copies a change in.
-func (j *Journal) Add(op sink.Op, c Encoded) {
-	j.position++
-	j.ops |= opBit(op)
-	j.keys = append(j.keys, c[:keyHashSize]...)
-	j.entries = append(j.entries, c[keyHashSize:]...)
-	if len(j.entries) >= blockBytes {
-		j.closeBlock()
+func (b *Blocks) Add(op sink.Op, c Encoded) {
+	b.open.ops |= opBit(op)
+	b.open.keys = append(b.open.keys, c[:keyHashSize]...)
+	b.open.data = append(b.open.data, c[keyHashSize:]...)
+	if len(b.open.data) >= blockBytes {
+		b.Compress()
 	}
 }
 
 func opBit(op sink.Op) int64 { return 1 << (op - sink.Insert) }
 
-func (j *Journal) closeBlock() {
-	changes := int64(len(j.keys) / keyHashSize)
-	if changes == 0 {
+// Compress ends the open block.
+func (b *Blocks) Compress() {
+	if len(b.open.keys) == 0 {
 		return
 	}
-	j.compressed = s2.EncodeSnappy(j.compressed[:cap(j.compressed)], j.entries)
-	keys := batcher.DataValue(batcher.Bytes, j.keys)
-	data := batcher.DataValue(batcher.Bytes, j.compressed)
-	j.closed.Add(0, nil, integer(j.run), integer(j.position), integer(changes), integer(j.ops), keys, data)
-	j.keys = j.keys[:0]
-	j.entries = j.entries[:0]
-	j.ops = 0
+	// A block that was here before Reset lends its memory.
+	b.closed = slices.Grow(b.closed, 1)[:len(b.closed)+1]
+	closed := &b.closed[len(b.closed)-1]
+	closed.ops = b.open.ops
+	closed.keys = append(closed.keys[:0], b.open.keys...)
+	closed.data = s2.EncodeSnappy(closed.data[:cap(closed.data)], b.open.data)
+	b.emptyOpen()
 }
 
-// Flush stores the changes added since the last call.
-func (j *Journal) Flush(ctx context.Context) error {
-	j.closeBlock()
-	closed := j.closed
-	defer closed.Release()
-	j.closed = batcher.New(nil)
-	return j.tx.Append(ctx, "_loader_undo", closed)
+// Reset forgets the changes.
+func (b *Blocks) Reset() {
+	b.closed = b.closed[:0]
+	b.emptyOpen()
+}
+
+func (b *Blocks) emptyOpen() { b.open = block{keys: b.open.keys[:0], data: b.open.data[:0]} }
+
+// Journal stores a run's changes, and numbers them as it does.
+type Journal struct {
+	tx  sink.Tx
+	run int64
+	// position is that of the latest change.
+	position int64
+}
+
+// NewJournal returns an empty journal. The run's Undo must have InBlocks set.
+func NewJournal(tx sink.Tx, run int64) *Journal { return &Journal{tx: tx, run: run} }
+
+// Store stores some changes, and resets their blocks.
+func (j *Journal) Store(ctx context.Context, blocks *Blocks) error {
+	blocks.Compress()
+	defer blocks.Reset()
+	rows := batcher.New(nil)
+	defer rows.Release()
+	for _, b := range blocks.closed {
+		changes := int64(len(b.keys) / keyHashSize)
+		j.position += changes
+		keys := batcher.DataValue(batcher.Bytes, b.keys)
+		data := batcher.DataValue(batcher.Bytes, b.data)
+		rows.Add(0, nil, integer(j.run), integer(j.position), integer(changes), integer(b.ops), keys, data)
+	}
+	return j.tx.Append(ctx, "_loader_undo", rows)
 }

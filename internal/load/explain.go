@@ -66,5 +66,8 @@ func assumptions(d decisions) []string {
 		notes = append(notes, fmt.Sprintf("if the table has over %d times as many rows as the files, "+
 			"their keys are looked up in place of the scan", stored.ProbeRatio))
 	}
+	if d.plan.Definition.Passive != nil {
+		notes = append(notes, fmt.Sprintf("files of under %d rows make no patches", plan.MinPatchRows))
+	}
 	return notes
 }

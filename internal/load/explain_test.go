@@ -27,9 +27,9 @@ func explained(t *testing.T, job load.Job) []string {
 	return names
 }
 
-func checkExplain(t *testing.T, job load.Job, text string) {
+func checkExplain(t *testing.T, job load.Job) {
 	t.Helper()
-	job = withText(job, text)
+	job.SetAlwaysPatches(true)
 	want := explained(t, job)
 	var got []string
 	for _, stage := range run(t, job).Stages {
@@ -45,18 +45,19 @@ func TestExplainListsTheStagesThatRun(t *testing.T) {
 	for _, plainSQL := range []bool{false, true} {
 		testdb.Each(t, func(t *testing.T, db testdb.DB) {
 			job := newJob(t, db, config.Tuning{PlainSQL: plainSQL})
-			checkExplain(t, job, version(50, 1))
-			checkExplain(t, job, version(50, 2))
+			checkExplain(t, withFile(t, job, version(50, 1)))
+			checkExplain(t, withFile(t, job, version(50, 2)))
+			checkExplain(t, withText(job, version(50, 4)))
 			job.Mode = config.Sync
-			checkExplain(t, job, version(49, 3))
+			checkExplain(t, withFile(t, job, version(49, 3)))
 
 			db.Exec(t, "CREATE TABLE own (sku TEXT PRIMARY KEY, version INTEGER)")
 			job.Table = "own"
-			checkExplain(t, job, version(50, 1))
+			checkExplain(t, withFile(t, job, version(50, 1)))
 			job.Table = "keyless"
 			job.Mode = config.Append
-			checkExplain(t, job, version(50, 1))
-			checkExplain(t, job, version(50, 2))
+			checkExplain(t, withFile(t, job, version(50, 1)))
+			checkExplain(t, withFile(t, job, version(50, 2)))
 		})
 	}
 }

@@ -76,9 +76,7 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 			return nil, err
 		}
 	}
-	if !t.tx.readOnly {
-		d.Passive, err = t.describePassive(ctx, d)
-	}
+	d.Passive, err = t.describePassive(ctx, d)
 	return d, err
 }
 

@@ -129,7 +129,11 @@ func Outline(ctx context.Context, job Job, d *diff.Diff, writesKeys bool) []engi
 		return append([]engine.Action{f.writeRows}, f.writeKeys...)
 	}
 	w := newWriter(job)
-	actions := []engine.Action{w.chunker(ctx, withDeletes(d, true)).Action()}
+	var actions []engine.Action
+	if d.Patches != nil {
+		actions = append(actions, w.patchAction(ctx, d.Patches))
+	}
+	actions = append(actions, w.chunker(ctx, withDeletes(d, true)).Action())
 	if w.digestsTable() {
 		actions = append(actions, newTableDigest(job).action)
 	}

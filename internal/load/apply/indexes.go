@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/sink"
 )
@@ -124,18 +123,13 @@ func describeIndexes(indexes []sink.DeferredIndex) []string {
 	return append([]string{"indexes built after the rows: " + strings.Join(rebuilt, ", ")}, notes...)
 }
 
-// admit builds the indexes at once if one might refuse a row of the chunk, so that it is only that row that fails.
-func (r *rebuild) admit(ctx context.Context, chunk []change.Change) error {
-	if r.deferral == nil {
+// admit builds the indexes at once if one might refuse a change, so that it is only that row that fails.
+func (r *rebuild) admit(ctx context.Context, c sink.Change) error {
+	if r.deferral == nil || c.Op == sink.Delete || r.deferral.Admits(c.Values) {
 		return nil
 	}
-	for _, c := range chunk {
-		if c.Op != sink.Delete && !r.deferral.Admits(c.Values) {
-			r.notes = append(r.notes, "built those indexes early, on meeting a value that might be too long for one")
-			return r.finish(ctx)
-		}
-	}
-	return nil
+	r.notes = append(r.notes, "built those indexes early, on meeting a value that might be too long for one")
+	return r.finish(ctx)
 }
 
 // finish builds the indexes that were set aside, if any were.

@@ -15,6 +15,8 @@ type Refused struct {
 	Rows *engine.Sorted
 	// Duplicates counts the lines that these rows had won over.
 	Duplicates int64
+	// WerePatches is set if the rows stand for patches that missed. They have yet to be tried as ordinary changes.
+	WerePatches bool
 
 	writer *writer
 	// connection makes trials take turns.

@@ -22,6 +22,8 @@ type writer struct {
 	views    *views.Keeper
 	refusals *refusals
 	indexes  rebuild
+	// missed has the patches that were not applied, until Refused takes them.
+	missed *Refused
 }
 
 func newWriter(job Job) *writer {
@@ -78,9 +80,16 @@ func (w *writer) alter(ctx context.Context) error {
 
 // writeChanges applies a diff's changes, and its deletes only if the guard has allowed them.
 func (w *writer) writeChanges(ctx context.Context, d *diff.Diff) error {
-	w.job.Progress.Begin("writing", d.Changes.Len())
-	if err := w.indexes.begin(ctx, w.job, d.Changes.Len()); err != nil {
+	total := d.Changes.Len() + d.Patches.Len()
+	w.job.Progress.Begin("writing", total)
+	if err := w.indexes.begin(ctx, w.job, total); err != nil {
 		return err
+	}
+	// Patches go first, while their rows are as they were read.
+	if d.Patches != nil {
+		if err := w.patchAction(ctx, d.Patches).Run(ctx); err != nil {
+			return err
+		}
 	}
 	if err := w.writeAll(ctx, d); err != nil {
 		return err
@@ -92,7 +101,14 @@ func (w *writer) writeChanges(ctx context.Context, d *diff.Diff) error {
 	return w.indexes.finish(ctx)
 }
 
-func (w *writer) Refused(ctx context.Context) (*Refused, error) { return w.refusals.takeAgain(ctx, w) }
+func (w *writer) Refused(ctx context.Context) (*Refused, error) {
+	missed := w.missed
+	w.missed = nil
+	if missed != nil && missed.Rows.Len() > 0 {
+		return missed, nil
+	}
+	return w.refusals.takeAgain(ctx, w)
+}
 
 func withDeletes(d *diff.Diff, deletes bool) engine.Stream {
 	return d.Packed().Filter("hold back deletes", func(row batcher.Row) bool {
@@ -113,8 +129,10 @@ func (w *writer) chunker(ctx context.Context, changes engine.Stream) *change.Chu
 
 // prepareChunk readies the table for a chunk, and the chunk for the table.
 func (w *writer) prepareChunk(ctx context.Context, chunk []change.Change) error {
-	if err := w.indexes.admit(ctx, chunk); err != nil {
-		return err
+	for _, c := range chunk {
+		if err := w.indexes.admit(ctx, c.Change); err != nil {
+			return err
+		}
 	}
 	return w.assignIDs(ctx, chunk)
 }

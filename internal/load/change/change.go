@@ -1,12 +1,11 @@
 // Package change writes changes to a table that exists, for a load or an undo, and keeps the undo data.
 //
 // A [Draft] is packed into one row, so that the engine can sort and spill it. A [Chunker] unpacks such rows into
-// [Change] values, and a [Writer] applies those.
+// [Change] values, and a [Writer] applies those. An update whose outcome is sure takes a shorter way, in [Patches].
 package change
 
 import (
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/sink"
 )
 
@@ -17,9 +16,6 @@ type Change struct {
 	Tag int64
 	// Reason is why the database last refused it, if it comes from a Backlog.
 	Reason string
-	// Undo is set for a patch: an update of Passive columns, whose Values are only those that differ. It is the change
-	// as it will be recorded, so the row need not be read before the write or after it.
-	Undo catalog.Encoded
 }
 
 // Draft is a change that has yet to be packed. Its slices are copied, and can be used again.
@@ -29,22 +25,18 @@ type Draft struct {
 	Values, Locator []batcher.Value
 	Tag             int64
 	Reason          string
-	Version         batcher.Value
-	Undo            catalog.Encoded
 	// Line, Order and Raw are those of the packed row.
 	Line, Order int64
 	Raw         []byte
 }
 
-// Packed is a change as one row: the values below, then the locator, and then the values.
+// Packed is a change as one row: the four values below, then the locator, and then the values.
 type Packed batcher.Row
 
 const (
 	opSlot = iota
 	tagSlot
 	reasonSlot
-	versionSlot
-	undoSlot
 	locatorWidthSlot
 	locatorSlot
 )
@@ -57,10 +49,6 @@ func (d *Draft) Pack(out *batcher.Batch) {
 	out.Set(tagSlot, batcher.IntegerValue(d.Tag))
 	if d.Reason != "" {
 		out.Set(reasonSlot, batcher.TextValue(d.Reason))
-	}
-	if d.Undo != nil {
-		out.Set(versionSlot, d.Version)
-		out.Set(undoSlot, batcher.DataValue(batcher.Bytes, d.Undo))
 	}
 	out.Set(locatorWidthSlot, batcher.IntegerValue(int64(len(d.Locator))))
 	for i, v := range d.Locator {
@@ -81,14 +69,16 @@ func (p Packed) Op() sink.Op { return sink.Op(batcher.Row(p).Value(opSlot).Int()
 // Tag returns the change's Tag.
 func (p Packed) Tag() int64 { return batcher.Row(p).Value(tagSlot).Int() }
 
-// IsPatch reports whether the change has its Undo.
-func (p Packed) IsPatch() bool { return batcher.Row(p).Value(undoSlot).Kind != batcher.Absent }
-
-// Version returns the version of a patch's row.
-func (p Packed) Version() batcher.Value { return batcher.Row(p).Value(versionSlot) }
-
 // Locator returns one part of the stored row's locator.
 func (p Packed) Locator(part int) batcher.Value { return batcher.Row(p).Value(locatorSlot + part) }
+
+// AppendLocator appends all of its parts.
+func (p Packed) AppendLocator(dst []batcher.Value) []batcher.Value {
+	for slot := locatorSlot; slot < p.valuesSlot(); slot++ {
+		dst = append(dst, batcher.Row(p).Value(slot))
+	}
+	return dst
+}
 
 // Value returns the new value of a column.
 func (p Packed) Value(column int) batcher.Value { return batcher.Row(p).Value(p.valuesSlot() + column) }
@@ -102,22 +92,16 @@ func (p Packed) Draft(scratch *[]batcher.Value) Draft {
 	row := batcher.Row(p)
 	all := row.AppendValues((*scratch)[:0], row.Width())
 	*scratch = all
-	valuesSlot := locatorSlot + all[locatorWidthSlot].Int()
-	d := Draft{
-		Op:      sink.Op(all[opSlot].Int()),
-		Tag:     all[tagSlot].Int(),
-		Version: all[versionSlot],
+	return Draft{
+		Op:      p.Op(),
+		Tag:     p.Tag(),
 		Reason:  string(all[reasonSlot].Data()),
-		Locator: all[locatorSlot:valuesSlot],
-		Values:  all[valuesSlot:],
+		Locator: all[locatorSlot:p.valuesSlot()],
+		Values:  all[p.valuesSlot():],
 		Line:    row.Line(),
 		Order:   row.Order(),
 		Raw:     row.Raw(),
 	}
-	if all[undoSlot].Kind != batcher.Absent {
-		d.Undo = all[undoSlot].Data()
-	}
-	return d
 }
 
 // Change returns the change with its values and its locator as rows, which are added to a batch.
@@ -126,9 +110,7 @@ func (d *Draft) Change(rows *batcher.Batch) Change {
 	c.Op = d.Op
 	rows.Begin(d.Line, d.Raw, len(d.Values))
 	for i, v := range d.Values {
-		if v.Kind != batcher.Absent {
-			rows.Share(i, v, d.Raw)
-		}
+		rows.Share(i, v, d.Raw)
 	}
 	rows.End()
 	c.Values = rows.Rows[len(rows.Rows)-1]
@@ -136,16 +118,10 @@ func (d *Draft) Change(rows *batcher.Batch) Change {
 		rows.Add(0, nil, d.Locator...)
 		c.Locator = rows.Rows[len(rows.Rows)-1]
 	}
-	if d.Undo != nil {
-		rows.Add(0, d.Undo, d.Version)
-		held := rows.Rows[len(rows.Rows)-1]
-		c.Undo = held.Raw()
-		c.Version = held.Value(0)
-	}
 	return c
 }
 
-// Draft is the inverse of Draft.Change, except that it leaves out Undo and Version.
+// Draft is the inverse of Draft.Change.
 func (c Change) Draft() Draft {
 	d := Draft{
 		Op:     c.Op,

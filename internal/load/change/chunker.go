@@ -15,8 +15,7 @@ const (
 	chunkBytes = 2 << 20
 )
 
-// Chunker hands a stream of packed changes to a function, in chunks that are all deletes, all patches, or have
-// neither.
+// Chunker hands a stream of packed changes to a function, in chunks that are all deletes or have none.
 type Chunker struct {
 	action engine.Action
 	visit  func([]Change) error
@@ -47,7 +46,7 @@ func (c *Chunker) Run(ctx context.Context) error {
 func (c *Chunker) add(b *batcher.Batch) error {
 	for _, row := range b.Rows {
 		draft := Packed(row).Draft(&c.scratch)
-		if !c.hasRoomFor(&draft) {
+		if !c.hasRoomFor(draft.Op) {
 			if err := c.flush(); err != nil {
 				return err
 			}
@@ -57,12 +56,11 @@ func (c *Chunker) add(b *batcher.Batch) error {
 	return nil
 }
 
-func (c *Chunker) hasRoomFor(next *Draft) bool {
+func (c *Chunker) hasRoomFor(op sink.Op) bool {
 	if len(c.chunk) == 0 {
 		return true
 	}
-	first := &c.chunk[0]
-	sameKind := (next.Op == sink.Delete) == (first.Op == sink.Delete) && (next.Undo == nil) == (first.Undo == nil)
+	sameKind := (op == sink.Delete) == (c.chunk[0].Op == sink.Delete)
 	return sameKind && len(c.chunk) < chunkRows && c.rows.Size() < chunkBytes
 }
 

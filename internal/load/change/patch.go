@@ -2,50 +2,64 @@ package change
 
 import (
 	"context"
+	"slices"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/sink"
 )
 
-// patch applies a chunk of patches. One whose row someone else has written meanwhile becomes an ordinary update.
-func (w *Writer) patch(ctx context.Context, chunk []Change, refused RefusedFunc) error {
-	sent := make([]sink.Change, len(chunk))
-	for i := range chunk {
-		sent[i] = chunk[i].Change
-	}
-	outcomes, err := w.Table.Write(ctx, w.Definition, sent, sink.WriteOptions{})
+// Patch applies a chunk of patches. It adds a row to missed for each that the database refuses, or whose row someone
+// else has written meanwhile. Such a row has the patch's line, and the table's columns with values in the key.
+func (w *Writer) Patch(ctx context.Context, chunk *PatchChunk, missed *batcher.Batch) error {
+	outcomes, err := w.Table.Write(ctx, w.Definition, chunk.Changes, sink.WriteOptions{})
 	if err != nil {
 		return err
 	}
 
-	rows := batcher.New(nil)
-	defer rows.Release()
-	var overtaken []Change
-	for i := range outcomes {
-		switch outcome := &outcomes[i]; {
-		case outcome.Overtaken:
-			overtaken = append(overtaken, w.unpatch(chunk[i], rows))
-		case outcome.Refusal != "":
-			if err := refused(w.unpatch(chunk[i], rows), *outcome); err != nil {
-				return err
+	isMissed := func(outcome sink.Outcome) bool { return outcome.Overtaken || outcome.Refusal != "" }
+	applied := chunk.records
+	if slices.ContainsFunc(outcomes, isMissed) {
+		applied = nil
+		chunk.blocks.Reset()
+		for i, record := range chunk.records {
+			if isMissed(outcomes[i]) {
+				w.addMissed(missed, record)
+				continue
 			}
-		default:
-			w.Counts.Updated++
-			w.Recorder.addEncoded(sink.Update, chunk[i].Undo)
+			applied = append(applied, record)
+			chunk.blocks.Add(sink.Update, record)
 		}
 	}
-	if err := w.Recorder.flush(ctx); err != nil || len(overtaken) == 0 {
-		return err
-	}
-	return w.Apply(ctx, overtaken, refused)
+	w.Counts.Updated += int64(len(applied))
+	return w.Recorder.recordPatches(ctx, applied, &chunk.blocks)
 }
 
-// unpatch returns a patch as an ordinary update, which also has the row's key. Its values are added to rows.
-func (w *Writer) unpatch(patch Change, rows *batcher.Batch) Change {
-	draft := patch.Draft()
-	recorded := w.Recorder.Codec.Decode(patch.Undo)
-	for _, position := range w.Key {
-		draft.Values[position] = recorded.New[position]
+// Forgo is Patch that misses every patch, without trying any.
+func (w *Writer) Forgo(chunk *PatchChunk, missed *batcher.Batch) {
+	for _, record := range chunk.records {
+		w.addMissed(missed, record)
 	}
-	return draft.Change(rows)
+}
+
+func (w *Writer) addMissed(missed *batcher.Batch, record catalog.Encoded) {
+	var recorded catalog.Change
+	w.Recorder.Codec.Decode(&recorded, record)
+	missed.Add(recorded.Line, nil, recorded.New...)
+}
+
+// recordPatches takes the same records twice: one by one, and in blocks.
+func (r *Recorder) recordPatches(ctx context.Context, records []catalog.Encoded, blocks *catalog.Blocks) error {
+	for _, record := range records {
+		if r.Preview == nil || !r.Preview.Wants(sink.Update) {
+			break
+		}
+		var recorded catalog.Change
+		r.Codec.Decode(&recorded, record)
+		r.Preview.Add(recorded)
+	}
+	if r.Journal == nil {
+		return nil
+	}
+	return r.Journal.Store(ctx, blocks)
 }

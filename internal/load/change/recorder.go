@@ -11,7 +11,7 @@ import (
 
 // Recorder keeps what a Writer did to each row. Its zero value keeps nothing.
 type Recorder struct {
-	// Codec must be set if Journal or Preview is, or if any change is a patch.
+	// Codec must be set if Journal is, or if there are patches.
 	Codec *catalog.Codec
 	// Journal and Preview each take the changes, unless they are nil.
 	Journal *catalog.Journal
@@ -21,6 +21,7 @@ type Recorder struct {
 
 	old, new []batcher.Value
 	encoded  catalog.Encoded
+	blocks   catalog.Blocks
 }
 
 func (r *Recorder) isOn() bool { return r.Journal != nil || r.Preview != nil }
@@ -59,16 +60,12 @@ func (r *Recorder) RecordInserts(ctx context.Context, d *sink.Definition, rows [
 }
 
 func (r *Recorder) add(c catalog.Change) {
-	r.encoded = r.Codec.Append(r.encoded[:0], &c)
-	r.addEncoded(c.Op, r.encoded)
-}
-
-func (r *Recorder) addEncoded(op sink.Op, encoded catalog.Encoded) {
 	if r.Journal != nil {
-		r.Journal.Add(op, encoded)
+		r.encoded = r.Codec.Append(r.encoded[:0], &c)
+		r.blocks.Add(c.Op, r.encoded)
 	}
-	if r.Preview != nil && r.Preview.Wants(op) {
-		r.Preview.Add(r.Codec.Decode(encoded))
+	if r.Preview != nil {
+		r.Preview.Add(c)
 	}
 }
 
@@ -115,5 +112,5 @@ func (r *Recorder) flush(ctx context.Context) error {
 	if r.Journal == nil {
 		return nil
 	}
-	return r.Journal.Flush(ctx)
+	return r.Journal.Store(ctx, &r.blocks)
 }

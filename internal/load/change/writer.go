@@ -11,8 +11,8 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Writer applies changes. What it counts and records is what was really replaced, even if someone else has written since
-// the changes were found: it reads each row again under a lock first, unless the change is a patch.
+// Writer applies changes. It reads each row again under a lock first, so what it counts and records is what was really
+// replaced, even if someone else has written since the changes were found.
 type Writer struct {
 	Table      sink.Table
 	Definition *sink.Definition
@@ -48,9 +48,6 @@ type pending struct {
 
 // Apply applies a chunk from a Chunker.
 func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc) error {
-	if chunk[0].Undo != nil {
-		return w.patch(ctx, chunk, refused)
-	}
 	if chunk[0].Op == sink.Delete {
 		var err error
 		if chunk, err = w.checkDeletes(ctx, chunk, refused); err != nil {

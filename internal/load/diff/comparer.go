@@ -49,10 +49,10 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	}
 	draft := m.drafter.draft(&Candidate{Line: m.last, Values: m.row, stored: stored, id: rowkey.ID(lines)})
 	draft.Tag = m.lines
-	if stored != nil && c.patcher != nil {
-		c.patcher.patch(&draft, stored, m.drafter.storedValues)
+	isPatched := stored != nil && c.patcher != nil && c.patcher.pack(out, &draft, stored, m.drafter.storedValues)
+	if !isPatched {
+		draft.Pack(out)
 	}
-	draft.Pack(out)
 	return nil
 }
 

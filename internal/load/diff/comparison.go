@@ -8,6 +8,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/rowkey"
@@ -109,7 +110,12 @@ func (c *comparison) changes(ctx context.Context, how access) *Diff {
 	if usesDatabase {
 		changes = changes.OffPool()
 	}
-	return &Diff{Changes: changes.Sort("order changes", writeOrder(c.job.Plan)), totals: c.totals}
+	d := &Diff{totals: c.totals}
+	if c.patches != nil {
+		changes, d.Patches = change.SetPatchesAside(c.job.Graph, changes, c.patches.options)
+	}
+	d.Changes = changes.Sort("order changes", writeOrder(c.job.Plan))
+	return d
 }
 
 // wait computes the changes.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/stage"
@@ -35,6 +36,8 @@ type Job struct {
 type Diff struct {
 	// Changes has a row for each change, in the order of writing. Packed reads them.
 	Changes *engine.Sorted
+	// Patches, unless it is nil, has more updates, which are to be written before Changes.
+	Patches *change.Patches
 	// NewRows are the rows of a new table, in the order of the ids that they ask for. They are made as they are read.
 	NewRows engine.Stream
 
@@ -77,12 +80,12 @@ func (c Counts) Plus(other Counts) Counts {
 // Counts are complete at once for Changes, and for NewRows once those have been read.
 func (d *Diff) Counts() Counts { return d.totals.get() }
 
-// Writes returns the number of inserts and updates among Changes.
+// Writes returns the number of inserts and updates among Changes and Patches.
 func (d *Diff) Writes() int64 {
 	if d.Changes == nil {
 		return 0
 	}
-	return d.Changes.Len() - d.Counts().Missing
+	return d.Changes.Len() + d.Patches.Len() - d.Counts().Missing
 }
 
 // Compare finds the changes. It returns digest.ErrMisjudged if the files must be staged again, with every line.
@@ -94,9 +97,7 @@ func Compare(ctx context.Context, job Job) (*Diff, error) {
 		defer unchanged.Digests.Close()
 	}
 	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
-	if makesPatches(job.Plan) {
-		c.patches = newPatchPlan(&job, &c.read)
-	}
+	c.patches = newPatchPlan(&job, &c.read)
 	how, err := c.chooseAccess(ctx)
 	if err != nil {
 		return nil, err
@@ -120,6 +121,7 @@ func Outline(ctx context.Context, job Job) *Diff {
 		return newRows(job)
 	}
 	c := newComparison(job, job.Staged.ByKey, job.Plan.Stored)
+	c.patches = newPatchPlan(&job, &c.read)
 	how := scan
 	if !c.needsStoredRows() {
 		how = noAccess

@@ -7,7 +7,6 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
-	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/sink"
 )
@@ -15,10 +14,10 @@ import (
 // patchPlan is what the tasks of a comparison need in order to make patches. It never changes.
 type patchPlan struct {
 	columns []patchColumn
-	// versionAt is the place of the version in a row that was read.
-	versionAt int
-	content   change.Content
-	codec     *catalog.Codec
+	options change.PatchOptions
+	content change.Content
+	// addressAt has the places of a patch's address in a row that was read.
+	addressAt []int
 }
 
 // patchColumn is one of the table's columns.
@@ -33,10 +32,17 @@ type patchColumn struct {
 	findsRow bool
 }
 
-// newPatchPlan makes the projection read every column, since a patch's digest covers them all.
+// newPatchPlan returns nil if the run makes no patches. Otherwise it makes the projection read every column, since a
+// patch's digest covers them all.
 func newPatchPlan(job *Job, read *projection) *patchPlan {
 	p, d := job.Plan, job.Plan.Definition
-	patches := &patchPlan{content: change.ContentOf(d.Columns, change.AllColumns), codec: p.Codec()}
+	if len(d.Passive) == 0 {
+		return nil
+	}
+	patches := &patchPlan{
+		options: change.PatchOptions{Definition: d, Codec: p.Codec(), ByVersion: !job.Target.Dialect.Traits().OneWriter},
+		content: change.ContentOf(d.Columns, change.AllColumns),
+	}
 	keys := slices.Concat(slices.Concat(d.Keys...), d.Locator, p.Key.Positions)
 	for position := range d.Columns {
 		c := patchColumn{
@@ -52,38 +58,39 @@ func newPatchPlan(job *Job, read *projection) *patchPlan {
 		patches.columns = append(patches.columns, c)
 	}
 
-	patches.versionAt = len(read.columns)
-	if job.Staged.Key.Collation != nil {
-		patches.versionAt++
+	switch {
+	case !patches.options.ByVersion:
+		patches.addressAt = read.locator
+	case job.Staged.Key.Collation != nil: // The key's form comes before the version.
+		patches.addressAt = []int{len(read.columns) + 1}
+	default:
+		patches.addressAt = []int{len(read.columns)}
 	}
 	return patches
 }
 
-func makesPatches(p *plan.Plan) bool { return len(p.Definition.Passive) > 0 }
-
 // patcher turns updates into patches, where the row that the table will hold is sure. Each task has its own.
 type patcher struct {
 	*patchPlan
-	// differing has the patch's values, and whole the new row.
-	differing, whole []batcher.Value
-	record           catalog.Change
-	text, digest     []byte
-	encoded          catalog.Encoded
+	// whole is the new row.
+	whole, address []batcher.Value
+	record         catalog.Change
+	text, digest   []byte
+	encoded        catalog.Encoded
 }
 
 func newPatcher(p *patchPlan) *patcher {
 	width := len(p.columns)
 	return &patcher{
 		patchPlan: p,
-		differing: make([]batcher.Value, width),
 		whole:     make([]batcher.Value, width),
 		record:    catalog.Change{Op: sink.Update, Old: make([]batcher.Value, width), New: make([]batcher.Value, width)},
 	}
 }
 
-// patch makes an update a patch if it can be one. That is valid until the next.
+// pack adds an update to a batch as a patch, and reports whether it could be one.
 // Stored is the row that was read, and values are its values.
-func (p *patcher) patch(update *change.Draft, stored batcher.Row, values []batcher.Value) {
+func (p *patcher) pack(out *batcher.Batch, update *change.Draft, stored batcher.Row, values []batcher.Value) bool {
 	for i := range p.columns {
 		c := &p.columns[i]
 		v, was := update.Values[i], batcher.Value{Kind: batcher.Null}
@@ -96,26 +103,29 @@ func (p *patcher) patch(update *change.Draft, stored batcher.Row, values []batch
 			continue
 		}
 		if !c.isPassive || !comesBackAsSent(c.Column, v) {
-			return
+			return false
 		}
-		p.differing[i], p.whole[i] = v, v
-		p.record.Old[i], p.record.New[i] = was, v
+		p.whole[i] = v
+		p.record.Old[i] = was
+		p.record.New[i] = v
 	}
 
 	p.text = p.content.AppendValues(p.text[:0], p.whole)
 	p.digest = change.AppendFingerprint(p.digest[:0], p.text)
 	p.record.Line = max(update.Line, 0)
 	p.record.Digest = p.digest
-	p.encoded = p.codec.Append(p.encoded[:0], &p.record)
+	p.encoded = p.options.Codec.Append(p.encoded[:0], &p.record)
 
-	update.Values = p.differing
-	update.Undo = p.encoded
-	update.Version = stored.Value(p.versionAt)
+	p.address = p.address[:0]
+	for _, at := range p.addressAt {
+		p.address = append(p.address, stored.Value(at))
+	}
+	change.PackPatch(out, p.address, p.encoded)
+	return true
 }
 
 // leave is for a column that keeps its value.
 func (p *patcher) leave(position int, was batcher.Value) {
-	p.differing[position] = batcher.Value{}
 	p.whole[position] = was
 	p.record.Old[position] = batcher.Value{}
 	p.record.New[position] = batcher.Value{}

@@ -101,7 +101,9 @@ func Make(job Job) (*Plan, error) {
 	}
 	p.Undo.Columns = p.Definition.Columns
 	p.Undo.System = p.Metadata.System.Names()
-	p.Definition.Passive = p.patchableColumns(job)
+	if job.AlwaysPatches || job.Staged.Input.Read >= MinPatchRows {
+		p.Definition.Passive = p.patchableColumns()
+	}
 	p.Undo.HasDigests = p.Definition.Passive != nil
 
 	if p.Strategy.Creates {
@@ -116,7 +118,7 @@ func Make(job Job) (*Plan, error) {
 }
 
 // Outline returns a plan that has a strategy and no columns, which is enough to build a run's graph.
-// It assumes that the files have the key that the run would look for.
+// It assumes that the files have the key that the run would look for, and enough rows for patches.
 func Outline(target *resolve.Target) *Plan {
 	intent := Intent{Mode: target.Settings.Mode, Key: target.Key.Names}
 	if intent.Key == nil && len(target.Key.Candidates) > 0 {
@@ -128,14 +130,17 @@ func Outline(target *resolve.Target) *Plan {
 			key.Positions = append(key.Positions, position)
 		}
 	}
-	return &Plan{
+	definition := *target.Stored
+	p := &Plan{
 		Key:        key,
 		Intent:     intent,
 		Strategy:   chooseStrategy(target, intent),
 		Stored:     target.Stored,
-		Definition: target.Stored,
+		Definition: &definition,
 		Metadata:   target.Metadata,
 	}
+	definition.Passive = p.patchableColumns()
+	return p
 }
 
 // Codec returns the codec of the run's undo data.

@@ -53,15 +53,14 @@ func chooseStrategy(target *resolve.Target, intent Intent) Strategy {
 	return s
 }
 
-// minPatchRows is how many rows a run must read before it patches any. A smaller one can afford to read each row back,
+// MinPatchRows is how many rows a run must read before it patches any. A smaller one can afford to read each row back,
 // and so shows each new value just as the database spells it.
-const minPatchRows = 1000
+const MinPatchRows = 1000
 
 // patchableColumns returns the columns that an update can set with no other look at its row, or nil if there are none.
-func (p *Plan) patchableColumns(job Job) []int {
-	isLarge := job.AlwaysPatches || job.Staged.Input.Read >= minPatchRows
+func (p *Plan) patchableColumns() []int {
 	isVolatile := func(c batcher.Column) bool { return p.Metadata.Columns[c.Name].Volatile }
-	if !isLarge || p.Strategy.StartsEmpty || !p.Strategy.Keyed || len(p.Stored.Passive) == 0 ||
+	if p.Strategy.StartsEmpty || !p.Strategy.Keyed || len(p.Stored.Passive) == 0 ||
 		slices.ContainsFunc(p.Stored.Columns, isVolatile) {
 		return nil
 	}

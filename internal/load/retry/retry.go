@@ -2,6 +2,8 @@
 //
 // Had the lines been applied one by one, an earlier one might have been taken. So they are compared again, with a check
 // that puts each to the database, and the last line that passes is written.
+//
+// A patch that the database refused, or whose row someone else wrote first, is also compared again.
 package retry
 
 import (
@@ -21,12 +23,25 @@ func Run(ctx context.Context, job diff.Job, written apply.Written) (diff.Counts,
 		if refused == nil {
 			return total, err
 		}
-		correction, err := replace(ctx, job, refused)
+		secondTry := replace
+		if refused.WerePatches {
+			secondTry = unpatch
+		}
+		correction, err := secondTry(ctx, job, refused)
 		if err != nil {
 			return total, err
 		}
 		total = total.Plus(correction)
 	}
+}
+
+// unpatch writes ordinary changes in place of patches. Their lines were counted by the first comparison.
+func unpatch(ctx context.Context, job diff.Job, missed *apply.Refused) (diff.Counts, error) {
+	again, err := diff.CompareAgain(ctx, job, missed.Rows)
+	if err != nil {
+		return diff.Counts{}, err
+	}
+	return diff.Counts{Unchanged: again.Counts().Unchanged}, missed.Replace(ctx, again.Changes)
 }
 
 func replace(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Counts, error) {

@@ -65,7 +65,9 @@ func serialType(v batcher.Value) uint64 {
 	case batcher.Absent, batcher.Null:
 		return serialNull
 	case batcher.Integer, batcher.Boolean:
-		if v.Bits <= 1 {
+		// The integer 1 could do without a byte too. But it is a first run's number, and a row whose size stays the same
+		// is updated in place.
+		if v.Bits == 0 || v.Kind == batcher.Boolean {
 			return serialZero + v.Bits
 		}
 		// The XOR turns the leading ones of a negative number into zeros.
