@@ -72,11 +72,6 @@ func (b *bench) file(name, command string) string {
 	return path
 }
 
-func (b *bench) feed(rows, day int) string {
-	name := fmt.Sprintf("day%d-%d.csv", day, rows)
-	return b.file(name, fmt.Sprintf("go run ./bench/feedgen -rows %d -day %d", rows, day))
-}
-
 // cost is what one command took.
 type cost struct{ seconds, megabytes float64 }
 

@@ -26,13 +26,14 @@ func (b *bench) compare(s *series, name string, ours, theirs cost) {
 	s.add(name+": times as fast", theirs.seconds/ours.seconds)
 }
 
-// queries times a filtered count, and a join written out in the feed's order.
+// queries times a filtered count, the count of a join, and a join written out in the feed's order.
 func (b *bench) queries() {
 	const (
 		sideSQL = "COPY (SELECT sku, max(stock) AS sold FROM '%s' GROUP BY 1 ORDER BY hash(sku) LIMIT %d) " +
 			"TO '/dev/stdout' (HEADER)"
-		countSQL = "SELECT count(*) FROM '%s' WHERE price > 500"
-		joinSQL  = "COPY (FROM read_csv('%s', all_varchar = true) JOIN '%s' USING (sku)) TO '%s' (HEADER)"
+		countSQL       = "SELECT count(*) FROM '%s' WHERE price > 500"
+		joinedCountSQL = "SELECT count(*) FROM '%s' JOIN '%s' USING (sku)"
+		joinSQL        = "COPY (FROM read_csv('%s', all_varchar = true) JOIN '%s' USING (sku)) TO '%s' (HEADER)"
 	)
 	feed := b.feed(*rows, 1)
 	side := filepath.Join(b.folder, "side.csv")
@@ -43,6 +44,10 @@ func (b *bench) queries() {
 		ourCost := b.measureTo(ours, loaderCommand("count", feed, "--filter", "price > 500"))
 		theirCost := b.measureTo(theirs, b.duckdb(fmt.Sprintf(countSQL, feed)))
 		b.compare(s, "count", ourCost, theirCost)
+
+		ourCost = b.measureTo(ours, loaderCommand("count", feed, "--join", side, "--on", "sku"))
+		theirCost = b.measureTo(theirs, b.duckdb(fmt.Sprintf(joinedCountSQL, feed, side)))
+		b.compare(s, "count of a join", ourCost, theirCost)
 
 		ourCost = b.measureTo(ours, loaderCommand("print", feed, "--join", side, "--on", "sku"))
 		theirCost = b.measure(b.duckdb(fmt.Sprintf(joinSQL, feed, side, theirs)), 0)

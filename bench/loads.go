@@ -1,84 +1,51 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
-
-	"github.com/loader/loader/internal/testenv/testdb"
+	"path/filepath"
 )
 
-// contents sums a table up, to check that the loader and its peer agree.
-const contents = `SELECT count(*), sum(length(name) + length(description)), sum(stock),
-	sum(CAST(round(price * 100) AS BIGINT) * length(sku)) FROM products`
-
-// peer measures the hand-tuned SQL for a job.
-func (b *bench) peer(job, feed string) cost {
-	script := fmt.Sprintf("bench/peers/%s-%s.sql", b.kind, job)
-	cmd := exec.Command("sqlite3", "-bail", b.url, ".read "+script)
-	if b.kind == testdb.Postgres {
-		cmd = exec.Command("psql", "-Xq", b.url, "-f", script)
-	}
-	input, err := os.Open(feed)
-	if err != nil {
-		b.fail(err)
-		return cost{}
-	}
-	defer func() { _ = input.Close() }()
-	cmd.Stdin = input
-	return b.measure(cmd, 0)
-}
-
-// race times the loader and the hand-tuned SQL in turns.
-func (b *bench) race() {
-	jobs := []string{"first", "reload"}
-	feeds := []string{b.feed(*rows, 1), b.feed(*rows, 2)}
-	few := b.file("few.csv", "go run ./bench/feedgen -rows 18 -seed 2")
-	b.repeat(func(s *series) {
-		var theirs, ours [2]cost
-		var want [2]string
-		b.reset()
-		for i, job := range jobs {
-			theirs[i] = b.peer(job, feeds[i])
-			want[i] = b.sql(contents)
-		}
-
-		b.reset()
-		for i, job := range jobs {
-			ours[i] = b.load(feeds[i], 0)
-			if b.sql(contents) != want[i] {
-				b.fail(fmt.Errorf("the tables differ after the %s load", job))
-			}
-			s.addCost(job+": loader", ours[i])
-			s.add(job+": hand-tuned SQL, seconds", theirs[i].seconds)
-			s.add(job+": times as fast", theirs[i].seconds/ours[i].seconds)
-		}
-
-		small := b.load(few, 0)
-		s.add("18 rows, seconds", small.seconds)
-		s.add("18 rows: first load / this", ours[0].seconds/small.seconds)
-
-		b.reset()
-		b.load(feeds[0], 0)
-		s.add("reload as sync / as merge", b.load(feeds[1], 0, "--mode", "sync").seconds/ours[1].seconds)
-		s.add("first load of a second table, seconds", b.load(feeds[0], 0, "--table", "second").seconds)
-	})
-}
-
-// memory loads the feed and one ten times as long in 128 MB.
+// memory loads a feed of half the usual rows, and one ten times as long, in 128 MB.
 func (b *bench) memory() {
+	output := filepath.Join(b.folder, "report")
 	b.repeat(func(s *series) {
 		var costs [2][2]cost
-		for i, count := range []int{*rows, 10 * *rows} {
+		for i, count := range []int{*rows / 2, 5 * *rows} {
 			b.reset()
-			for day, job := range []string{"first", "reload"} {
-				costs[i][day] = b.load(b.feed(count, day+1), 0, "--memory", "128MB")
-				s.addCost(fmt.Sprintf("%s, %d rows", job, count), costs[i][day])
+			for day := range costs[i] {
+				name := fmt.Sprintf("%s, %d rows", dayNames[day], count)
+				feed := b.feed(count, day+1)
+				cmd := loaderCommand("load", feed, "--db", b.url, "--table", "products", "--memory", "128MB", "--json")
+				costs[i][day] = b.measureTo(output, cmd)
+				s.addCost(name, costs[i][day])
+				s.add(name+": spilled / the file's size", b.spilled(output)/b.size(feed))
 			}
 		}
-		s.add("first: ten times the rows / once", costs[1][0].seconds/costs[0][0].seconds)
+		s.add("first load: ten times the rows / once", costs[1][0].seconds/costs[0][0].seconds)
 		s.add("reload: ten times the rows / once", costs[1][1].seconds/costs[0][1].seconds)
 	})
+}
+
+// spilled reads the bytes that a run spilled from the file that has its report.
+func (b *bench) spilled(path string) float64 {
+	text, err := os.ReadFile(path)
+	b.fail(err)
+	var report struct {
+		Bytes float64 `json:"spilled_bytes"`
+	}
+	b.fail(json.Unmarshal(text, &report))
+	return report.Bytes
+}
+
+func (b *bench) size(path string) float64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		b.fail(err)
+		return 0
+	}
+	return float64(info.Size())
 }
 
 // limits times the refusal of large inputs that break a limit, and files of nothing but bad rows.

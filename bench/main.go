@@ -18,14 +18,16 @@ var (
 	integers = flag.Int("integers", 50_000_000, "integers to sort")
 	memory   = flag.String("memory", "256MB", "memory to sort them in")
 	alone    = flag.Bool("alone", false, "sort without DuckDB, and check the order")
-	parts    = flag.String("run", "race", partsUsage)
+	parts    = flag.String("run", "race,own,shapes", partsUsage)
 )
 
-const partsUsage = "what to measure: race, memory, limits, stages, pages, watch, topic; " +
+const partsUsage = "what to measure: race, own, shapes, memory, limits, stages, pages, watch, topic; " +
 	"sort, queries, distinct (beside DuckDB)"
 
 var benchmarks = map[string]func(*bench){
 	"race":     (*bench).race,
+	"own":      (*bench).own,
+	"shapes":   (*bench).shapes,
 	"memory":   (*bench).memory,
 	"limits":   (*bench).limits,
 	"stages":   (*bench).stages,

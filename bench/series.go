@@ -41,7 +41,7 @@ func (b *bench) repeat(round func(s *series)) {
 	for _, name := range s.names {
 		figures := s.figures[name]
 		median := quantile(figures, 0.5)
-		fmt.Printf("  %-52s %8s  (%s to %s)\n", name, short(median), short(slices.Min(figures)), short(slices.Max(figures)))
+		fmt.Printf("  %-60s %8s  (%s to %s)\n", name, short(median), short(slices.Min(figures)), short(slices.Max(figures)))
 	}
 }
 

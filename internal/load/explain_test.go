@@ -46,8 +46,8 @@ func TestExplainListsTheStagesThatRun(t *testing.T) {
 		testdb.Each(t, func(t *testing.T, db testdb.DB) {
 			job := newJob(t, db, config.Tuning{PlainSQL: plainSQL})
 			checkExplain(t, withFile(t, job, version(50, 1)))
-			checkExplain(t, withFile(t, job, version(50, 2)))
-			checkExplain(t, withText(job, version(50, 4)))
+			checkExplain(t, withFile(t, job, version(51, 2)))
+			checkExplain(t, withText(job, version(52, 4)))
 			job.Mode = config.Sync
 			checkExplain(t, withFile(t, job, version(49, 3)))
 

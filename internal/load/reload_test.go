@@ -186,3 +186,24 @@ func TestAReloadSeesTheDefaultOfAnAddedColumn(t *testing.T) {
 		}
 	})
 }
+
+// The first lines are staged before the table is scanned, and one of their keys comes again as the table has it.
+func TestAFeedThatListsItsChangesFirstIsStillSkipped(t *testing.T) {
+	_, unchanged, _ := strings.Cut(version(5000, 1), "k249,1\n")
+	second := version(250, 2) + unchanged + "k7,1\n"
+	testdb.Each(t, func(t *testing.T, db testdb.DB) {
+		job := newJob(t, db, config.Tuning{BatchSize: 100})
+		job.Mode = config.Sync
+		run(t, withFile(t, job, version(5000, 1)))
+		report := run(t, withFile(t, job, second))
+
+		want := catalog.Counts{Read: 5001, Updated: 249, Unchanged: 4751, Duplicates: 1}
+		if staged := rowsOutOf(report, "skip unchanged"); report.Counts != want || staged > 400 {
+			t.Errorf("it staged %d lines, and counted %+v", staged, report.Counts)
+		}
+		report = run(t, withFile(t, job, version(5000, 3)))
+		if scanned := rowsOutOf(report, "digest rows"); report.Updated != 5000 || scanned >= 0 {
+			t.Errorf("to update %d rows, it digested %d", report.Updated, scanned)
+		}
+	})
+}

@@ -85,6 +85,26 @@ func (t *Table) Judge(line Line) Verdict {
 	return verdict
 }
 
+// NoteStaged takes the keys of lines that are staged unjudged, because the table has not been read.
+func (t *Table) NoteStaged(digests []Digest) error {
+	keys := make([]byte, 0, keySize*len(digests))
+	for _, d := range digests {
+		keys = le.AppendUint64(keys, d.Key)
+	}
+	return t.early.Add(keys)
+}
+
+// CatchUp comes between the last NoteStaged and the first Judge.
+func (t *Table) CatchUp() error {
+	defer t.early.Close()
+	return t.early.Each(func(keys []byte) error {
+		for ; len(keys) > 0; keys = keys[keySize:] {
+			t.Judge(Line{Digest: Digest{Key: le.Uint64(keys)}})
+		}
+		return nil
+	})
+}
+
 // Skipped counts the lines that were left out with no marker. Each is an unchanged row.
 func (t *Table) Skipped() int64 { return t.skipped }
 

@@ -12,6 +12,7 @@ import (
 
 const (
 	countSize  = 4
+	keySize    = 8
 	digestSize = 16
 )
 
@@ -47,7 +48,7 @@ func eachBlock(log engine.Spool, visit func(*block) error) error {
 		packed = packed[countSize:]
 		b.digests = b.digests[:0]
 		for range count {
-			b.digests = append(b.digests, Digest{Key: le.Uint64(packed), Row: le.Uint64(packed[8:])})
+			b.digests = append(b.digests, Digest{Key: le.Uint64(packed), Row: le.Uint64(packed[keySize:])})
 			packed = packed[digestSize:]
 		}
 		b.locators = packed

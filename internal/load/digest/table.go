@@ -33,11 +33,13 @@ type Options struct {
 type Table struct {
 	options Options
 	scan    engine.Action
-	// key and columns say what a digest covers. Read sets them.
+	// key and columns say what a digest covers. Cover sets them.
 	key     rowkey.Typed
 	columns []int
 
-	log          engine.Spool
+	log engine.Spool
+	// early has the keys of the lines that were staged before the table was read.
+	early        engine.Spool
 	rows         atomic.Int64
 	index        *index
 	releaseIndex func()
@@ -49,7 +51,7 @@ type Table struct {
 
 // NewTable builds the graph that Read runs.
 func NewTable(options Options) *Table {
-	t := &Table{options: options, log: options.Graph.NewSpool()}
+	t := &Table{options: options, log: options.Graph.NewSpool(), early: options.Graph.NewSpool()}
 	scan := func(ctx context.Context) ([]sink.Feed, error) {
 		// A scanned row has the digest's columns, then the key's, and then the locator's.
 		columns := slices.Concat(t.columns, t.key.Positions, options.Definition.Locator)
@@ -62,10 +64,33 @@ func NewTable(options Options) *Table {
 // Action returns what Read runs, for explaining it.
 func (t *Table) Action() engine.Action { return t.scan }
 
-// Read scans the table. A row's digest covers its key, and then the columns at these positions.
-func (t *Table) Read(ctx context.Context, key rowkey.Typed, columns []int) error {
+// Cover comes first. It says that a row's digest covers this key, and then the columns at these positions.
+func (t *Table) Cover(key rowkey.Typed, columns []int) {
 	t.key = key
 	t.columns = columns
+}
+
+// CountHeld looks some keys up, and counts those whose rows have the digests at the same positions. It needs no Read.
+func (t *Table) CountHeld(ctx context.Context, keys []batcher.Row, digests []Digest) (int, error) {
+	byKey := sink.FindOptions{By: t.key.Positions, Columns: slices.Concat(t.columns, t.key.Positions)}
+	found, err := t.options.Table.Find(ctx, t.options.Definition, keys, byKey)
+	if err != nil {
+		return 0, err
+	}
+	defer found.Release()
+
+	held := 0
+	var text []byte
+	for _, row := range found.Rows {
+		if t.digest(row.AppendValues(nil, row.Width()), &text) == digests[row.Line()] {
+			held++
+		}
+	}
+	return held, nil
+}
+
+// Read scans the table.
+func (t *Table) Read(ctx context.Context) error {
 	if err := t.scan.Run(ctx); err != nil {
 		return err
 	}
@@ -88,6 +113,7 @@ func (t *Table) Len() int64 { return t.rows.Load() }
 // Close frees the digests. It can be called again.
 func (t *Table) Close() {
 	t.log.Close()
+	t.early.Close()
 	if t.index != nil {
 		t.releaseIndex()
 		t.index = nil
@@ -100,21 +126,13 @@ var blocks = sync.Pool{New: func() any { return new(block) }}
 func (t *Table) addRows(b *batcher.Batch) (*batcher.Batch, error) {
 	out := blocks.Get().(*block)
 	defer blocks.Put(out)
-	definition := t.options.Definition
-	keyAt := len(t.columns)
-	locatorAt := keyAt + len(t.key.Positions)
+	locatorAt := len(t.columns) + len(t.key.Positions)
 
 	var values []batcher.Value
 	text := make([]byte, 0, 1024)
 	for _, row := range b.Rows {
-		values = row.AppendValues(values[:0], locatorAt+len(definition.Locator))
-		text = t.key.AppendValues(text[:0], values[keyAt:locatorAt])
-		d := Digest{Key: t.key.Hash(text)}
-		for i, position := range t.columns {
-			text = AppendValue(text, &definition.Columns[position], values[i])
-		}
-		d.Row = Sum(text)
-
+		values = row.AppendValues(values[:0], locatorAt+len(t.options.Definition.Locator))
+		d := t.digest(values, &text)
 		if t.options.HasIDs {
 			values[locatorAt] = toggleID(values[locatorAt], d)
 		}
@@ -123,4 +141,16 @@ func (t *Table) addRows(b *batcher.Batch) (*batcher.Batch, error) {
 	}
 	t.rows.Add(int64(len(b.Rows)))
 	return b, out.writeTo(t.log)
+}
+
+// digest takes the values of a row that has the digest's columns, and then the key's.
+func (t *Table) digest(values []batcher.Value, scratch *[]byte) Digest {
+	text := t.key.AppendValues((*scratch)[:0], values[len(t.columns):][:len(t.key.Positions)])
+	keyHash := t.key.Hash(text)
+	columns := t.options.Definition.Columns
+	for i, position := range t.columns {
+		text = AppendValue(text, &columns[position], values[i])
+	}
+	*scratch = text
+	return Digest{Key: keyHash, Row: Sum(text)}
 }

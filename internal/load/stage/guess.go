@@ -1,8 +1,12 @@
 package stage
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/load/digest"
+	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/schema/types"
 )
@@ -86,9 +90,32 @@ func (g *guess) columns() []int {
 	return columns
 }
 
+// digest adds the digests of some rows to out.
+func (g *guess) digest(out *digestedLines, rows []batcher.Row, target *resolve.Target) {
+	hashKey := g.key.hasher(nil)
+	maxKey := cmp.Or(target.Dialect.Traits().MaxKey, math.MaxInt)
+	cells := NewCellReader(target)
+
+	var values []batcher.Value
+	text := make([]byte, 0, 1024)
+	for i, row := range rows {
+		var line digest.Line
+		text, line.Key = hashKey(text[:0], row)
+		if len(text) == 0 {
+			continue
+		}
+		if !out.keysOnly && rowkey.GroupKeySize(text) <= maxKey {
+			values = row.AppendValues(values[:0], max(row.Width(), g.width))
+			cells.Reset()
+			text = g.appendValues(text, values, &cells, &line)
+			line.Row = digest.Sum(text)
+		}
+		out.add(i, line)
+	}
+}
+
 // appendValues appends a line's values as a stored row's are for its digest. It fills in the line's flags.
 func (g *guess) appendValues(text []byte, values []batcher.Value, cells *CellReader, line *digest.Line) []byte {
-	line.CanMatch = false
 	for _, v := range values[g.width:] {
 		if v.Kind != batcher.Absent {
 			return text

@@ -8,15 +8,21 @@ import (
 
 // digestedLines is the payload that takes a batch's digests to the stage that judges them.
 type digestedLines struct {
-	digests []digest.Digest
-	lines   []digest.Line
+	// keysOnly is set if the table has not been read, so that no line could match.
+	keysOnly bool
+	digests  []digest.Digest
+	lines    []digest.Line
 	// rows has the position in the batch of each of lines. A row with no usable key is not among them.
 	rows []int32
 }
 
 var digestedLinesPool = sync.Pool{New: func() any { return new(digestedLines) }}
 
-func newDigestedLines() *digestedLines { return digestedLinesPool.Get().(*digestedLines) }
+func newDigestedLines(keysOnly bool) *digestedLines {
+	d := digestedLinesPool.Get().(*digestedLines)
+	d.keysOnly = keysOnly
+	return d
+}
 
 func (d *digestedLines) add(row int, line digest.Line) {
 	d.digests = append(d.digests, line.Digest)

@@ -108,8 +108,10 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		HasIrregularKeys: s.sawIrregularKey.Load(),
 		Notes:            notes,
 	}
-	if s.unchanged != nil && s.unchanged.guess != nil {
+	if s.unchanged != nil && s.unchanged.isJudging {
 		result.Unchanged = s.unchanged
+	} else if s.unchanged != nil {
+		s.unchanged.Digests.Close()
 	}
 	if s.collator != nil {
 		result.Key.Collation = s.collator.collation

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/load/digest"
-	"github.com/loader/loader/internal/load/rowkey"
-	"github.com/loader/loader/internal/load/stored"
 	"github.com/loader/loader/internal/schema/types"
 )
 
@@ -19,9 +16,11 @@ import (
 type Unchanged struct {
 	Digests *digest.Table
 	stager  *stager
-	// hasBegun is set at the first rows. Guess then stays nil if no line is to be left out.
-	hasBegun bool
-	guess    *guess
+	// guess is made at the first rows. It stays nil if no line is to be left out.
+	guess *guess
+	start start
+	// isJudging is set once lines have been held against the digests.
+	isJudging bool
 }
 
 // markerLine is the line of a marker: a staged row that has only a key, and stands for a good line of that key whose
@@ -58,79 +57,15 @@ func (u *Unchanged) Holds(field int, final *types.Converter) bool {
 // leaveOut adds the stages that drop the unchanged rows of a stream.
 func (u *Unchanged) leaveOut(ctx context.Context, rows engine.Stream) engine.Stream {
 	return rows.
-		Call("await digests", func(b *batcher.Batch) (*batcher.Batch, error) { return b, u.begin(ctx, b) }).
+		Call("await digests", func(b *batcher.Batch) (*batcher.Batch, error) { return b, u.await(ctx, b) }).
 		Map("digest lines", u.digestLines).
 		InOrder("skip unchanged", u.skip)
 }
 
-// begin scans the table when the first rows have shown the key and the fields.
-func (u *Unchanged) begin(ctx context.Context, b *batcher.Batch) error {
-	if u.hasBegun || len(b.Rows) == 0 {
-		return nil
-	}
-	u.hasBegun = true
-	s := u.stager
-	guess := s.newGuess(b.Schema.Source())
-	if guess == nil {
-		return nil
-	}
-
-	s.connection.Lock()
-	defer s.connection.Unlock()
-	isWorthIt, err := u.repaysScan(ctx, b, guess)
-	if err != nil || !isWorthIt {
-		return err
-	}
-	u.guess = guess
-	return u.Digests.Read(ctx, guess.storedKey, guess.columns())
-}
-
-// repaysScan reports false if the files seem so small that looking their keys up is faster, or if the table's keys
-// match only by a collation.
-func (u *Unchanged) repaysScan(ctx context.Context, first *batcher.Batch, g *guess) (bool, error) {
-	s := u.stager
-	if s.collator != nil {
-		key, err := s.collator.key(ctx, s.layout.Load())
-		if err != nil || key.Collation != nil {
-			return false, err
-		}
-	}
-	target := s.job.Target
-	deletes := target.Settings.Mode == config.Sync || target.Settings.Mode == config.Replace
-	if deletes || !stored.CanProbe(target.Stored, g.storedKey.Positions) {
-		return true, nil
-	}
-	isFaster, err := stored.ProbeIsFaster(ctx, s.job.Table, s.job.Pipeline.EstimateRows(first))
-	return !isFaster, err
-}
-
-// digestLines gives a batch its payload.
+// digestLines fills in a batch's payload.
 func (u *Unchanged) digestLines(b *batcher.Batch) (*batcher.Batch, error) {
-	if len(b.Rows) == 0 || u.guess == nil {
-		return b, nil
-	}
-	g, target := u.guess, u.stager.job.Target
-	out := newDigestedLines()
-	b.Payload = out
-	hashKey := g.key.hasher(nil)
-	maxKey := cmp.Or(target.Dialect.Traits().MaxKey, math.MaxInt)
-	cells := NewCellReader(target)
-
-	var values []batcher.Value
-	text := make([]byte, 0, 1024)
-	for i, row := range b.Rows {
-		var line digest.Line
-		text, line.Key = hashKey(text[:0], row)
-		if len(text) == 0 {
-			continue
-		}
-		if rowkey.GroupKeySize(text) <= maxKey {
-			values = row.AppendValues(values[:0], max(row.Width(), g.width))
-			cells.Reset()
-			text = g.appendValues(text, values, &cells, &line)
-			line.Row = digest.Sum(text)
-		}
-		out.add(i, line)
+	if lines, hasLines := b.Payload.(*digestedLines); hasLines {
+		u.guess.digest(lines, b.Rows, u.stager.job.Target)
 	}
 	return b, nil
 }
@@ -143,8 +78,17 @@ func (u *Unchanged) skip(b *batcher.Batch) (*batcher.Batch, error) {
 	}
 	b.Payload = nil
 	defer lines.Release()
-	hasNewFields := len(u.stager.layout.Load().fields) > u.guess.width
+	if lines.keysOnly {
+		return b, u.Digests.NoteStaged(lines.digests)
+	}
+	if !u.isJudging {
+		u.isJudging = true
+		if err := u.Digests.CatchUp(); err != nil {
+			return nil, err
+		}
+	}
 
+	hasNewFields := len(u.stager.layout.Load().fields) > u.guess.width
 	u.Digests.Prefetch(lines.digests)
 	for i, line := range lines.lines {
 		line.IsWhole = line.IsWhole && !hasNewFields

@@ -18,6 +18,9 @@ func Equal(t batcher.Type, a, b batcher.Value) bool {
 	if a.Missing() || b.Missing() || t == batcher.TypeText || a.Kind == batcher.Bytes || b.Kind == batcher.Bytes {
 		return false
 	}
+	if a.Kind == b.Kind && a.Kind >= batcher.Integer {
+		return false // Two numbers of one kind have one spelling.
+	}
 	var left, right [64]byte
 	return bytes.Equal(AppendCanonical(left[:0], t, a), AppendCanonical(right[:0], t, b))
 }
