@@ -23,7 +23,8 @@ type Column struct {
 	RefusesNUL bool
 	// AnyZone is set for a timestamp that holds times both with and without an offset.
 	AnyZone bool
-	// CoercesNumbers is set where whatever looks like a number is stored as one: an integer if it is whole, or else a float.
+	// CoercesNumbers is set where whatever looks like a number is stored as one: an integer if it is whole, or
+	// else a float.
 	CoercesNumbers bool
 	// StoresAsGiven is set where the database does not parse a value into the column's type. A float must then be
 	// given as a Float, and times and JSON keep their spelling, so two that mean the same need not compare equal.

@@ -81,7 +81,8 @@ func (s *suite) expectCaseless(table sink.Table, d *sink.Definition, collation s
 	}))
 	s.equal(slices.Sorted(slices.Values(got)), "one 0", "two 1")
 
-	found, err := table.Find(s.ctx, d, keys[:3], sink.FindOptions{By: []int{0, 1}, Columns: []int{2}, Collation: collation})
+	byKey := sink.FindOptions{By: []int{0, 1}, Columns: []int{2}, Collation: collation}
+	found, err := table.Find(s.ctx, d, keys[:3], byKey)
 	s.must(err)
 	got = nil
 	for _, r := range found.Rows {

@@ -25,6 +25,8 @@ type subject struct {
 	version int // 0 while there is no table
 	// startsEmpty is set if the test has made the table, so that version 0 is one with no rows.
 	startsEmpty bool
+	// steadyRows is how many more rows each feed has, which have no version and never change.
+	steadyRows int
 }
 
 func newSubject(t *testing.T, db testdb.DB) *subject {
@@ -37,6 +39,9 @@ func newSubject(t *testing.T, db testdb.DB) *subject {
 func (s *subject) nextFeed() string {
 	var text strings.Builder
 	text.WriteString("sku,version,padding\n")
+	for i := range s.steadyRows {
+		fmt.Fprintf(&text, "steady%d,,%0100d\n", i, i)
+	}
 	for i := range faultRows {
 		fmt.Fprintf(&text, "k%d,%d,%0100d\n", i+s.version, s.version+1, i)
 	}
@@ -80,7 +85,7 @@ func (s *subject) stateAt(version int) string {
 	if version == 0 {
 		return noTable
 	}
-	return fmt.Sprint(faultRows, version, version, version)
+	return fmt.Sprint(faultRows+s.steadyRows, version, version, version)
 }
 
 // check fails unless the table is wholly old or wholly new, with a record to match, and reports which.
@@ -151,8 +156,10 @@ func TestAKilledRunLeavesTheTableOldOrNew(t *testing.T) {
 			pace.succeed()
 			lengths[i] = time.Since(start)
 		}
-		for range 2 {
+		// Each reload patches rows. With steady rows it also spills digests, and skips lines by them.
+		for _, steadyRows := range []int{0, faultRows / 2} {
 			s := newSubject(t, testdb.New(t, db.Kind))
+			s.steadyRows = steadyRows
 			for round := range 8 {
 				cmd, _ := s.load("", "--temp-dir .")
 				if err := cmd.Start(); err != nil {

@@ -78,7 +78,8 @@ func (s blockStore) visitBlocks(blocks []batcher.Row, visit func(Change) error) 
 
 		for position := first; position <= last; position++ {
 			var ok bool
-			if entries, ok = codec.read(&c, entries); !ok {
+			entries, ok = codec.read(&c, entries)
+			if !ok {
 				return s.run.errDamaged(position)
 			}
 			c.Position = position

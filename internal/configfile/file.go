@@ -39,7 +39,8 @@ func (j *Job) applyFile(path, name string, expand replaceFunc) error {
 		into, replace := &j.Settings, expand
 		if each != j.Name {
 			// The other jobs are read too, so that a mistake in any is reported.
-			into, replace = new(config.Settings), leaveUnset
+			into = new(config.Settings)
+			replace = leaveUnset
 		}
 		if _, ok := jobs.Get(each).(map[string]any); !ok {
 			return fmt.Errorf("jobs.%s must hold settings", each)

@@ -31,7 +31,7 @@ func newJob(t testing.TB, db testdb.DB, tuning config.Tuning) load.Job {
 	return load.Job{DB: opened, Runtime: runtime, Target: config.Target{Table: "t"}}
 }
 
-func run(t *testing.T, job load.Job) *catalog.Report {
+func run(t testing.TB, job load.Job) *catalog.Report {
 	t.Helper()
 	report, err := load.Run(t.Context(), job)
 	if err != nil {

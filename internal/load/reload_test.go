@@ -109,7 +109,7 @@ func (s scenario) playReloads(t *testing.T, db testdb.DB, r *rand.Rand) {
 }
 
 // withFile gives a job a real file, which unlike a stream can be read twice.
-func withFile(t *testing.T, job load.Job, text string) load.Job {
+func withFile(t testing.TB, job load.Job, text string) load.Job {
 	job.Files = []string{filepath.Join(t.TempDir(), "t.csv")}
 	if err := os.WriteFile(job.Files[0], []byte(text), 0o644); err != nil {
 		t.Fatal(err)
@@ -150,7 +150,8 @@ func TestAReloadKeepsOnlyWhatChanged(t *testing.T) {
 			t.Errorf("got %+v, want %+v", report.Counts, want)
 		}
 		// Four lines differ, and two have markers. Two rows are updated and two deleted.
-		staged, read := rowsOutOf(report, "skip unchanged"), rowsOutOf(report, "read changed rows")
+		staged := rowsOutOf(report, "skip unchanged")
+		read := rowsOutOf(report, "read changed rows")
 		if staged != 6 || read != 4 {
 			t.Errorf("it staged %d lines and read %d rows again", staged, read)
 		}

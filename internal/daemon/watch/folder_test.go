@@ -16,7 +16,8 @@ import (
 func openFolder(t *testing.T, job string, w config.Watching, reserved ...string) *Folder {
 	t.Helper()
 	w.Settle = config.Duration(time.Nanosecond)
-	folder, err := NewFolder(job, w, nil, Reserved{List: func() []string { return reserved }, Log: slog.New(slog.DiscardHandler)})
+	own := Reserved{List: func() []string { return reserved }, Log: slog.New(slog.DiscardHandler)}
+	folder, err := NewFolder(job, w, nil, own)
 	check(t, err)
 	t.Cleanup(folder.Close)
 	return folder

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Reserved is the files that the daemon itself uses, such as its database. They are never claimed, whatever the pattern.
+// Reserved is the files that the daemon itself uses, such as its database. No pattern ever claims them.
 type Reserved struct {
 	// List returns their paths or URLs, which need not exist. It is called for each listing, since links can change.
 	List func() []string

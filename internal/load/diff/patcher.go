@@ -93,7 +93,8 @@ func newPatcher(p *patchPlan) *patcher {
 func (p *patcher) pack(out *batcher.Batch, update *change.Draft, stored batcher.Row, values []batcher.Value) bool {
 	for i := range p.columns {
 		c := &p.columns[i]
-		v, was := update.Values[i], batcher.Value{Kind: batcher.Null}
+		v := update.Values[i]
+		was := batcher.Value{Kind: batcher.Null}
 		if c.at >= 0 {
 			was = values[c.at]
 		}

@@ -1,9 +1,9 @@
 // Package digest recognises the lines that a table holds already, so that a reload need not keep them.
 //
-// Once the files seem to repeat the table, a scan reduces each stored row to a [Digest]. Those go in a log, and half of each in an
-// index that is small enough to stay in memory. [Table.Judge] then says of each line, in order, whether it must be
-// staged. Afterwards [Table.Changed] checks every match against the whole digests in the log, and reads again only the
-// rows that have to be compared or deleted.
+// Once the files seem to repeat the table, a scan reduces each stored row to a [Digest]. Those go in a log, and half of
+// each in an index that is small enough to stay in memory. [Table.Judge] then says of each line, in order, whether it
+// must be staged. Afterwards [Table.Changed] checks every match against the whole digests in the log, and reads again
+// only the rows that have to be compared or deleted.
 //
 // Nothing is kept from one run to the next, so an edit that someone else has made is seen like any other difference.
 package digest

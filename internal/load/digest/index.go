@@ -12,9 +12,9 @@ const (
 	stateMask  = 1<<(keyShift-stateShift) - 1
 )
 
-func (e entry) state() state { return state(e >> stateShift & stateMask) }
+func (e *entry) state() state { return state(*e >> stateShift & stateMask) }
 
-func (e entry) withState(s state) entry { return e&^(stateMask<<stateShift) | entry(s)<<stateShift }
+func (e *entry) setState(s state) { *e = *e&^(stateMask<<stateShift) | entry(s)<<stateShift }
 
 // index is a hash table with linear probing. It takes about 9 bytes a row.
 type index struct {
@@ -63,10 +63,11 @@ func (x *index) add(d Digest) {
 	e := x.find(d.Key)
 	switch {
 	case *e != 0:
-		*e = e.withState(ambiguous)
+		e.setState(ambiguous)
 	case x.room > 0:
 		x.room--
-		*e = entry(d.Key>>keyShift<<keyShift | uint64(uint32(d.Row)&x.rowMask)).withState(unseen)
+		*e = entry(d.Key>>keyShift<<keyShift | uint64(uint32(d.Row)&x.rowMask))
+		e.setState(unseen)
 	}
 }
 

@@ -4,10 +4,8 @@ package digest
 type state uint8
 
 const (
-	// absent is the state of a free slot.
-	absent state = iota
-	// unseen has had no line.
-	unseen
+	// unseen has had no line. The state before it, which is 0, is that of a free slot.
+	unseen state = iota + 1
 	// skipped has had one line, which matched it and was left out.
 	skipped
 	// changed has had lines, of which none matched.
@@ -62,27 +60,28 @@ func (t *Table) Prefetch(digests []Digest) { t.index.prefetch(digests) }
 func (t *Table) Judge(line Line) Verdict {
 	e := t.index.find(line.Key)
 	matches := line.CanMatch && t.index.matches(*e, line.Digest)
-	next, verdict := e.state(), Keep
 
 	switch was := e.state(); {
 	case was == unseen && matches:
-		next, verdict = skipped, Skip
+		e.setState(skipped)
 		t.claimed += line.Row
 		t.skipped++
+		return Skip
 	case was == changed && matches && line.IsWhole:
-		next, verdict = restored, Mark
+		e.setState(restored)
 		t.claimed += line.Row
-	case was == unseen:
-		next = changed
+		return Mark
 	case was == skipped:
-		next, verdict = changedAfterSkipped, MarkAndKeep
+		e.setState(changedAfterSkipped)
 		t.claimed += line.Key // The marker gets this line's key, so that must be the row's.
 		t.skipped--
+		return MarkAndKeep
+	case was == unseen:
+		e.setState(changed)
 	case was == restored:
-		next = changedAfterRestored
+		e.setState(changedAfterRestored)
 	}
-	*e = e.withState(next)
-	return verdict
+	return Keep
 }
 
 // NoteStaged takes the keys of lines that are staged unjudged, because the table has not been read.

@@ -37,7 +37,8 @@ type guessedField struct {
 
 // newGuess returns nil if there is no key yet, or if the run is known to change the type of a column.
 func (s *stager) newGuess(file int) *guess {
-	target, l := s.job.Target, s.layout.Load()
+	target := s.job.Target
+	l := s.layout.Load()
 	g := &guess{key: l.key, storedKey: rowkey.Typed{Hash: l.key.Hash}, width: len(l.fields)}
 	for _, part := range l.key.Parts {
 		if part.Field < 0 || !s.keepsItsColumn(&l.fields[part.Field]) {
