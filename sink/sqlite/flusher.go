@@ -13,7 +13,7 @@ import (
 	"github.com/loader/loader/sink/internal/quote"
 )
 
-// A fill that outgrows the cache goes to the disk twice: to the WAL as it is written, and to the main file after the
+// A large write goes to the disk twice: to the WAL as it outgrows the cache, and to the main file after the
 // commit. Left alone, the disk would start on each file only when SQLite syncs it. Nothing here is needed for
 // durability, and SQLite's own syncs still report any error, since they have other descriptors.
 
@@ -25,6 +25,16 @@ type flusher struct {
 	flushing sync.WaitGroup
 	// isCommitting is set once the main file may be written to.
 	isCommitting atomic.Bool
+}
+
+// minFlushedRows is how many rows Write must have changed for a flusher to be worth its connection.
+const minFlushedRows = 5000
+
+// keepFlushing starts the transaction's flusher, unless it has one or can have none.
+func (tx *transaction) keepFlushing() {
+	if tx.flusher == nil && tx.draft == nil && tx.conn.native != nil {
+		tx.flusher = tx.startFlusher()
+	}
 }
 
 // startFlusher returns nil if it cannot have the files.
@@ -74,9 +84,7 @@ func (f *filler) grew(ctx context.Context, size int) error {
 		return nil
 	}
 	f.unseen = 0
-	if tx.flusher == nil {
-		tx.flusher = tx.startFlusher()
-	}
+	tx.keepFlushing()
 	return f.keepPagesCached(ctx)
 }
 

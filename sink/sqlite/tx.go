@@ -34,8 +34,9 @@ type transaction struct {
 	created    []string
 	scaffolds  []string
 	calculator calculator
-	// flusher is set once a fill has grown large.
-	flusher *flusher
+	// flusher is set once much has been written. RowsWritten counts what Write has been given.
+	flusher     *flusher
+	rowsWritten int
 }
 
 // pollInterval is how long a wait for another writer goes without looking for cancellation.

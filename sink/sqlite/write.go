@@ -32,6 +32,10 @@ func (t *table) Write(
 	}
 	if !options.Trial {
 		t.tx.wrote = true
+		t.tx.rowsWritten += len(changes)
+		if t.tx.rowsWritten >= minFlushedRows {
+			t.tx.keepFlushing()
+		}
 		return w.write(ctx, changes)
 	}
 

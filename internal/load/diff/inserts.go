@@ -7,6 +7,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/plan"
 )
 
@@ -33,7 +34,7 @@ func (c *comparison) bookmarkedInserts(ctx context.Context) (*Diff, error) {
 	}
 
 	byLine := func(dst []byte, row batcher.Row) []byte {
-		return appendPlace(dst, writePass, uint64(row.Order())>>bookmarkGroupBits)
+		return change.AppendPlace(dst, writePass, uint64(row.Order())>>bookmarkGroupBits)
 	}
 	bookmarks := c.rows.
 		Reduce("last line wins", func() engine.Combiner {
