@@ -32,11 +32,10 @@ func newTableDigest(job Job) *tableDigest {
 	t.ofLoaded = &change.Digest{Content: change.ContentOf(d.Columns, wasLoaded)}
 
 	rows := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All()})
-	t.action = rows.Visit("digest", func(b *batcher.Batch) error {
-		t.ofAll.Add(b)
-		t.ofLoaded.Add(b)
-		return nil
-	})
+	t.action = rows.Map("digest", func(b *batcher.Batch) (*batcher.Batch, error) {
+		t.ofAll.AddWithSubset(t.ofLoaded, b)
+		return b, nil
+	}).Drain()
 	return t
 }
 

@@ -87,17 +87,52 @@ type Digest struct {
 
 // Add takes in a batch.
 func (d *Digest) Add(b *batcher.Batch) {
-	var high, low uint64
+	var sum xxh3.Uint128
 	text := make([]byte, 0, 1024)
 	for _, row := range b.Rows {
 		text = d.Content.Append(text[:0], row)
-		hash := xxh3.Hash128(text)
-		high += hash.Hi
-		low += hash.Lo
+		addHash(&sum, text)
 	}
-	d.rows.Add(uint64(len(b.Rows)))
-	d.high.Add(high)
-	d.low.Add(low)
+	d.add(len(b.Rows), sum)
+}
+
+// AddWithSubset is Add on both digests, where the other's parts are some of this one's. It works out each value's form
+// only once.
+func (d *Digest) AddWithSubset(subset *Digest, b *batcher.Batch) {
+	var ofAll, ofSubset xxh3.Uint128
+	var values []batcher.Value
+	var text, shorter []byte
+	for _, row := range b.Rows {
+		values = row.AppendValues(values[:0], row.Width())
+		text = text[:0]
+		shorter = shorter[:0]
+		wanted := subset.Content
+		for i, part := range d.Content {
+			start := len(text)
+			text = d.Content[i:i+1].AppendValues(text, values)
+			if len(wanted) > 0 && wanted[0].Position == part.Position {
+				shorter = append(shorter, text[start:]...)
+				wanted = wanted[1:]
+			}
+		}
+		addHash(&ofAll, text)
+		addHash(&ofSubset, shorter)
+	}
+	d.add(len(b.Rows), ofAll)
+	subset.add(len(b.Rows), ofSubset)
+}
+
+// addHash adds each half of a hash to that half of a sum.
+func addHash(sum *xxh3.Uint128, content []byte) {
+	hash := xxh3.Hash128(content)
+	sum.Hi += hash.Hi
+	sum.Lo += hash.Lo
+}
+
+func (d *Digest) add(rows int, sum xxh3.Uint128) {
+	d.rows.Add(uint64(rows))
+	d.high.Add(sum.Hi)
+	d.low.Add(sum.Lo)
 }
 
 // Rows returns the number of rows so far.
