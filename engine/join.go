@@ -25,6 +25,7 @@ func (s *Sorted) Join(name string, right Stream, hash Hasher, newCombiner func()
 		if err != nil {
 			return Stream{}, err
 		}
+		index.index.RemembersFound = true
 		return s.hashJoin(name, index, right, hash, newCombiner), nil
 	})
 }

@@ -29,6 +29,8 @@ type Pipeline struct {
 	funcs    expr.Funcs
 	uses     uses
 	notes    []func() []string
+	// onlyCounted is explained at RowsAreOnlyCounted.
+	onlyCounted bool
 	// canRepeat is cleared by whatever cannot be read or run twice.
 	canRepeat bool
 }
@@ -40,6 +42,8 @@ type Options struct {
 	Strict bool
 	// Typed says that the action gives values their types.
 	Typed bool
+	// OnlyCounts says that the action looks at nothing but the number of rows.
+	OnlyCounts bool
 }
 
 // New checks the input's stages and that its files exist. It reads nothing.
@@ -70,6 +74,7 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 	}
 	for i, stage := range stages {
 		p.typed = options.Typed || i < len(stages)-1
+		p.onlyCounted = options.OnlyCounts && i == len(stages)-1
 		if err := stage.AddTo(p); err != nil {
 			return nil, err
 		}

@@ -43,3 +43,6 @@ func (p *Pipeline) Side(spec Spec) (*Pipeline, error) {
 // ValuesAreRead tells the stage that is being added whether a later stage or the action reads its values.
 // If not, they are only printed or counted.
 func (p *Pipeline) ValuesAreRead() bool { return p.typed }
+
+// RowsAreOnlyCounted tells the stage that is being added that nothing looks at the values of the rows that it makes.
+func (p *Pipeline) RowsAreOnlyCounted() bool { return p.onlyCounted }

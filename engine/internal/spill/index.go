@@ -7,9 +7,11 @@ import (
 	"sync/atomic"
 )
 
-// Index finds groups by key in a sorter that is finished and in memory, and
-// remembers which were found. It is safe for concurrent use.
+// Index finds groups by key in a sorter that is finished and in memory. It is safe for concurrent use.
 type Index struct {
+	// RemembersFound is needed for Unmatched. It is slow, since every core then writes to the same memory.
+	RemembersFound bool
+
 	sorter *Sorter
 	parts  [Partitions]directory
 }
@@ -57,27 +59,16 @@ func (s *Sorter) NewIndex(parallel Parallel) (*Index, error) {
 // Match calls visit for each piece of the group that has each key, or once
 // with a group of no rows where there is none.
 func (x *Index) Match(keys *Keys, visit func(i int, g *Group) error) error {
-	var (
-		g         Group
-		positions [prefetchCount]int
-		likely    [prefetchCount]entry
-	)
-	lines := x.sorter.cacheLines()
-	for first := 0; first < len(keys.Ends); first += prefetchCount {
-		count := min(prefetchCount, len(keys.Ends)-first)
-		hits := 0
-		for i := range count {
-			r := rank(keys.At(first + i))
-			entries := x.sorter.sorted[partitionOf(r)]
-			positions[i] = x.seek(r)
-			if positions[i] < len(entries) {
-				likely[hits] = entries[positions[i]]
-				hits++
-			}
+	var g Group
+	var buffer [searchCount]search
+	for first := 0; first < len(keys.Ends); first += searchCount {
+		searches := buffer[:min(searchCount, len(keys.Ends)-first)]
+		for i := range searches {
+			searches[i].rank = rank(keys.At(first + i))
 		}
-		x.sorter.arena.prefetch(likely[:hits], lines)
-		for i := range count {
-			if err := x.match(&g, keys.At(first+i), positions[i], first+i, visit); err != nil {
+		x.seek(searches)
+		for i := range searches {
+			if err := x.match(&g, keys.At(first+i), int(searches[i].low), first+i, visit); err != nil {
 				return err
 			}
 		}
@@ -85,20 +76,50 @@ func (x *Index) Match(keys *Keys, visit func(i int, g *Group) error) error {
 	return nil
 }
 
-// seek returns the position of the first entry whose rank is not below r.
-func (x *Index) seek(r uint64) int {
-	entries := x.sorter.sorted[partitionOf(r)]
-	d := &x.parts[partitionOf(r)]
-	low := int(d.starts[d.bucket(r)])
-	high := int(d.starts[d.bucket(r)+1])
-	for low < high {
-		if middle := (low + high) / 2; entries[middle].rank < r {
-			low = middle + 1
-		} else {
-			high = middle
+// searchCount is how many keys are looked for at once.
+const searchCount = 64
+
+// search is the range of a partition's entries in which a rank would be.
+type search struct {
+	rank      uint64
+	low, high uint32
+	// first is the rank of the entry at low.
+	first uint64
+}
+
+// seek moves each search's low to the first entry whose rank is not below its own, and prefetches the records found.
+// Each step misses the cache. So it is taken for all the searches, with no branch that waits for it, before the next.
+func (x *Index) seek(searches []search) {
+	for i := range searches {
+		s := &searches[i]
+		d := &x.parts[partitionOf(s.rank)]
+		s.low = d.starts[d.bucket(s.rank)]
+		s.high = d.starts[d.bucket(s.rank)+1]
+	}
+	for i := range searches {
+		s := &searches[i]
+		if entries := x.sorter.sorted[partitionOf(s.rank)]; int(s.low) < len(entries) {
+			s.first = entries[s.low].rank
 		}
 	}
-	return low
+
+	var buffer [searchCount]entry
+	likely := buffer[:0]
+	for i := range searches {
+		s := &searches[i]
+		entries := x.sorter.sorted[partitionOf(s.rank)]
+		for s.first < s.rank && s.low < s.high {
+			if middle := (s.low + s.high) / 2; entries[middle].rank < s.rank {
+				s.low = middle + 1
+			} else {
+				s.high = middle
+			}
+		}
+		if int(s.low) < len(entries) && entries[s.low].rank == s.rank {
+			likely = append(likely, entries[s.low])
+		}
+	}
+	x.sorter.arena.prefetch(likely, x.sorter.cacheLines())
 }
 
 // match visits the group of key i, given the position that seek found for its rank.
@@ -121,7 +142,9 @@ func (x *Index) match(g *Group, key []byte, at, i int, visit func(int, *Group) e
 		*g = Group{Key: key, Rows: g.Rows[:0]}
 		return visit(i, g)
 	}
-	x.parts[partitionOf(r)].found[at/64].Or(1 << (at % 64))
+	if x.RemembersFound {
+		x.parts[partitionOf(r)].found[at/64].Or(1 << (at % 64))
+	}
 	return x.pieces(g, entries, at, func() error { return visit(i, g) })
 }
 

@@ -16,7 +16,7 @@ import (
 func Count(ctx context.Context, job Job) (Report, error) {
 	graph := job.Runtime.NewGraph()
 	defer graph.Close()
-	p, err := job.newPipeline(graph)
+	p, err := job.newPipeline(graph, pipeline.Options{OnlyCounts: len(job.Drop) == 0})
 	if err != nil {
 		return Report{}, err
 	}

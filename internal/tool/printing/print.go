@@ -59,7 +59,7 @@ func defaultFormat(job Job) render.Format {
 func (w *Printer) Print(ctx context.Context, job Job) (Report, error) {
 	graph := job.Runtime.NewGraph()
 	defer graph.Close()
-	p, err := job.newPipeline(graph)
+	p, err := job.newPipeline(graph, pipeline.Options{})
 	if err != nil {
 		return Report{}, err
 	}

@@ -38,7 +38,7 @@ type Report struct {
 func Explain(job Job, action string) ([]string, error) {
 	graph := job.Runtime.NewGraph()
 	defer graph.Close()
-	p, err := job.newPipeline(graph)
+	p, err := job.newPipeline(graph, pipeline.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +56,8 @@ func Explain(job Job, action string) ([]string, error) {
 }
 
 // newPipeline builds the job's stages, of which --drop is the last.
-func (job Job) newPipeline(graph *engine.Graph) (*pipeline.Pipeline, error) {
-	p, err := pipeline.New(graph, job.Runtime, job.Spec, pipeline.Options{})
+func (job Job) newPipeline(graph *engine.Graph, options pipeline.Options) (*pipeline.Pipeline, error) {
+	p, err := pipeline.New(graph, job.Runtime, job.Spec, options)
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,7 @@ func (s Stage) AddTo(p *pipeline.Pipeline) error {
 	j := &join{
 		name:          name,
 		keepUnmatched: s.Type == config.LeftJoin,
+		onlyCounted:   p.RowsAreOnlyCounted(),
 		pipe:          p,
 		key:           ourKey,
 		keyIn:         pipeline.PerSchema(p.Use(name, ourKey).Places),
@@ -90,6 +91,7 @@ type placer func(*batcher.Schema) ([]columns.Place, error)
 type join struct {
 	name          string
 	keepUnmatched bool
+	onlyCounted   bool
 	pipe          *pipeline.Pipeline
 	key           []string
 	keyIn         placer
@@ -137,7 +139,7 @@ func (j *join) broadcast(rows engine.Stream, index *engine.Index) engine.Stream 
 		}
 
 		out := batcher.New(schema)
-		m := matcher{join: j, width: len(b.Schema.Names), key: key}
+		m := matcher{join: j, width: len(b.Schema.Names), key: key, blank: j.onlyCounted}
 		defer m.Done()
 		hash := func(*batcher.Schema) engine.HashFunc { return hasher(key, j.pipe.Rules, false) }
 		combine := func(row batcher.Row, group *engine.Group) error { return m.Combine(out, group, row) }

@@ -15,6 +15,8 @@ type matcher struct {
 	key   []columns.Place // in our rows
 	// ranked adds a last value, the order of the side's row, by which several matches can be sorted later.
 	ranked bool
+	// blank leaves a matched row's values out, which saves copying them.
+	blank bool
 
 	filtered, multiplied int64
 	scratch              []byte
@@ -43,6 +45,11 @@ func (m *matcher) Combine(out *batcher.Batch, group *engine.Group, row batcher.R
 }
 
 func (m *matcher) addMatch(out *batcher.Batch, row, match batcher.Row) error {
+	if m.blank {
+		out.Begin(row.Line(), nil, 0)
+		out.End()
+		return nil
+	}
 	m.begin(out, row, match.Order())
 	added := m.join.added
 	for i := range added {
