@@ -97,21 +97,25 @@ func (d *Digest) Add(b *batcher.Batch) {
 }
 
 // AddWithSubset is Add on both digests, where the other's parts are some of this one's. It works out each value's form
-// only once.
+// only once, and not again for a run of rows that have the same value, as they do from a default.
 func (d *Digest) AddWithSubset(subset *Digest, b *batcher.Batch) {
 	var ofAll, ofSubset xxh3.Uint128
-	var values []batcher.Value
+	var values, previous []batcher.Value
 	var text, shorter []byte
+	forms := make([][]byte, len(d.Content))
 	for _, row := range b.Rows {
+		previous, values = values, previous
 		values = row.AppendValues(values[:0], row.Width())
 		text = text[:0]
 		shorter = shorter[:0]
 		wanted := subset.Content
 		for i, part := range d.Content {
-			start := len(text)
-			text = d.Content[i:i+1].AppendValues(text, values)
+			if previous == nil || !values[part.Position].Same(previous[part.Position]) {
+				forms[i] = d.Content[i:i+1].AppendValues(forms[i][:0], values)
+			}
+			text = append(text, forms[i]...)
 			if len(wanted) > 0 && wanted[0].Position == part.Position {
-				shorter = append(shorter, text[start:]...)
+				shorter = append(shorter, forms[i]...)
 				wanted = wanted[1:]
 			}
 		}

@@ -21,6 +21,7 @@ func TestDigestsTakenTogetherAreThoseTakenApart(t *testing.T) {
 	null := batcher.Value{Kind: batcher.Null}
 	rows.Add(0, nil, batcher.IntegerValue(1), text("a"), text("2024-02-29"), batcher.FloatValue(1.5), text("x"))
 	rows.Add(0, nil, batcher.IntegerValue(2), null, text("2024-03-01"), text("2.50"), text("y"))
+	rows.Add(0, nil, batcher.IntegerValue(3), text("a"), text("2024-03-01"), text("2.50"), text("z"))
 
 	var got [2]string
 	for i := range got {
