@@ -43,7 +43,7 @@ var (
 // Line returns the line on which the record started.
 func (r Row) Line() int64 { return int64(le.Uint64(r[lineAt:])) }
 
-// Order returns the row's place in its stream. It is the line, until a stage moves or multiplies rows.
+// Order returns the row's place in its stream. It is the line, until the reader or a stage numbers the rows.
 func (r Row) Order() int64 { return int64(be.Uint64(r) >> widthBits) }
 
 // SetOrder changes the row's place.

@@ -27,6 +27,14 @@ type Input struct {
 	unhashed io.Reader
 }
 
+// Orders returns the first of n numbers that follow all those it has given for any of the reader's sources. A decoder
+// gives one to each record, with Row.SetOrder. Lines would not do, since several records may share one.
+func (in *Input) Orders(n int) int64 {
+	first := in.reader.ordered + 1
+	in.reader.ordered += int64(n)
+	return first
+}
+
 // Text returns the source as text, after the lines of Options.Skip. Every call returns the same Text.
 func (in *Input) Text() (*Text, error) {
 	if in.text != nil {

@@ -19,6 +19,8 @@ type Reader struct {
 
 	totalBytes int64
 	readBytes  atomic.Int64
+	// ordered is the last number that Input.Orders has given.
+	ordered int64
 }
 
 // New checks the options, and asks each source for its size, which shows that a local file exists. It opens nothing.

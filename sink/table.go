@@ -43,13 +43,17 @@ type ScanOptions struct {
 	// Collation, if set, gives each row one more value, which is the form of its key.
 	Collation Collation
 	// Versions gives each row one more value after that, which is its version: Bytes that change whenever the row is
-	// written, and that order rows as they are stored. It is for a table with Passive columns. A database that has
-	// OneWriter needs no versions, and leaves the value Absent.
+	// written, and start with its place, as [VersionPlaceBytes] says. It is for a table with Passive columns.
+	// A database that has OneWriter needs no versions, and leaves the value Absent.
 	Versions bool
 	// OnlyWritten leaves out the rows that other transactions have written. It is for a table that was empty when
 	// this one first looked, and needs Parts to be 0.
 	OnlyWritten bool
 }
+
+// VersionPlaceBytes is how many bytes at the start of a version are a big-endian number that orders rows as they are
+// stored.
+const VersionPlaceBytes = 6
 
 // Feed hands batches to emit, which owns them, until it runs out or emit fails.
 type Feed = func(ctx context.Context, emit func(*batcher.Batch) error) error

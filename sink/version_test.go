@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/testenv/testdb"
 	"github.com/loader/loader/sink"
 )
 
@@ -20,9 +21,16 @@ func TestOnlyAColumnOnWhichNothingDependsIsPassive(t *testing.T) {
 			"CREATE TRIGGER watch AFTER UPDATE ON watched BEGIN SELECT 1; END",
 			"CREATE TRIGGER watch BEFORE UPDATE ON watched FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"))
 
+		active := []string{"computed", "tree", "watched"}
+		if s.owner.Kind == testdb.Postgres { // A check in SQLite cannot read a table.
+			s.exec(`CREATE FUNCTION fits(integer) RETURNS boolean LANGUAGE plpgsql AS $$BEGIN RETURN $1 < 9; END$$;
+				CREATE TABLE rationed (sku text PRIMARY KEY, n integer CHECK (fits(n)))`)
+			active = append(active, "rationed")
+		}
+
 		tx, _, d := s.beginOnT()
 		s.equal(d.Names(d.Passive), "name", "price")
-		for _, name := range []string{"computed", "tree", "watched"} {
+		for _, name := range active {
 			_, d := s.open(tx, name)
 			s.expect(len(d.Passive) == 0, "table %s has the passive columns %v", name, d.Names(d.Passive))
 		}

@@ -9,7 +9,7 @@ type Undo struct {
 	First  *FirstLoad `json:"first,omitempty"`
 	// InBlocks is set if the changes are in _loader_undo, and not in _loader_changes.
 	InBlocks bool `json:"blocks,omitempty"`
-	// HasDigests is set if an update may have a digest of its new row in place of the row.
+	// HasDigests is set if some updates have a digest of its new row in place of the row.
 	HasDigests bool `json:"digests,omitempty"`
 	// Diverted counts the inserted rows that a trigger stored elsewhere, which undo cannot reach.
 	Diverted int64 `json:"diverted,omitempty"`

@@ -10,6 +10,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/diff"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
@@ -25,8 +26,10 @@ type Job struct {
 	pipeline.Spec
 	config.Target
 	// Name is the job's in the config, if it has one.
-	Name  string
-	Hooks catalog.Hooks
+	Name string
+	// Checks judge each line by its typed values, and by the stored row.
+	Checks []diff.Check
+	Hooks  catalog.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 	// Samples is how many rejects, and in a dry run how many changes of each kind, the report shows.
@@ -75,6 +78,9 @@ func Run(ctx context.Context, job Job) (*catalog.Report, error) {
 
 // load is the whole load, inside its transaction. It returns the table's new metadata. Every row is seen before the
 // first is written, so types come from all the values and the guards judge the whole run.
+//
+// No phase calls an earlier one, but this package repeats two. It runs all of this again if diff finds that a line was
+// dropped too early (loadOrStartOver), and it diffs again the few rows that the database would not take (apply).
 func (r *run) load(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
 	target, err := r.resolve(ctx, locked)
 	if err != nil {

@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/undo"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/testenv/testdb"
@@ -191,4 +193,21 @@ func TestChangesAreFoundByPageAndByKeyAcrossBlocks(t *testing.T) {
 			t.Errorf("the history of a row is %v: %v", found, err)
 		}
 	})
+}
+
+// The first line repeats the row and is dropped, and the second has only some of its values.
+func TestADroppedLineIsNotForgottenWhenItsRowIsDeleted(t *testing.T) {
+	const whole = `{"sku":"a","name":"kettle","version":1}` + "\n"
+	db := testdb.New(t, testdb.Postgres)
+	job := newJob(t, db, config.Tuning{})
+	job.SetAlwaysPatches(true)
+	run(t, withText(job, whole))
+
+	job.DB = intruder{DB: job.DB, intrude: func() { db.Exec(t, "DELETE FROM t") }}
+	job = withFile(t, job, whole+`{"sku":"a","version":2}`+"\n")
+	job.Format = "jsonl"
+	_, err := load.Run(t.Context(), job)
+	if rows := db.Rows(t, "SELECT * FROM t"); !errors.Is(err, change.ErrOvertaken) || len(rows) > 0 {
+		t.Errorf("the table has %v after: %v", rows, err)
+	}
 }

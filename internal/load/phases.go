@@ -42,7 +42,7 @@ func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
 		Drop:       r.job.Drop,
 		Hash:       r.job.test.hash,
 		Parts:      r.scanParts(),
-		KeepsAll:   r.keepsAll,
+		KeepsAll:   r.keepsAll || len(r.job.Checks) > 0, // A check must see unchanged lines too.
 		DigestMask: r.job.test.digestMask,
 	}
 }
@@ -117,6 +117,7 @@ func (r *run) diffJob(d decisions) diff.Job {
 		Plan:     d.plan,
 		Table:    d.locked.Table,
 		Run:      r.report.Number,
+		Checks:   r.job.Checks,
 		Parts:    r.scanParts(),
 		Compared: r.job.Progress.Add,
 	}

@@ -38,6 +38,7 @@ func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
 	}
 
 	report.Undo.First = done.written.First
+	report.Undo.HasDigests = done.written.HasPatches
 	report.Undo.Diverted = done.written.Diverted
 	report.Changes = done.samples
 	r.note(d.plan.NotesIfDone...)

@@ -15,6 +15,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/load/diff"
 	"github.com/loader/loader/internal/testenv/testdb"
 )
 
@@ -207,4 +208,18 @@ func TestAFeedThatListsItsChangesFirstIsStillSkipped(t *testing.T) {
 			t.Errorf("to update %d rows, it digested %d", report.Updated, scanned)
 		}
 	})
+}
+
+func TestACheckSeesUnchangedLinesToo(t *testing.T) {
+	job := withFile(t, newJob(t, testdb.New(t, testdb.SQLite), config.Tuning{}), version(50, 1))
+	run(t, job)
+	job.Checks = []diff.Check{{Refuse: func(c *diff.Candidate) (string, error) {
+		if c.Line.Line() == 2 {
+			return "it comes first", nil
+		}
+		return "", nil
+	}}}
+	if report := run(t, job); report.Rejected != 1 || report.Unchanged != 49 {
+		t.Errorf("got %+v", report.Counts)
+	}
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/loader/loader/batcher"
@@ -46,9 +45,17 @@ func (t *table) describePassive(ctx context.Context, d *sink.Definition) ([]int,
 	if t.mayIgnoreChanges() || t.hasInheritors || len(d.SelfReferences) > 0 {
 		return nil, nil
 	}
+	found, err := t.ask(ctx, "copy differs")
+	if err != nil {
+		return nil, err
+	}
+	// Such a check may read other rows, and so tell in which order they are written.
+	if hasVolatileCheck := isTrue(found[0].Value(0)); hasVolatileCheck {
+		return nil, nil
+	}
 	rows, err := t.ask(ctx, "passive columns")
 	if err != nil {
-		return nil, fmt.Errorf("reading the indexes of table %s: %w", t.name, err)
+		return nil, err
 	}
 	var passive []int
 	for _, row := range rows {

@@ -49,6 +49,8 @@ type Result struct {
 	Counts catalog.Counts
 	// Diverted counts those of the inserted rows that a trigger stored elsewhere.
 	Diverted int64
+	// HasPatches is set if any update was recorded with a digest in place of its row.
+	HasPatches bool
 	// Rejects are the rows that the database refused.
 	Rejects stage.Rejects
 	// First is set if the table was empty, and stands in for a record of each change.

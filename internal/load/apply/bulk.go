@@ -14,7 +14,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// minBulkRows is how many changes repay the questions that the faster ways first put to the database.
+// minBulkRows is the number of changes below which the bulk path's first queries cost more than it saves.
 const minBulkRows = 1000
 
 // bulkWriter sends the chunks for an empty table down the database's bulk path, and leaves to the writer only those

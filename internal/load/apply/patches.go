@@ -9,8 +9,8 @@ import (
 	"github.com/loader/loader/internal/load/stage"
 )
 
-// patchWriter applies patches. A patch knows too little to be a reject, or to be applied to a row that has changed.
-// So the keys of those that miss are compared again afterwards, and become ordinary changes.
+// patchWriter applies patches. A patch lacks its line's text, which a reject needs, and is right only for the row as it
+// was read. So the keys of those that miss are compared again afterwards, and become ordinary changes.
 type patchWriter struct {
 	writer *writer
 	missed *Refused
@@ -33,7 +33,7 @@ func (p *patchWriter) write(ctx context.Context, chunk *change.PatchChunk) error
 
 	// Finding the patches that a database refuses is slow. Ordinary changes will stop at the limit on rejects.
 	if w.job.Verdict.Rejects.After(p.likelyRejects).Check() != nil {
-		w.rows.Forgo(chunk, missed)
+		w.rows.Postpone(chunk, missed)
 		return p.missed.Rows.Add(missed)
 	}
 

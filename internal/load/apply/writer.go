@@ -156,6 +156,7 @@ func (w *writer) Finish(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Counts: w.rows.Counts, Diverted: w.rows.Diverted, Rejects: w.refusals.counts, Metadata: w.metadata}
+	result.HasPatches = w.rows.Patched > 0
 	result.Notes = w.indexes.notes
 	if w.digestsTable() {
 		var err error

@@ -32,11 +32,12 @@ func (w *Writer) Patch(ctx context.Context, chunk *PatchChunk, missed *batcher.B
 		}
 	}
 	w.Counts.Updated += int64(len(applied))
+	w.Patched += int64(len(applied))
 	return w.Recorder.recordPatches(ctx, applied, &chunk.blocks)
 }
 
-// Forgo is Patch that misses every patch, without trying any.
-func (w *Writer) Forgo(chunk *PatchChunk, missed *batcher.Batch) {
+// Postpone adds every patch of a chunk to missed, and writes none.
+func (w *Writer) Postpone(chunk *PatchChunk, missed *batcher.Batch) {
 	for _, record := range chunk.records {
 		w.addMissed(missed, record)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/pipeline/ordering"
+	"github.com/loader/loader/sink"
 )
 
 // A sort key's first byte picks the partition in which it is sorted. These keys spread numbers of any size over bands
@@ -48,9 +49,8 @@ func AppendLocator(dst []byte, pass int, locator []batcher.Value) []byte {
 
 // appendVersion is AppendPlace for a row's version, whose first bytes say where the row is stored.
 func appendVersion(dst, version []byte) []byte {
-	const significant = 6
 	var place uint64
-	for _, b := range version[:min(len(version), significant)] {
+	for _, b := range version[:sink.VersionPlaceBytes] {
 		place = place<<8 | uint64(b)
 	}
 	return AppendPlace(dst, 0, place)

@@ -32,12 +32,15 @@ type Writer struct {
 	Counts catalog.Counts
 	// Diverted counts the inserted rows that a trigger stored elsewhere. They are not recorded.
 	Diverted int64
+	// Patched counts the updated rows that were patches.
+	Patched int64
 }
 
 // RefusedFunc is told of a change that the database would not take.
 type RefusedFunc func(c Change, refusal sink.Outcome) error
 
-var errOvertaken = errors.New("someone else changed or deleted a row while it was being written (run again)")
+// ErrOvertaken fails a run that cannot tell what a change would now mean.
+var ErrOvertaken = errors.New("someone else changed or deleted a row while it was being written (run again)")
 
 // pending is a change that is about to be sent.
 type pending struct {
@@ -141,7 +144,7 @@ func (w *Writer) Lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batc
 // narrow returns what is left to do of a change, given the row as it is now. New rows are added to differences.
 func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.Batch) (sink.Change, bool, error) {
 	if before != nil && w.ChecksKey && !w.hasSameKey(c.Values, before) {
-		return c, false, errOvertaken
+		return c, false, ErrOvertaken
 	}
 	if c.Op == sink.Insert || c.Op == sink.Delete && before != nil {
 		return c, true, nil
@@ -152,7 +155,7 @@ func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.
 		if c.Op == sink.Delete && (w.Cascade || !byAddress) {
 			return c, false, nil
 		}
-		return c, false, errOvertaken
+		return c, false, ErrOvertaken
 	}
 	if !w.addDifference(differences, c.Values, before) {
 		w.Counts.Unchanged++

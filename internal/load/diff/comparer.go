@@ -47,6 +47,9 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 		m.counts.Unchanged++
 		return nil
 	}
+	if stored == nil && m.leansOnStoredRow() {
+		return c.shared.errRowVanished()
+	}
 	draft := m.drafter.draft(&Candidate{Line: m.last, Values: m.row, stored: stored, id: rowkey.ID(lines)})
 	draft.Tag = m.lines
 	isPatched := stored != nil && c.patcher != nil && c.patcher.pack(out, &draft, stored, m.drafter.storedValues)

@@ -26,7 +26,7 @@ type comparison struct {
 	// isSecond is set if the rows have been compared before.
 	isSecond bool
 	// changed is set if some lines were never staged, because the table holds them.
-	changed *digest.Changed
+	changed *digest.Reread
 	// patches is nil if no update is to be a patch.
 	patches *patchPlan
 	totals  *totals

@@ -1,8 +1,11 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/load/stage"
 )
@@ -22,6 +25,8 @@ type lineMerger struct {
 	row   []batcher.Value
 	lines int64
 	last  batcher.Row
+	// hasMarker is set if one of those lines is a marker.
+	hasMarker bool
 	// continues is set if the group has more pieces.
 	continues bool
 
@@ -48,6 +53,7 @@ func newLineMerger(job *Job, read *projection) lineMerger {
 func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batcher.Row) (bool, error) {
 	if !m.continues {
 		m.lines = 0
+		m.hasMarker = false
 		m.converter.cells.Reset()
 	}
 	m.counts.seen += int64(len(group.Rows))
@@ -69,6 +75,7 @@ func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batch
 func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) error {
 	if stage.IsMarker(line) {
 		clear(m.row) // Absent values leave the stored ones.
+		m.hasMarker = true
 		m.last = line
 		m.lines++
 		return nil
@@ -140,4 +147,10 @@ func (m *lineMerger) detach() {
 		m.row = m.last.AppendValues(m.row[:0], len(m.row))
 	}
 	m.converter.cells.Reset()
+}
+
+// leansOnStoredRow reports whether the merged row lacks values that a line had, which was dropped as unchanged.
+func (m *lineMerger) leansOnStoredRow() bool {
+	isAbsent := func(mapping plan.Mapping) bool { return m.row[mapping.Column].Kind == batcher.Absent }
+	return m.hasMarker && slices.ContainsFunc(m.converter.mappings, isAbsent)
 }

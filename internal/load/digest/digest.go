@@ -2,7 +2,7 @@
 //
 // Once the files seem to repeat the table, a scan reduces each stored row to a [Digest]. Those go in a log, and half of
 // each in an index that is small enough to stay in memory. [Table.Judge] then says of each line, in order, whether it
-// must be staged. Afterwards [Table.Changed] checks every match against the whole digests in the log, and reads again
+// must be staged. Afterwards [Table.Reread] checks every match against the whole digests in the log, and reads again
 // only the rows that have to be compared or deleted.
 //
 // Nothing is kept from one run to the next, so an edit that someone else has made is seen like any other difference.

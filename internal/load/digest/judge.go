@@ -10,22 +10,22 @@ const (
 	skipped
 	// changed has had lines, of which none matched.
 	changed
-	// restored has had lines that were staged, and then one that matched.
-	restored
-	// changedAfterSkipped and changedAfterRestored have had more lines since.
+	// marked has had lines that were staged, and then one that matched.
+	marked
+	// changedAfterSkipped and changedAfterMarked have had more lines since.
 	changedAfterSkipped
-	changedAfterRestored
+	changedAfterMarked
 	// ambiguous stands for several rows, whose keys the index cannot tell apart.
 	ambiguous
 )
 
 func (s state) hasMatched() bool {
-	return s == skipped || s == restored || s == changedAfterSkipped || s == changedAfterRestored
+	return s == skipped || s == marked || s == changedAfterSkipped || s == changedAfterMarked
 }
 
 // isNeeded reports whether the row has to be read again. One that had no line is, if such rows are to be deleted.
 func (s state) isNeeded(deletesMissing bool) bool {
-	return s != skipped && s != restored && (s != unseen || deletesMissing)
+	return s != skipped && s != marked && (s != unseen || deletesMissing)
 }
 
 // Line is a line of a file that has a key.
@@ -55,7 +55,7 @@ const (
 // Prefetch speeds up the next calls of Judge, which are for these digests.
 func (t *Table) Prefetch(digests []Digest) { t.index.prefetch(digests) }
 
-// Judge must be given each line that has a key, in order. A stored row matches only one line, which is how Changed can
+// Judge must be given each line that has a key, in order. A stored row matches only one line, which is how Reread can
 // check all the matches with one sum.
 func (t *Table) Judge(line Line) Verdict {
 	e := t.index.find(line.Key)
@@ -68,7 +68,7 @@ func (t *Table) Judge(line Line) Verdict {
 		t.skipped++
 		return Skip
 	case was == changed && matches && line.IsWhole:
-		e.setState(restored)
+		e.setState(marked)
 		t.claimed += line.Row
 		return Mark
 	case was == skipped:
@@ -78,8 +78,8 @@ func (t *Table) Judge(line Line) Verdict {
 		return MarkAndKeep
 	case was == unseen:
 		e.setState(changed)
-	case was == restored:
-		e.setState(changedAfterRestored)
+	case was == marked:
+		e.setState(changedAfterMarked)
 	}
 	return Keep
 }

@@ -33,7 +33,7 @@ type Options struct {
 type Table struct {
 	options Options
 	scan    engine.Action
-	// key and columns say what a digest covers. Cover sets them.
+	// key and columns say what a digest covers. SetColumns sets them.
 	key     rowkey.Typed
 	columns []int
 
@@ -64,14 +64,14 @@ func NewTable(options Options) *Table {
 // Action returns what Read runs, for explaining it.
 func (t *Table) Action() engine.Action { return t.scan }
 
-// Cover comes first. It says that a row's digest covers this key, and then the columns at these positions.
-func (t *Table) Cover(key rowkey.Typed, columns []int) {
+// SetColumns comes first. It says that a row's digest covers this key, and then the columns at these positions.
+func (t *Table) SetColumns(key rowkey.Typed, columns []int) {
 	t.key = key
 	t.columns = columns
 }
 
-// CountHeld looks some keys up, and counts those whose rows have the digests at the same positions. It needs no Read.
-func (t *Table) CountHeld(ctx context.Context, keys []batcher.Row, digests []Digest) (int, error) {
+// CountUnchanged looks some keys up, and counts those whose rows have the digests at the same positions. It needs no Read.
+func (t *Table) CountUnchanged(ctx context.Context, keys []batcher.Row, digests []Digest) (int, error) {
 	byKey := sink.FindOptions{By: t.key.Positions, Columns: slices.Concat(t.columns, t.key.Positions)}
 	found, err := t.options.Table.Find(ctx, t.options.Definition, keys, byKey)
 	if err != nil {

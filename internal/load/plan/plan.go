@@ -104,7 +104,6 @@ func Make(job Job) (*Plan, error) {
 	if job.AlwaysPatches || job.Staged.Input.Read >= MinPatchRows {
 		p.Definition.Passive = p.patchableColumns()
 	}
-	p.Undo.HasDigests = p.Definition.Passive != nil
 
 	if p.Strategy.Creates {
 		p.defineKeys()

@@ -147,11 +147,11 @@ func (g *guess) appendValues(text []byte, values []batcher.Value, cells *CellRea
 	return text
 }
 
-// holds reports whether the guess has read a field as a converter of the plan would.
-func (g *guess) holds(field int, final *types.Converter) bool {
+// agreesWith reports whether the guess has read a field as a converter of the plan would.
+func (g *guess) agreesWith(field int, final *types.Converter) bool {
 	for i := range g.fields {
 		if f := &g.fields[i]; f.field == field && !f.isUntyped {
-			return f.converter.Foreshadows(final)
+			return f.converter.AgreesWith(final)
 		}
 	}
 	return true

@@ -17,8 +17,8 @@ type Unchanged struct {
 	Digests *digest.Table
 	stager  *stager
 	// guess is made at the first rows. It stays nil if no line is to be left out.
-	guess *guess
-	start start
+	guess    *guess
+	sampling sampling
 	// isJudging is set once lines have been held against the digests.
 	isJudging bool
 }
@@ -49,9 +49,9 @@ func (s *stager) newUnchanged() *Unchanged {
 	})}
 }
 
-// Holds reports whether the lines that were left out had a field read as a converter of the plan would read it.
-func (u *Unchanged) Holds(field int, final *types.Converter) bool {
-	return !u.Digests.HasMatches() || u.guess.holds(field, final)
+// GuessAgreesWith reports whether the dropped lines had a field read as a converter of the plan would read it.
+func (u *Unchanged) GuessAgreesWith(field int, final *types.Converter) bool {
+	return !u.Digests.HasMatches() || u.guess.agreesWith(field, final)
 }
 
 // leaveOut adds the stages that drop the unchanged rows of a stream.

@@ -85,8 +85,8 @@ func (c *Converter) Convert(v batcher.Value, scratch *[]byte) (batcher.Value, er
 	}
 }
 
-// Foreshadows reports whether another converter is sure to give the same result for each value that this one takes.
-func (c *Converter) Foreshadows(final *Converter) bool {
+// AgreesWith reports whether another converter is sure to give the same result for each value that this one takes.
+func (c *Converter) AgreesWith(final *Converter) bool {
 	if c.Column != final.Column || c.Declared != final.Declared || c.UniformTimes != final.UniformTimes {
 		return false
 	}

@@ -14,6 +14,8 @@ type Chunk struct {
 	Spans []cut.Span
 
 	parse ParseFunc
+	// firstOrder is that of its first row. With 0, rows keep the order that parse gives them.
+	firstOrder int64
 	// maxPooled keeps one giant record from pinning its buffer for good.
 	maxPooled int
 }
@@ -33,7 +35,14 @@ func NewChunk(options *reader.Options, parse ParseFunc) *Chunk {
 // Parse implements reader.Chunk.
 func (c *Chunk) Parse() (*batcher.Batch, error) {
 	defer c.release()
-	return c.parse(c)
+	b, err := c.parse(c)
+	if err != nil || c.firstOrder == 0 {
+		return b, err
+	}
+	for i, row := range b.Rows {
+		row.SetOrder(c.firstOrder + int64(i))
+	}
+	return b, nil
 }
 
 func (c *Chunk) release() {

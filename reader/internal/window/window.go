@@ -79,10 +79,15 @@ func (d *Decoder) Next() (reader.Chunk, error) {
 	}
 
 	d.emitted = true
+	take := d.takeWindow
 	if d.split {
-		return d.copyRows(), nil
+		take = d.copyRows
 	}
-	return d.takeWindow(), nil
+	chunk := take()
+	if !d.config.Blocks {
+		chunk.firstOrder = d.in.Orders(len(chunk.Spans))
+	}
+	return chunk, nil
 }
 
 // finish gives a text that had no rows one empty chunk, so that it still has a schema.

@@ -12,8 +12,8 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Changed is the stored rows that must be read again: those that staged lines may change, and any that are to go.
-type Changed struct {
+// Reread is the stored rows that must be read again: those that staged lines may change, and any that are to go.
+type Reread struct {
 	table          *Table
 	deletesMissing bool
 	count          int64
@@ -24,9 +24,10 @@ type Changed struct {
 // lookupRows is how many rows are looked up at once.
 const lookupRows = 2000
 
-// Changed comes after the last line has been judged. It returns ErrMisjudged if the index has made a false match.
-func (t *Table) Changed(ctx context.Context, deletesMissing bool) (*Changed, error) {
-	c := &Changed{table: t, deletesMissing: deletesMissing, log: t.options.Graph.NewSpool()}
+// Reread finds the rows to read again. It comes after the last line has been judged.
+// It returns ErrMisjudged if the index has made a false match.
+func (t *Table) Reread(ctx context.Context, deletesMissing bool) (*Reread, error) {
+	c := &Reread{table: t, deletesMissing: deletesMissing, log: t.options.Graph.NewSpool()}
 	parts := len(t.options.Definition.Locator)
 	var claims uint64
 	var needed block
@@ -63,13 +64,13 @@ func (t *Table) Changed(ctx context.Context, deletesMissing bool) (*Changed, err
 }
 
 // Len returns the number of rows.
-func (c *Changed) Len() int64 { return c.count }
+func (c *Reread) Len() int64 { return c.count }
 
 // areFew reports whether looking the rows up is faster than another scan.
-func (c *Changed) areFew() bool { return c.count*stored.ProbeRatio <= c.table.Len() }
+func (c *Reread) areFew() bool { return c.count*stored.ProbeRatio <= c.table.Len() }
 
 // Feeds reads the rows. Key says where a row that is so read has its key.
-func (c *Changed) Feeds(ctx context.Context, options sink.ScanOptions, key rowkey.Typed) ([]sink.Feed, error) {
+func (c *Reread) Feeds(ctx context.Context, options sink.ScanOptions, key rowkey.Typed) ([]sink.Feed, error) {
 	if c.areFew() {
 		c.table.Close()
 		lookUp := func(ctx context.Context, emit func(*batcher.Batch) error) error {
@@ -92,7 +93,7 @@ func (c *Changed) Feeds(ctx context.Context, options sink.ScanOptions, key rowke
 	return feeds, err
 }
 
-func (c *Changed) keepNeeded(b *batcher.Batch, key rowkey.Typed) *batcher.Batch {
+func (c *Reread) keepNeeded(b *batcher.Batch, key rowkey.Typed) *batcher.Batch {
 	var text []byte
 	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
 		text = key.Append(text[:0], row)
@@ -103,7 +104,7 @@ func (c *Changed) keepNeeded(b *batcher.Batch, key rowkey.Typed) *batcher.Batch 
 
 // lookUp emits the rows of a block. Someone else may have moved one since the scan, or given it another key.
 // Its lines would then be taken for a new row, so it returns ErrMisjudged.
-func (c *Changed) lookUp(
+func (c *Reread) lookUp(
 	ctx context.Context, b *block, options sink.ScanOptions, key rowkey.Typed, emit func(*batcher.Batch) error,
 ) error {
 	source := c.table.options

@@ -19,8 +19,8 @@ const (
 	maxSampleGap = 16
 )
 
-// start is how far a run is from reading its table's digests.
-type start struct {
+// sampling is the state of the search for unchanged lines, which decides when the table is worth scanning.
+type sampling struct {
 	// batches counts those that had rows, and nextSample is the one from which to take a sample.
 	batches, nextSample int
 	hasDigests          bool
@@ -31,16 +31,16 @@ func (u *Unchanged) await(ctx context.Context, b *batcher.Batch) error {
 	if len(b.Rows) == 0 {
 		return nil
 	}
-	number := u.start.batches
-	u.start.batches++
-	if !u.start.hasDigests && number == u.start.nextSample {
+	number := u.sampling.batches
+	u.sampling.batches++
+	if !u.sampling.hasDigests && number == u.sampling.nextSample {
 		if err := u.readIfWorthIt(ctx, b, number == 0); err != nil {
 			return err
 		}
-		u.start.nextSample += min(number+1, maxSampleGap)
+		u.sampling.nextSample += min(number+1, maxSampleGap)
 	}
 	if u.guess != nil {
-		b.Payload = newDigestedLines(!u.start.hasDigests)
+		b.Payload = newDigestedLines(!u.sampling.hasDigests)
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func (u *Unchanged) readIfWorthIt(ctx context.Context, b *batcher.Batch, isFirst
 	if err != nil || !repeatsTable {
 		return err
 	}
-	u.start.hasDigests = true
+	u.sampling.hasDigests = true
 	return u.Digests.Read(ctx)
 }
 
@@ -86,7 +86,7 @@ func (u *Unchanged) makeGuess(ctx context.Context, first *batcher.Batch) error {
 		}
 	}
 	u.guess = g
-	u.Digests.Cover(g.storedKey, g.columns())
+	u.Digests.SetColumns(g.storedKey, g.columns())
 	return nil
 }
 
@@ -110,6 +110,6 @@ func (u *Unchanged) repeatsTable(ctx context.Context, rows []batcher.Row) (bool,
 			digests = append(digests, line.Digest)
 		}
 	}
-	held, err := u.Digests.CountHeld(ctx, keys.Rows, digests)
+	held, err := u.Digests.CountUnchanged(ctx, keys.Rows, digests)
 	return held >= enoughUnchanged, err
 }
