@@ -70,6 +70,9 @@ type TxOptions struct {
 	// Lock names the tables that no other loader may change until the transaction ends. They need not exist. Begin
 	// waits for them in one order, whatever the order here, so that two runs cannot deadlock.
 	Lock []string
+	// DryRun says that the transaction will be rolled back. An upgrade of the loader's own tables is then taken back
+	// too, since it would lock an older loader out.
+	DryRun bool
 }
 
 // Tx is a transaction. Its methods and those of its tables are called one at a time.

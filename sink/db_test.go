@@ -191,6 +191,18 @@ func TestBeginMigrates(t *testing.T) {
 	})
 }
 
+func TestADryRunTakesItsUpgradeBack(t *testing.T) {
+	conform(t, func(s *suite) {
+		s.must(s.begin().Commit(s.ctx))
+		s.exec("DROP TABLE _loader_undo; UPDATE _loader_version SET version = 3")
+		tx, err := s.db.Begin(s.ctx, sink.TxOptions{DryRun: true})
+		s.must(err)
+		s.equal(s.query(tx, "SELECT count(*) FROM _loader_undo"), "0")
+		tx.Close()
+		s.equal(s.committed("SELECT version FROM _loader_version"), "3")
+	})
+}
+
 func TestBeginRefusesNewerRecords(t *testing.T) {
 	conform(t, func(s *suite) {
 		tx := s.begin()

@@ -57,7 +57,7 @@ var ErrAbandoned = errors.New("the run was abandoned")
 // Do fills in the run's status, and returns the error that ended it, if any.
 func (a *Attempt) Do(ctx context.Context) error {
 	r := a.Run
-	tx, err := a.DB.Begin(ctx, sink.TxOptions{Lock: []string{r.Table}})
+	tx, err := a.DB.Begin(ctx, sink.TxOptions{Lock: []string{r.Table}, DryRun: a.DryRun})
 	if err != nil {
 		r.stopClock()
 		return r.Stop(err)

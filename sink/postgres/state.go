@@ -30,8 +30,9 @@ func checkStateSchema(name string) error {
 	return nil
 }
 
-// migrate commits on its own, so that runs on other tables need not wait for this one.
-func (tx *transaction) migrate(ctx context.Context) error {
+// migrate commits on its own, so that runs on other tables need not wait for this one. Only a dry run's upgrade stays in
+// the transaction.
+func (tx *transaction) migrate(ctx context.Context, isDryRun bool) error {
 	pending, err := records.NeedMigration(ctx, tx.conn)
 	if err != nil || !pending {
 		return err
@@ -47,11 +48,18 @@ func (tx *transaction) migrate(ctx context.Context) error {
 	if err := tx.conn.exec(ctx, "SELECT FROM pg_class LIMIT 0"); err != nil {
 		return err
 	}
+	version, err := sink.Version(ctx, tx.conn)
+	if err != nil {
+		return err
+	}
 	if err := tx.enterStateSchema(ctx); err != nil {
 		return err
 	}
 	if err := records.Migrate(ctx, tx.conn); err != nil {
 		return err
+	}
+	if isDryRun && version > 0 {
+		return tx.conn.begin(ctx, "SET LOCAL search_path = DEFAULT") // This leaves the state schema.
 	}
 	return tx.conn.begin(ctx, "COMMIT; "+beginWriting)
 }

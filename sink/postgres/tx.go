@@ -50,7 +50,7 @@ func (db *database) Begin(ctx context.Context, options sink.TxOptions) (sink.Tx,
 }
 
 func (tx *transaction) prepare(ctx context.Context, options sink.TxOptions) error {
-	if err := tx.migrate(ctx); err != nil {
+	if err := tx.migrate(ctx, options.DryRun); err != nil {
 		return tx.db.adviseOnState(err)
 	}
 	if _, err := sink.Named(ctx, tx.conn, "be durable"); err != nil {

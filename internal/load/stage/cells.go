@@ -24,18 +24,17 @@ func NewCellReader(target *resolve.Target) CellReader {
 
 // Read converts a value. It returns Absent for one that leaves the column as it is.
 func (r *CellReader) Read(c *types.Converter, v batcher.Value) (batcher.Value, error) {
-	isCell := v.Kind == batcher.Cell
 	switch {
 	case v.Kind == batcher.Absent:
 		return v, nil
-	case isCell && v.Len() == 0:
+	case v.Kind == batcher.Cell && v.Len() == 0:
 		return r.blank(&c.Column), nil
 	case v.Kind == batcher.Null || r.rules.IsNull(v):
 		return batcher.Value{Kind: batcher.Null}, nil
 	}
 
 	v, err := Convert(c, v, &r.scratch)
-	if err == nil && isCell && v.Kind == batcher.Null { // It had nothing but spaces.
+	if err == nil && v.Kind == batcher.Null { // It was text with nothing but spaces, for a column of another type.
 		return r.blank(&c.Column), nil
 	}
 	return v, err
