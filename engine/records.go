@@ -65,13 +65,23 @@ func (r Records) Fill() Action { return r.sorted.Fill() }
 // Wait is short for r.Fill().Run(ctx).
 func (r Records) Wait(ctx context.Context) error { return r.Fill().Run(ctx) }
 
+// EncodeOptions varies Encode.
+type EncodeOptions struct {
+	// Unique leaves out all but the first record of each key.
+	Unique bool
+	// Expands makes the batches small, for a next stage that makes each several times larger.
+	Expands bool
+}
+
 // Encode streams batches that have no rows, and whose Encoded holds what encode appends for the records, in order.
-// With unique, it sees only the first record of each key.
-func (r Records) Encode(name string, unique bool, encode func(dst, key, payload []byte) []byte) Stream {
+func (r Records) Encode(name string, options EncodeOptions, encode func(dst, key, payload []byte) []byte) Stream {
 	s := r.sorted
 	n := s.graph.newNode(name, s.node)
 	// Large batches let later ranges be merged while an earlier one is written.
 	maxBytes := 4 * s.graph.options.BatchBytes
+	if options.Expands {
+		maxBytes = s.graph.options.BatchBytes / 2
+	}
 
 	plan := func(ctx context.Context) ([]lane, error) {
 		if err := s.Wait(ctx); err != nil {
@@ -79,7 +89,13 @@ func (r Records) Encode(name string, unique bool, encode func(dst, key, payload 
 		}
 		var lanes []lane
 		for _, part := range s.sorter.Ranges(maxBytes) {
-			encoder := &rangeEncoder{sorter: s.sorter, part: part, unique: unique, maxBytes: maxBytes, encode: encode}
+			encoder := &rangeEncoder{
+				sorter:   s.sorter,
+				part:     part,
+				unique:   options.Unique,
+				maxBytes: maxBytes,
+				encode:   encode,
+			}
 			l := batchLane(n.name, encoder.produce)
 			l.rowsIn = &encoder.rowsIn
 			lanes = append(lanes, l)

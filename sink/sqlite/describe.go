@@ -37,6 +37,9 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 	} else if err := t.locateRowID(ctx, d, primary); err != nil {
 		return nil, err
 	}
+	if t.locatingIndex == nil && d.Locator != nil {
+		t.rowID = d.Columns[d.Locator[0]].Name
+	}
 	if err := t.describeForeignKeys(ctx, d); err != nil {
 		return nil, err
 	}

@@ -12,10 +12,27 @@ import (
 )
 
 func (t *table) Exceeds(ctx context.Context, n int64) (bool, error) {
+	if n >= minSampledRows && t.rowID != "" {
+		mayExceed, err := t.mayExceed(ctx, n)
+		if err != nil || !mayExceed {
+			return false, err
+		}
+	}
 	// Each row takes at least 6 bytes, so a small file needs no counting.
 	const mostRows = "SELECT page_count * page_size / 6 FROM pragma_page_count, pragma_page_size"
 	statement := fmt.Sprintf("SELECT 1 FROM %s WHERE (%s) > $1 LIMIT 1 OFFSET $1", t.Quoted(), mostRows)
 	rows, err := sink.Rows(ctx, t.tx.conn, statement, batcher.IntegerValue(n))
+	return len(rows) > 0, err
+}
+
+// minSampledRows is where counting a table's rows starts to take noticeable time.
+const minSampledRows = 100_000
+
+// mayExceed reports false if the first 64th of the table's range of rowids has under half of its share of n rows.
+func (t *table) mayExceed(ctx context.Context, n int64) (bool, error) {
+	const parts = 64
+	statement := fmt.Sprintf(sink.Statement(t, "first rows"), t.Quoted(), quote.Name(t.rowID))
+	rows, err := sink.Rows(ctx, t.tx.conn, statement, batcher.IntegerValue(parts), batcher.IntegerValue(n/parts/2))
 	return len(rows) > 0, err
 }
 

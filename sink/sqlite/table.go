@@ -22,8 +22,9 @@ type table struct {
 	// Describe sets the rest. Their zero values are right for a table that Create has made.
 
 	indexes []uniqueIndex
-	// locatingIndex is nil if rows are found by their rowids.
+	// locatingIndex is nil if rows are found by their rowids. RowID is then the name of that column.
 	locatingIndex *uniqueIndex
+	rowID         string
 	// collations has those of the columns, by position, in upper case.
 	collations map[int]string
 	// toParents are its own foreign keys, and fromChildren those that refer to it.

@@ -22,6 +22,11 @@ FROM pragma_index_list($1) l, pragma_index_xinfo(l.name) i
 WHERE l."unique" AND NOT l.partial AND i."key"
 ORDER BY l.origin <> 'pk', l.seq DESC, i.seqno;
 
+-- name: first rows
+-- A row, if the first of $1 equal parts of a table's range of rowids has over $2. The gaps are for the table and its rowid.
+SELECT 1 FROM %[1]s WHERE %[2]s <= (SELECT min(%[2]s) FROM %[1]s) / $1 * ($1 - 1) + (SELECT max(%[2]s) FROM %[1]s) / $1 + $1
+LIMIT 1 OFFSET $2;
+
 -- name: written unique indexes
 SELECT s.sql FROM pragma_index_list($1) l JOIN sqlite_schema s ON s.type = 'index' AND s.name = l.name
 WHERE l."unique" AND s.sql IS NOT NULL;

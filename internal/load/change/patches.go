@@ -92,7 +92,7 @@ func (p *Patches) Visit(visit func(*PatchChunk) error) engine.Action {
 	frame := func(dst, _, payload []byte) []byte {
 		return append(binary.AppendUvarint(dst, uint64(len(payload))), payload...)
 	}
-	return p.records.Encode("read patches", false, frame).
+	return p.records.Encode("read patches", engine.EncodeOptions{Expands: true}, frame).
 		Map("unpack patches", p.unpack).
 		Visit("patch", func(b *batcher.Batch) error { return visit(b.Payload.(*PatchChunk)) })
 }

@@ -16,7 +16,7 @@ func (e *entry) state() state { return state(*e >> stateShift & stateMask) }
 
 func (e *entry) setState(s state) { *e = *e&^(stateMask<<stateShift) | entry(s)<<stateShift }
 
-// index is a hash table with linear probing. It takes about 9 bytes a row.
+// index is a hash table with linear probing. A large one takes about 9 bytes a row.
 type index struct {
 	slots []uint64
 	// room is how many more entries it takes. Rows that come after those are simply never recognised.
@@ -27,13 +27,18 @@ type index struct {
 	touched uint64
 }
 
-// The index is filled to this fraction. Fuller, a search for a new key would get long.
+// The index is filled to at most this fraction. Fuller, a search for a new key would get long.
 const (
 	fullSlots = 9
 	allSlots  = 10
 )
 
-func slotsFor(rows int64) int { return int(rows*allSlots/fullSlots) + allSlots }
+// spareSlots is how large an index may grow only to be half empty, which makes searches twice as fast.
+const spareSlots = 4 << 20
+
+func slotsFor(rows int64) int {
+	return int(max(rows*allSlots/fullSlots, min(2*rows, spareSlots))) + allSlots
+}
 
 func newIndex(slots []uint64, rowMask uint32) *index {
 	return &index{slots: slots, room: len(slots) * fullSlots / allSlots, rowMask: rowMask}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -110,13 +111,21 @@ func (t *Table) Read(ctx context.Context) error {
 // Len returns the number of rows that the table had.
 func (t *Table) Len() int64 { return t.rows.Load() }
 
+// minFreedRows is how many rows have digests that are worth a collection.
+const minFreedRows = 500_000
+
 // Close frees the digests. It can be called again.
 func (t *Table) Close() {
 	t.log.Close()
 	t.early.Close()
-	if t.index != nil {
-		t.releaseIndex()
-		t.index = nil
+	if t.index == nil {
+		return
+	}
+	t.releaseIndex()
+	t.index = nil
+	// The database's cache is about to grow, and is not on Go's heap, so it could not use the same memory.
+	if t.Len() >= minFreedRows {
+		debug.FreeOSMemory()
 	}
 }
 

@@ -133,7 +133,7 @@ func (s *sorter) sort(ctx context.Context) (engine.Stream, error) {
 	if err := s.records.Wait(ctx); err != nil {
 		return engine.Stream{}, err
 	}
-	return s.records.Encode("merge", s.job.Unique, s.encodeRecord), nil
+	return s.records.Encode("merge", engine.EncodeOptions{Unique: s.job.Unique}, s.encodeRecord), nil
 }
 
 // check sees the batches in order. It makes sure that all the files can share one header, and picks the key.
