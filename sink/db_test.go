@@ -194,7 +194,7 @@ func TestBeginMigrates(t *testing.T) {
 func TestADryRunTakesItsUpgradeBack(t *testing.T) {
 	conform(t, func(s *suite) {
 		s.must(s.begin().Commit(s.ctx))
-		s.exec("DROP TABLE _loader_undo; UPDATE _loader_version SET version = 3")
+		s.exec("DROP TABLE _loader_undo; DROP TABLE IF EXISTS _loader_digests; UPDATE _loader_version SET version = 3")
 		tx, err := s.db.Begin(s.ctx, sink.TxOptions{DryRun: true})
 		s.must(err)
 		s.equal(s.query(tx, "SELECT count(*) FROM _loader_undo"), "0")

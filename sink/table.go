@@ -49,6 +49,9 @@ type ScanOptions struct {
 	// OnlyWritten leaves out the rows that other transactions have written. It is for a table that was empty when
 	// this one first looked, and needs Parts to be 0.
 	OnlyWritten bool
+	// WrittenSince, if set, is a mark that a [Tracker] tracks. The scan may leave out the rows that nobody has written
+	// since.
+	WrittenSince string
 }
 
 // VersionPlaceBytes is how many bytes at the start of a version are a big-endian number that orders rows as they are

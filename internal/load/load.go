@@ -11,6 +11,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
@@ -43,7 +44,7 @@ type Job struct {
 // testSettings let a test reach, with a few rows, the paths that take millions.
 type testSettings struct {
 	hash          rowkey.Hash
-	digestMask    uint32
+	digests       digest.TestOptions
 	alwaysPatches bool
 }
 

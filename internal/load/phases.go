@@ -43,7 +43,7 @@ func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
 		Hash:       r.job.test.hash,
 		Parts:      r.scanParts(),
 		KeepsAll:   r.keepsAll || len(r.job.Checks) > 0, // A check must see unchanged lines too.
-		DigestMask: r.job.test.digestMask,
+		DigestTest: r.job.test.digests,
 	}
 }
 

@@ -66,6 +66,7 @@ func (s scenario) job(t *testing.T, db testdb.DB, r *rand.Rand, mode config.Mode
 	job := newJob(t, db, randomTuning(r))
 	job.SetHash(s.hash)
 	job.SetDigestMask(s.digestMask)
+	job.SetAlwaysCaches(r.IntN(4) > 0)
 	job.SetAlwaysPatches(r.IntN(3) > 0)
 	job.Mode = mode
 	job.Force = true

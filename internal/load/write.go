@@ -25,15 +25,16 @@ func (o *outcome) rejects() stage.Rejects { return o.compared.Rejects.Plus(o.wri
 
 func (r *run) applyJob(d decisions) apply.Job {
 	return apply.Job{
-		Graph:    r.graph,
-		Tx:       d.locked.Tx,
-		Table:    d.locked.Table,
-		Target:   d.target,
-		Staged:   d.staged,
-		Plan:     d.plan,
-		Run:      r.report.Number,
-		Workers:  r.job.Runtime.Budget.Workers,
-		Progress: r.job.Progress,
+		Graph:      r.graph,
+		Tx:         d.locked.Tx,
+		Table:      d.locked.Table,
+		Target:     d.target,
+		Staged:     d.staged,
+		Plan:       d.plan,
+		Run:        r.report.Number,
+		Workers:    r.job.Runtime.Budget.Workers,
+		Progress:   r.job.Progress,
+		DigestTest: r.job.test.digests,
 	}
 }
 

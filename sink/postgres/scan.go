@@ -37,10 +37,13 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 	if options.Versions {
 		selected, kinds = withVersion(selected, kinds)
 	}
-	statement := fmt.Sprintf("SELECT %s FROM %s t", selected, t.Quoted())
+	condition := "true"
 	if options.OnlyWritten {
-		statement += " WHERE " + sink.Statement(t, "is own row")
+		condition = sink.Statement(t, "is own row")
+	} else if options.WrittenSince != "" {
+		condition = parseMark(options.WrittenSince).isWrittenSince()
 	}
+	statement := fmt.Sprintf("SELECT %s FROM %s t WHERE %s", selected, t.Quoted(), condition)
 	whole := []sink.Feed{t.tx.conn.copyOut(statement, kinds)}
 	if options.Parts < 2 || options.OnlyWritten || t.tx.wrote {
 		return whole, nil
@@ -60,7 +63,7 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 
 	feeds := make([]sink.Feed, len(readers))
 	for i, reader := range readers {
-		feed := reader.copyOut(statement+" WHERE "+pageRange(pages, i, len(readers)), kinds)
+		feed := reader.copyOut(statement+" AND "+pageRange(pages, i, len(readers)), kinds)
 		feeds[i] = func(ctx context.Context, emit func(*batcher.Batch) error) error {
 			defer reader.close() // Its lock would block a schema change.
 			return feed(ctx, emit)

@@ -101,3 +101,12 @@ SELECT run FROM _loader_arrivals WHERE id = $1;
 
 -- name: add arrival
 INSERT INTO _loader_arrivals VALUES ($1, $2);
+
+-- name: digests
+SELECT data FROM _loader_digests WHERE name = $1 AND kind = $2 ORDER BY position;
+
+-- name: last digests
+SELECT coalesce(max(position), 0) FROM _loader_digests WHERE name = $1;
+
+-- name: forget digests
+DELETE FROM _loader_digests WHERE name = $1;

@@ -11,6 +11,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/guard"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
@@ -32,8 +33,9 @@ type Job struct {
 	Run     int64
 	Workers int
 	// Preview, if set, takes samples of the changes.
-	Preview  *catalog.Preview
-	Progress Progress
+	Preview    *catalog.Preview
+	Progress   Progress
+	DigestTest digest.TestOptions
 }
 
 // Progress is told how far the phase has got.

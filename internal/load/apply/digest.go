@@ -8,6 +8,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/stored"
 	"github.com/loader/loader/sink"
 )
@@ -19,11 +20,13 @@ type tableDigest struct {
 	// loaded names the columns that the files had.
 	loaded          []string
 	ofAll, ofLoaded *change.Digest
+	// cache is made from the same scan.
+	cache *digest.First
 }
 
 func newTableDigest(job Job) *tableDigest {
 	d := job.Plan.Definition
-	t := &tableDigest{job: job}
+	t := &tableDigest{job: job, cache: newFirstCache(job)}
 	for _, m := range job.Plan.Mappings {
 		t.loaded = append(t.loaded, d.Columns[m.Column].Name)
 	}
@@ -34,7 +37,7 @@ func newTableDigest(job Job) *tableDigest {
 	rows := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All()})
 	t.action = rows.Map("digest", func(b *batcher.Batch) (*batcher.Batch, error) {
 		t.ofAll.AddWithSubset(t.ofLoaded, b)
-		return b, nil
+		return b, t.cache.Add(b)
 	}).Drain()
 	return t
 }
@@ -42,7 +45,13 @@ func newTableDigest(job Job) *tableDigest {
 // run returns the digest of a table to which the run has added so many rows. With it, undo empties the table.
 // So if someone else has added rows meanwhile, it records each of the run's own in place of that, and returns nil.
 func (t *tableDigest) run(ctx context.Context, added int64) (*catalog.FirstLoad, error) {
+	if err := t.cache.Mark(ctx); err != nil {
+		return nil, err
+	}
 	if err := t.action.Run(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.cache.Save(ctx, t.job.Tx); err != nil {
 		return nil, err
 	}
 	if t.ofAll.Rows() != added && !t.job.Target.Dialect.Traits().OneWriter {

@@ -8,6 +8,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/stored"
 	"github.com/loader/loader/internal/pipeline/ordering"
 	"github.com/loader/loader/sink"
@@ -36,6 +37,7 @@ type filler struct {
 	job    Job
 	bulk   sink.Bulk
 	digest *change.Digest
+	cache  *digest.First
 	// keys is nil unless the bulk needs them sorted.
 	keys   *engine.Sorted
 	result Result
@@ -49,6 +51,7 @@ func newFiller(job Job, writesKeys bool) *filler {
 	f := &filler{
 		job:    job,
 		digest: &change.Digest{Content: change.ContentOf(job.Plan.Definition.Columns, change.AllColumns)},
+		cache:  newFirstCache(job),
 		result: Result{Metadata: job.Plan.Metadata.Clone()},
 	}
 	if writesKeys && job.Plan.Strategy.Keyed {
@@ -87,6 +90,12 @@ func (f *filler) Finish(ctx context.Context) (Result, error) {
 	if err := f.bulk.Finish(ctx); err != nil {
 		return Result{}, err
 	}
+	if err := f.cache.Mark(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := f.cache.Save(ctx, job.Tx); err != nil {
+		return Result{}, err
+	}
 
 	f.result.First = &catalog.FirstLoad{Digest: f.digest.String()}
 	err := newViewKeeper(job, f.result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
@@ -96,6 +105,9 @@ func (f *filler) Finish(ctx context.Context) (Result, error) {
 func (f *filler) encode(b *batcher.Batch) (*batcher.Batch, error) {
 	f.bulk.Encode(b)
 	f.digest.Add(b)
+	if err := f.cache.Add(b); err != nil {
+		return nil, err
+	}
 	if f.keys == nil {
 		return b, nil
 	}

@@ -5,13 +5,15 @@
 // must be staged. Afterwards [Table.Reread] checks every match against the whole digests in the log, and reads again
 // only the rows that have to be compared or deleted.
 //
-// Nothing is kept from one run to the next, so an edit that someone else has made is seen like any other difference.
+// Where the database can tell which rows have been written since, a large table's log is kept for the next run, and
+// only those rows are scanned (cache.go). Either way, someone else's edit is seen like any other difference.
 package digest
 
 import (
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/schema/types"
@@ -27,14 +29,17 @@ type Digest struct {
 	Key, Row uint64
 }
 
-// seed differs in each process, so that no two rows can be mistaken for each other night after night.
-var seed = maphash.MakeSeed()
+// Salt goes into each digest. It is random, so that nobody can make two rows that are mistaken for each other.
+type Salt uint64
 
 // Sum returns the Row of a digest, given an encoded key to which AppendValue has added each value.
-func Sum(text []byte) uint64 { return maphash.Bytes(seed, text) }
+func (s Salt) Sum(text []byte) uint64 {
+	return xxh3.Hash(binary.LittleEndian.AppendUint64(text, uint64(s)))
+}
 
 // AppendValue appends a value that was converted for a column, or read from it. Two values that give the same bytes
 // are equal. Equal values nearly always give the same bytes, and where they do not, a line is staged needlessly.
+// A change to these bytes needs a new cacheFormat.
 func AppendValue(dst []byte, column *batcher.Column, v batcher.Value) []byte {
 	if v.Kind == batcher.Number || v.Kind == batcher.Float {
 		v = types.Narrowest(v)

@@ -44,22 +44,39 @@ func (b *block) writeTo(log engine.Spool) error {
 func eachBlock(log engine.Spool, visit func(*block) error) error {
 	var b block
 	return log.Each(func(packed []byte) error {
-		count := int(le.Uint32(packed))
-		packed = packed[countSize:]
-		b.digests = b.digests[:0]
-		for range count {
-			b.digests = append(b.digests, Digest{Key: le.Uint64(packed), Row: le.Uint64(packed[keySize:])})
-			packed = packed[digestSize:]
-		}
-		b.locators = packed
+		b.unpack(packed)
 		return visit(&b)
 	})
 }
 
-// nextLocator takes a locator of so many parts off the block, and returns its values in scratch.
-func (b *block) nextLocator(scratch []batcher.Value, parts int) []batcher.Value {
-	scratch, b.locators = image.Read(scratch[:0], b.locators, parts)
-	return scratch
+// unpack leaves the block empty if its bytes are cut short.
+func (b *block) unpack(packed []byte) {
+	b.digests = b.digests[:0]
+	if len(packed) < countSize || len(packed) < countSize+digestSize*int(le.Uint32(packed)) {
+		return
+	}
+	count := le.Uint32(packed)
+	packed = packed[countSize:]
+	for range count {
+		b.digests = append(b.digests, Digest{Key: le.Uint64(packed), Row: le.Uint64(packed[keySize:])})
+		packed = packed[digestSize:]
+	}
+	b.locators = packed
+}
+
+// nextLocator takes a locator of so many parts off the block, and returns its image.
+func (b *block) nextLocator(parts int) []byte {
+	var few [4]batcher.Value
+	_, rest := image.Read(few[:0], b.locators, parts)
+	locator := b.locators[:len(b.locators)-len(rest)]
+	b.locators = rest
+	return locator
+}
+
+// add takes a row's digest and the image of its locator.
+func (b *block) add(d Digest, locator []byte) {
+	b.digests = append(b.digests, d)
+	b.locators = append(b.locators, locator...)
 }
 
 // toggleID takes the id that a key asks for out of a row's id, or puts it back. What is left is nearly always 0, and

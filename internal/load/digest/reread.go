@@ -31,21 +31,22 @@ func (t *Table) Reread(ctx context.Context, deletesMissing bool) (*Reread, error
 	parts := len(t.options.Definition.Locator)
 	var claims uint64
 	var needed block
-	var locator []batcher.Value
 
 	err := eachBlock(t.log, func(b *block) error {
 		t.index.prefetch(b.digests)
 		for _, d := range b.digests {
 			s := t.index.find(d.Key).state()
 			claims += claimOf(d, s)
-			locator = b.nextLocator(locator, parts)
+			locator := b.nextLocator(parts)
 			if !s.isNeeded(deletesMissing) {
 				continue
 			}
 			c.count++
 			if c.areFew() {
-				needed.digests = append(needed.digests, d)
-				needed.locators = image.Append(needed.locators, locator)
+				needed.add(d, locator)
+			}
+			if s == unseen && t.cache != nil {
+				t.cache.noteMissing(d, locator)
 			}
 		}
 		if len(needed.digests) < lookupRows {
@@ -59,7 +60,7 @@ func (t *Table) Reread(ctx context.Context, deletesMissing bool) (*Reread, error
 	if claims != t.claimed {
 		return nil, ErrMisjudged
 	}
-	t.log.Close()
+	t.closeLog()
 	return c, needed.writeTo(c.log)
 }
 
@@ -112,7 +113,7 @@ func (c *Reread) lookUp(
 	defer locators.Release()
 	var locator []batcher.Value
 	for _, d := range b.digests {
-		locator = b.nextLocator(locator, len(source.Definition.Locator))
+		locator, b.locators = image.Read(locator[:0], b.locators, len(source.Definition.Locator))
 		if source.HasIDs {
 			locator[0] = toggleID(locator[0], d)
 		}

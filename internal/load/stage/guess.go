@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/load/digest"
@@ -19,7 +20,9 @@ type guess struct {
 	key Key
 	// storedKey is the same key in the table's rows.
 	storedKey rowkey.Typed
-	// fields has the layout's fields at the time, but for the key's. Width counts those of the key too.
+	salt      digest.Salt
+	// fields has the layout's fields at the time, but for the key's, in the order of their columns. Width counts those
+	// of the key too.
 	fields []guessedField
 	width  int
 }
@@ -72,6 +75,7 @@ func (s *stager) newGuess(file int) *guess {
 			len(target.Rules.Nulls) == 0
 		g.fields = append(g.fields, f)
 	}
+	slices.SortStableFunc(g.fields, func(a, b guessedField) int { return cmp.Compare(a.column, b.column) })
 	return g
 }
 
@@ -109,7 +113,7 @@ func (g *guess) digest(out *digestedLines, rows []batcher.Row, target *resolve.T
 			values = row.AppendValues(values[:0], max(row.Width(), g.width))
 			cells.Reset()
 			text = g.appendValues(text, values, &cells, &line)
-			line.Row = digest.Sum(text)
+			line.Row = g.salt.Sum(text)
 		}
 		out.add(i, line)
 	}

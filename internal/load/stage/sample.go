@@ -85,9 +85,10 @@ func (u *Unchanged) makeGuess(ctx context.Context, first *batcher.Batch) error {
 			return err
 		}
 	}
+	var err error
+	g.salt, err = u.Digests.SetColumns(ctx, g.storedKey, g.columns())
 	u.guess = g
-	u.Digests.SetColumns(g.storedKey, g.columns())
-	return nil
+	return err
 }
 
 // repeatsTable reports whether enough of a sample of some rows are unchanged, or true if it cannot tell.

@@ -16,6 +16,7 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/pipeline"
@@ -36,9 +37,8 @@ type Job struct {
 	// Parts is how many connections may scan the table.
 	Parts int
 	// KeepsAll stages even the lines that the table holds already.
-	KeepsAll bool
-	// DigestMask is a digest.Options.IndexMask.
-	DigestMask uint32
+	KeepsAll   bool
+	DigestTest digest.TestOptions
 }
 
 // Result is the files' rows, and what reading them has shown.

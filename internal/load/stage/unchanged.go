@@ -45,7 +45,7 @@ func (s *stager) newUnchanged() *Unchanged {
 		Definition: target.Stored,
 		HasIDs:     target.Owner.Facts().HasIDs,
 		Parts:      job.Parts,
-		IndexMask:  job.DigestMask,
+		Test:       job.DigestTest,
 	})}
 }
 

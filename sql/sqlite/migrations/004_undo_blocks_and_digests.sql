@@ -1,3 +1,4 @@
+-- SQLite needs no _loader_digests, since a reload reads its pages directly.
 -- Undo data in compressed blocks, whose format is in docs/storage.md. Earlier runs keep theirs in _loader_changes.
 CREATE TABLE _loader_undo (
     run      INTEGER NOT NULL,

@@ -11,3 +11,14 @@ CREATE TABLE _loader_undo (
 
 -- The server could not compress these any further, and need not try.
 ALTER TABLE _loader_undo ALTER keys SET STORAGE EXTERNAL, ALTER data SET STORAGE EXTERNAL;
+
+-- A cache of the digests of large tables' rows. Any of it can be deleted at any time.
+CREATE TABLE _loader_digests (
+    name     text NOT NULL,
+    position bigint NOT NULL,
+    kind     bigint NOT NULL,
+    data     bytea NOT NULL,
+    PRIMARY KEY (name, position)
+);
+
+ALTER TABLE _loader_digests ALTER data SET STORAGE EXTERNAL;

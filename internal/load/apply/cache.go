@@ -1,0 +1,36 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/loader/loader/internal/load/digest"
+)
+
+// newFirstCache returns what gives a table that is being filled its cache of digests, or nil if it is to have none.
+func newFirstCache(job Job) *digest.First {
+	target, p := job.Target, job.Plan
+	if target.Settings.DryRun || target.Policy.NeverScans || job.Staged.Key.Collation != nil {
+		return nil
+	}
+	options := digest.Options{
+		Graph:      job.Graph,
+		Table:      job.Table,
+		Definition: p.Definition,
+		HasIDs:     target.Owner.Facts().HasIDs,
+		Test:       job.DigestTest,
+	}
+	var loaded []int
+	for _, m := range p.Mappings {
+		loaded = append(loaded, m.Column)
+	}
+	return digest.NewFirst(options, p.Key, loaded, job.Staged.Input.Read)
+}
+
+// saveCache is for a table that had rows.
+func saveCache(ctx context.Context, job Job) error {
+	unchanged := job.Staged.Unchanged
+	if unchanged == nil || job.Target.Settings.DryRun {
+		return nil
+	}
+	return unchanged.Digests.Save(ctx, job.Tx, job.Verdict.Delete)
+}
