@@ -32,7 +32,8 @@ func TestATrackerFindsEveryRowThatWasWrittenSinceAMark(t *testing.T) {
 		s.must(err)
 		// Other tests' open transactions may make more rows count as written.
 		hasBoth := slices.Contains(written, 2) && slices.Contains(written, 4)
-		s.expect(isTracked && hasBoth && len(written)+int(unwritten) == 4, "got %t, %v and %d", isTracked, written, unwritten)
+		addsUp := len(written)+int(unwritten) == 4
+		s.expect(isTracked && hasBoth && addsUp, "got %t, %v and %d", isTracked, written, unwritten)
 		tx.Close()
 
 		s.exec("TRUNCATE t")

@@ -30,8 +30,8 @@ func checkStateSchema(name string) error {
 	return nil
 }
 
-// migrate commits on its own, so that runs on other tables need not wait for this one. Only a dry run's upgrade stays in
-// the transaction.
+// migrate commits on its own, so that runs on other tables need not wait for this one. Only a dry run's upgrade stays
+// in the transaction.
 func (tx *transaction) migrate(ctx context.Context, isDryRun bool) error {
 	pending, err := records.NeedMigration(ctx, tx.conn)
 	if err != nil || !pending {

@@ -26,11 +26,15 @@ func newFirstCache(job Job) *digest.First {
 	return digest.NewFirst(options, p.Key, loaded, job.Staged.Input.Read)
 }
 
-// saveCache is for a table that had rows.
-func saveCache(ctx context.Context, job Job) error {
-	unchanged := job.Staged.Unchanged
-	if unchanged == nil || job.Target.Settings.DryRun {
+// updateCache is for a table that had rows, of which the run has now inserted or updated so many.
+func updateCache(ctx context.Context, job Job, written int64) error {
+	if job.Plan.Strategy.StartsEmpty || job.Target.Settings.DryRun {
 		return nil
+	}
+	isDropped, err := digest.DropOutdated(ctx, job.Table, written)
+	unchanged := job.Staged.Unchanged
+	if err != nil || isDropped || unchanged == nil {
+		return err
 	}
 	return unchanged.Digests.Save(ctx, job.Tx, job.Verdict.Delete)
 }

@@ -164,7 +164,7 @@ func (w *writer) Finish(ctx context.Context) (Result, error) {
 			return Result{}, err
 		}
 	}
-	if err := saveCache(ctx, w.job); err != nil {
+	if err := updateCache(ctx, w.job, result.Counts.Inserted+result.Counts.Updated); err != nil {
 		return Result{}, err
 	}
 	return result, w.views.Apply(ctx, w.job.Plan.Definition, w.job.Target.Settings.Views)

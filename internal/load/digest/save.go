@@ -40,6 +40,15 @@ func (t *Table) Save(ctx context.Context, tx sink.Tx, deletedMissing bool) error
 	return out.Flush(ctx)
 }
 
+// DropOutdated drops a table's cache after a run that has written too many rows for it to be of use, and reports
+// whether the run has.
+func DropOutdated(ctx context.Context, table sink.Table, written int64) (bool, error) {
+	if _, isTracked := table.(sink.Tracker); !isTracked || written <= maxOutdated {
+		return false, nil
+	}
+	return true, catalog.ForgetDigests(ctx, table)
+}
+
 func (c *cache) saveLog(ctx context.Context, out *catalog.DigestWriter) error {
 	t := c.digests
 	defer t.log.Close()
