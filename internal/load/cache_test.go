@@ -87,7 +87,7 @@ func testEditsUnderACache(t *testing.T, server testdb.DB, create string) {
 		{statement: "UPDATE t SET version = 2 WHERE sku = 'k1'; COMMIT; VACUUM FREEZE t", scanned: 1},
 		{statement: "DELETE FROM t WHERE sku = 'k1'", scanned: cachedRows - 1},
 		{statement: "UPDATE t SET sku = 'other' WHERE sku = 'k1'", scanned: 1 + cachedRows},
-		{statement: "ALTER TABLE t ALTER version TYPE bigint USING length(sku)", scanned: cachedRows},
+		{statement: "ALTER TABLE t ALTER version TYPE bigint USING version + (sku = 'k1')::int", scanned: cachedRows},
 		{statement: "ALTER TABLE t DROP version; ALTER TABLE t ADD version integer DEFAULT 1", scanned: cachedRows},
 		{statement: "DELETE FROM _loader_digests WHERE kind = 2", scanned: cachedRows},
 		{statement: "UPDATE _loader_digests SET data = 'damaged'", scanned: cachedRows},

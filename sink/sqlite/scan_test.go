@@ -65,7 +65,8 @@ func TestReadingPagesGivesWhatSelectGives(t *testing.T) {
 		{column: ", id INTEGER PRIMARY KEY", feeds: 3},
 		{settings: "PRAGMA encoding = 'UTF-16'", feeds: 1},
 		{column: ", twice AS (2 * x)", feeds: 1},
-		{late: "DEFAULT 5", feeds: 1},
+		{late: "DEFAULT 5", feeds: 3},
+		{late: "REAL DEFAULT '5'", feeds: 3},
 		{plainSQL: true, feeds: 1},
 	} {
 		db := testdb.New(t, testdb.SQLite)
