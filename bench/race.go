@@ -71,16 +71,24 @@ func (b *bench) chase(s *series, c course, theirs []lap, flags ...string) []cost
 	return costs
 }
 
-// bareUpdate times the database's own statement that changes every price, after the loader's first two days.
-func (b *bench) bareUpdate(s *series, c course, ours cost) {
-	const statement = "UPDATE products SET price = price + 0.07"
-	cmd := exec.Command("sqlite3", b.url, statement)
-	if b.kind == testdb.Postgres {
-		cmd = exec.Command("psql", "-Xq", b.url, "-c", statement)
+// bareUpdates change as many rows as each later day does, with no file to read and nothing to compare.
+var bareUpdates = []string{
+	"UPDATE products SET price = price + 1 WHERE CAST(round(price * 100) AS BIGINT) % 100 = 0",
+	"UPDATE products SET price = price + 0.07",
+}
+
+// bareUpdate times the database's own statements on the table as it is, beside the loader's days.
+func (b *bench) bareUpdate(s *series, c course, ours []cost) {
+	for i, statement := range bareUpdates {
+		cmd := exec.Command("sqlite3", b.url, statement)
+		if b.kind == testdb.Postgres {
+			cmd = exec.Command("psql", "-Xq", b.url, "-c", statement)
+		}
+		bare := b.measure(cmd, 0)
+		name := c.name + dayNames[i+1]
+		s.add(name+": a bare UPDATE, seconds", bare.seconds)
+		s.add(name+": loader / that", ours[i+1].seconds/bare.seconds)
 	}
-	bare := b.measure(cmd, 0)
-	s.add(c.name+"every price: a bare UPDATE, seconds", bare.seconds)
-	s.add(c.name+"every price: loader / that", ours.seconds/bare.seconds)
 }
 
 // race times the loader and the hand-tuned SQL in turns, each in a table of its own making.
@@ -95,7 +103,7 @@ func (b *bench) race() {
 		b.reset()
 		b.load(b.feed(*rows, 1), 0)
 		s.add("reload as sync / as merge", b.load(b.feed(*rows, 2), 0, "--mode", "sync").seconds/ours[1].seconds)
-		b.bareUpdate(s, c, ours[2])
+		b.bareUpdate(s, c, ours)
 
 		b.reset()
 		b.load(few, 0, "--table", "other")
@@ -120,7 +128,7 @@ func (b *bench) own() {
 		b.startAfresh(c)
 		b.load(b.feed(*rows, 1), 0, "--rebuild-indexes")
 		b.load(b.feed(*rows, 2), 0)
-		b.bareUpdate(s, c, ours[2])
+		b.bareUpdate(s, c, ours)
 	})
 }
 
