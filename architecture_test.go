@@ -26,6 +26,7 @@ var layers = [][]string{
 	{"internal/stream", "internal/tool"},
 	{"internal/load/rowkey"},
 	{"internal/load/stored", "internal/load/change", "internal/load/views"},
+	{"internal/load/scope", "internal/load/rowexpr", "internal/load/lookup", "internal/load/history"},
 	{"internal/load/resolve", "internal/load/digest"},
 	{"internal/load/stage"},
 	{"internal/load/plan"},

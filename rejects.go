@@ -61,5 +61,5 @@ func eachReject(ctx context.Context, database string, number int64, visit func(p
 	if run.Rejected > 0 && !run.KeepsRejects() {
 		return fmt.Errorf("the rejects of run %d are no longer kept (see --keep-runs)", number)
 	}
-	return catalog.EachReject(ctx, db, number, visit)
+	return run.EachReject(ctx, db, visit)
 }

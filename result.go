@@ -8,7 +8,8 @@ import (
 	"github.com/loader/loader/internal/pipeline"
 )
 
-// Result says what a run did. For a load, Read plus Multiplied is the sum of the other counts but Deleted.
+// Result says what a run did. For a load, Read plus Multiplied is the sum of the other counts but Deleted and
+// Retired.
 type Result struct {
 	Run int64
 	// Skipped is set if the content had been appended before, so that nothing was done.
@@ -19,9 +20,19 @@ type Result struct {
 	Read, Inserted, Updated, Unchanged, Duplicates, Filtered, Rejected, Deleted int64
 	// Notes point out what was skipped or guessed.
 	Notes []string
+
+	// Retired counts the rows that OnMissing has updated.
+	Retired int64
+	Table   string
+	// Tables has the result for each table, in a run that was given several or whose lookups may add rows.
+	Tables []Result
 }
 
 func resultOf(report *catalog.Report) Result {
+	var tables []Result
+	for _, part := range report.Tables {
+		tables = append(tables, resultOf(part))
+	}
 	return Result{
 		Run:        report.Number,
 		Skipped:    report.Status == catalog.Skipped,
@@ -35,6 +46,9 @@ func resultOf(report *catalog.Report) Result {
 		Rejected:   report.Rejected,
 		Deleted:    report.Deleted,
 		Notes:      report.Notes,
+		Retired:    report.Retired,
+		Table:      report.Table,
+		Tables:     tables,
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/pipeline/stage"
 	"github.com/loader/loader/internal/pipeline/stage/gofunc"
 	"github.com/loader/loader/internal/pipeline/stage/join"
 )
@@ -55,6 +54,18 @@ func (p Pipeline) LeftJoin(other Pipeline, on ...string) Pipeline {
 	return p.join(other, on, config.LeftJoin)
 }
 
+// Lookup sets a column from the matching row of one of the database's tables. Only a load can have one.
+func (p Pipeline) Lookup(lookup config.Lookup) Pipeline { return p.then(config.Stage{Lookup: &lookup}) }
+
+// Explode makes a row for each element of a column's JSON arrays, with the element in that column.
+func (p Pipeline) Explode(column string) Pipeline { return p.then(config.Stage{Explode: column}) }
+
+// Select keeps only these columns, after all the stages. An action fails if one of them is missing.
+func (p Pipeline) Select(columns ...string) Pipeline {
+	p.input.Select = columns
+	return p
+}
+
 func (p Pipeline) join(other Pipeline, on []string, kind config.JoinType) Pipeline {
 	settings := config.Stage{Join: &config.Join{Input: other.asConfig(), On: on, Type: kind}}
 	side := other.spec()
@@ -81,7 +92,7 @@ func (s methodStage) AddTo(p *pipeline.Pipeline) error {
 	if s.goStage != nil {
 		return s.goStage.AddTo(p)
 	}
-	configured, err := stage.FromConfig(s.settings)
+	configured, err := p.StageOf(s.settings)
 	if err != nil {
 		return err
 	}

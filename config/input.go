@@ -18,9 +18,19 @@ type Input struct {
 	Column     []string `koanf:"column" json:",omitzero"` // each NAME:TYPE
 	Drop       []string `koanf:"drop" json:",omitzero"`   // dropped after the stages
 	Stages     []Stage  `koanf:"stages" json:",omitzero"`
+	// Select names the only columns to keep after the stages. The run fails if the files lack one.
+	Select []string `koanf:"select" json:",omitzero"`
+	// Pick, if set, takes only one of the files that a pattern matches.
+	Pick Pick `koanf:"pick" json:",omitzero"`
 	// Funcs are Go functions that the stages' expressions can call, by name.
 	Funcs map[string]func(args ...string) (string, error) `json:"-"`
 }
+
+// Pick says which of a pattern's files to read. By default that is all of them.
+type Pick string
+
+// PickNewest takes the file that was modified last.
+const PickNewest Pick = "newest"
 
 // LargestRecord is the most that MaxRecord can be. A row addresses 1 GiB, and may hold a record twice.
 const LargestRecord = 256 << 20

@@ -17,6 +17,8 @@ type Stage struct {
 	PartitionBy *Partition   `koanf:"partition-by" json:",omitzero"`
 	Join        *Join        `koanf:"join" json:",omitzero"`
 	Sort        []string     `koanf:"sort" json:",omitzero"` // each COLUMN[:numeric|:date][:desc]
+	Lookup      *Lookup      `koanf:"lookup" json:",omitzero"`
+	Explode     string       `koanf:"explode" json:",omitzero"` // a column of JSON arrays
 }
 
 // MaxPartitions is the most that a stage can make, and the default.
@@ -71,6 +73,9 @@ func (s Stage) Validate() error {
 	}
 	if s.Join != nil {
 		return s.Join.validate()
+	}
+	if s.Lookup != nil {
+		return s.Lookup.validate()
 	}
 	return nil
 }

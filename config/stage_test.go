@@ -7,7 +7,7 @@ import (
 )
 
 func TestAStageHasExactlyOneKind(t *testing.T) {
-	const want = "a stage must have exactly one of filter, map, rename, drop, partition-by, join and sort"
+	const want = "a stage must have exactly one of filter, map, rename, drop, partition-by, join, sort, lookup and explode"
 	for _, stage := range []config.Stage{{}, {Drop: []string{}}, {Filter: "a", Sort: []string{"a"}}} {
 		if err := stage.Validate(); err == nil || err.Error() != want {
 			t.Errorf("%+v: got %v", stage, err)

@@ -59,6 +59,9 @@ func (r Records) Add(b *batcher.Batch, record RecordFunc) error {
 	return r.sorted.sorter.Add(&buffers.keys, payloads)
 }
 
+// Close frees the records.
+func (r Records) Close() { r.sorted.Close() }
+
 // Fill returns an action that sorts the records, unless that has been done.
 func (r Records) Fill() Action { return r.sorted.Fill() }
 

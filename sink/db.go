@@ -85,6 +85,8 @@ type Tx interface {
 	Append(ctx context.Context, table string, rows *batcher.Batch) error
 	// DropView drops a view, and keeps readers waiting only briefly while it waits for its turn.
 	DropView(ctx context.Context, name string) error
+	// Script runs a user's statements, of which there may be several. It fails at one that would end the transaction.
+	Script(ctx context.Context, statements string) error
 	// Check fails if a deferred constraint would fail the commit.
 	Check(ctx context.Context) error
 	// Finish comes between the last write and the commit. It does what must follow the rows, such as moving a sequence

@@ -193,8 +193,10 @@ func TestBeginMigrates(t *testing.T) {
 
 func TestADryRunTakesItsUpgradeBack(t *testing.T) {
 	conform(t, func(s *suite) {
-		s.must(s.begin().Commit(s.ctx))
-		s.exec("DROP TABLE _loader_undo; DROP TABLE IF EXISTS _loader_digests; UPDATE _loader_version SET version = 3")
+		for _, statements := range sql.Migrations(s.db.Dialect().Traits().Name)[:3] {
+			s.exec(strings.Join(statements, ";\n"))
+		}
+		s.exec("UPDATE _loader_version SET version = 3")
 		tx, err := s.db.Begin(s.ctx, sink.TxOptions{DryRun: true})
 		s.must(err)
 		s.equal(s.query(tx, "SELECT count(*) FROM _loader_undo"), "0")

@@ -15,6 +15,8 @@ type Definition struct {
 	Locator []int
 	// SelfReferences are the foreign keys by which its rows refer to each other.
 	SelfReferences []SelfReference
+	// Parents are the other tables that its foreign keys refer to, each as its [Snapshot.Quoted] would be.
+	Parents []string
 	// Passive are the columns that an update can set with no effect but on that value, in any order of the rows.
 	// No trigger, rule or policy sees the update, and no unique key, foreign key to the table itself or generated column
 	// depends on them.

@@ -12,6 +12,8 @@ type Dialect interface {
 	// NewColumn describes the column that Create or Alter makes for a type.
 	NewColumn(name string, t batcher.Type) batcher.Column
 
+	// TypeName returns the type by which SQL declares a column like one from Describe or NewColumn.
+	TypeName(c batcher.Column) string
 	Expressions
 }
 

@@ -17,6 +17,10 @@ type Table interface {
 	Create(ctx context.Context, d *Definition, options CreateOptions) (Bulk, error)
 	// Alter adds a column, or changes the type of the one in d that has its name.
 	Alter(ctx context.Context, d *Definition, to batcher.Column) error
+	// AddKey adds a unique index on some columns, and returns its name.
+	AddKey(ctx context.Context, d *Definition, key []int) (name string, err error)
+	// DropKey drops an index that AddKey has made, unless it has gone.
+	DropKey(ctx context.Context, name string) error
 	// Exceeds reports whether the table has more than n rows: exactly for 0, and otherwise roughly.
 	Exceeds(ctx context.Context, n int64) (bool, error)
 	// Scan reads every row, through feeds that can run at once. Each must be run to its end.
@@ -52,6 +56,15 @@ type ScanOptions struct {
 	// WrittenSince, if set, is a mark that a [Tracker] tracks. The scan may leave out the rows that nobody has written
 	// since.
 	WrittenSince string
+	// Where leaves out the rows that do not meet every one of its matches.
+	Where []Match
+}
+
+// Match is a condition that a column has a value, as the database compares them.
+type Match struct {
+	Column int
+	// Value has been converted for the column. Null matches NULL, and Absent matches no row.
+	Value batcher.Value
 }
 
 // VersionPlaceBytes is how many bytes at the start of a version are a big-endian number that orders rows as they are
@@ -71,8 +84,9 @@ type FindOptions struct {
 	Lock bool
 	// Collation, if set, is that of By. Keys then match by it, and each row has one more value, which is its form.
 	Collation Collation
-	// Versions is as in [ScanOptions].
+	// Versions and Where are as in [ScanOptions].
 	Versions bool
+	Where    []Match
 }
 
 // Normalised is a value as the database spells it, unless it has a Refusal.

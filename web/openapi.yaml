@@ -185,9 +185,9 @@ paths:
       summary: Submit a load of the body, or of an upload
       description: The parameters from `table` on are the flags of `loader load`, and overrule the job's settings.
       parameters:
-        - { name: upload, in: query, description: An upload's id. It is deleted once a load of it commits, schema: { type: string } }
+        - { name: upload, in: query, description: The id of each upload to load. They are deleted once a load of them commits, schema: { type: array, items: { type: string } } }
         - $ref: "#/components/parameters/name"
-        - { name: job, in: query, description: A job of the config, schema: { type: string } }
+        - { name: job, in: query, description: "A job of the config, or one for each upload, in the same order. Several jobs make one run", schema: { type: array, items: { type: string } } }
         - { name: table, in: query, schema: { type: string } }
         - { name: key, in: query, schema: { type: array, items: { type: string } } }
         - { name: mode, in: query, schema: { type: string, enum: [merge, sync, append, replace] } }
@@ -198,6 +198,14 @@ paths:
         - { name: cascade, in: query, schema: { type: boolean } }
         - { name: force, in: query, schema: { type: boolean } }
         - { name: rebuild-indexes, in: query, schema: { type: boolean } }
+        - { name: each, in: query, schema: { type: boolean } }
+        - { name: scope, in: query, schema: { type: array, items: { type: string } } }
+        - { name: on-missing, in: query, schema: { type: array, items: { type: string } } }
+        - { name: touch, in: query, schema: { type: array, items: { type: string } } }
+        - { name: check, in: query, schema: { type: array, items: { type: string } } }
+        - { name: max-updates, in: query, schema: { type: string } }
+        - { name: round, in: query, schema: { type: boolean } }
+        - { name: history, in: query, schema: { type: boolean } }
         - { name: format, in: query, description: One of the status's `formats`, schema: { type: string } }
         - { name: encoding, in: query, schema: { type: string } }
         - { name: delimiter, in: query, schema: { type: string } }
@@ -211,6 +219,7 @@ paths:
         - { name: "null", in: query, schema: { type: array, items: { type: string } } }
         - { name: column, in: query, schema: { type: array, items: { type: string } } }
         - { name: drop, in: query, schema: { type: array, items: { type: string } } }
+        - { name: select, in: query, schema: { type: array, items: { type: string } } }
       requestBody: { $ref: "#/components/requestBodies/File" }
       responses:
         "202": { $ref: "#/components/responses/Accepted" }
@@ -502,7 +511,7 @@ components:
     Run:
       type: object
       description: As `loader load --json` prints it
-      required: [run, table, status, mode, read, inserted, updated, unchanged, duplicates, filtered, rejected, deleted, started_at, duration_ms]
+      required: [run, table, status, mode, read, inserted, updated, unchanged, duplicates, filtered, rejected, deleted, retired, started_at, duration_ms]
       properties:
         run: { type: integer, description: 0 if it was not recorded }
         table: { type: string }
@@ -516,6 +525,14 @@ components:
         filtered: { type: integer }
         rejected: { type: integer }
         deleted: { type: integer }
+        retired: { type: integer }
+        scope: { type: object, additionalProperties: { type: string } }
+        tables:
+          type: array
+          description: In a run of several tables, a run for each, in the order of writing
+          items: { type: object }
+        part: { type: integer, description: "In one of `tables`, its place among them" }
+        added_for: { type: string, description: "In one of `tables` that a lookup added rows to, the table being loaded" }
         started_at: { type: string, format: date-time }
         duration_ms: { type: integer }
         error: { type: string }

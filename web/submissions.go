@@ -17,17 +17,17 @@ import (
 // loadSettings are those that a request may set. None of them names a path or holds SQL.
 var loadSettings = []string{
 	"table", "key", "mode", "dry-run", "blank", "max-rejects", "max-deletes", "cascade", "force",
-	"rebuild-indexes",
+	"rebuild-indexes", "each", "scope", "on-missing", "touch", "check", "max-updates", "round", "history",
 	"format", "encoding", "delimiter", "quote", "escape", "skip", "footer", "no-header",
-	"decimal", "date-format", "null", "column", "drop",
+	"decimal", "date-format", "null", "column", "drop", "select",
 }
 
 // errUnexpectedBody keeps a dry-run that was put in the body from being a real run.
 var errUnexpectedBody = fault.Usage("this request takes no body (settings go in the query string)")
 
-// submitLoad queues a load of an earlier upload, or else of the request's body.
+// submitLoad queues a load of earlier uploads, or else of the request's body.
 func (a *api) submitLoad(w http.ResponseWriter, r *request) error {
-	job, err := a.requestedLoad(r)
+	jobs, err := a.requestedLoads(r)
 	if err != nil {
 		return err
 	}
@@ -35,11 +35,11 @@ func (a *api) submitLoad(w http.ResponseWriter, r *request) error {
 		return err
 	}
 
-	if id := r.params.Get("upload"); id != "" {
+	if r.params.Get("upload") != "" {
 		if r.ContentLength != 0 {
 			return errUnexpectedBody
 		}
-		return a.loadUpload(w, job, id)
+		return a.loadUploads(w, jobs, r.params["upload"])
 	}
 
 	upload, err := a.receive(w, r)
@@ -48,43 +48,58 @@ func (a *api) submitLoad(w http.ResponseWriter, r *request) error {
 	}
 	// The client never learns this upload's ID, so the file need only last as long as the run holds it.
 	defer func() { _ = a.daemon.Uploads.Delete(upload.ID) }()
-	return a.loadUpload(w, job, upload.ID)
+	return a.loadUploads(w, jobs, []string{upload.ID})
 }
 
-// requestedLoad returns the job that the request names, with the request's settings in place of the job's own.
-func (a *api) requestedLoad(r *request) (load.Job, error) {
-	name := r.params.Get("job")
-	settings, err := a.daemon.Settings(name)
-	if err != nil {
-		return load.Job{}, err
+// requestedLoads returns the jobs that the request names, with the request's settings in place of their own.
+func (a *api) requestedLoads(r *request) ([]load.Job, error) {
+	names := r.params["job"]
+	if len(names) > 1 && len(names) != len(r.params["upload"]) {
+		return nil, fault.Usage("several jobs need one upload each, in the same order")
 	}
-
+	if len(names) == 0 {
+		names = []string{""}
+	}
 	overrides := maps.Clone(r.params)
 	maps.DeleteFunc(overrides, func(key string, _ []string) bool { return !slices.Contains(loadSettings, key) })
-	settings, err = configfile.With(settings, overrides)
-	if err != nil {
-		return load.Job{}, fault.Usage("%w", err)
+
+	var jobs []load.Job
+	for _, name := range names {
+		settings, err := a.daemon.Settings(name)
+		if err != nil {
+			return nil, err
+		}
+		settings, err = configfile.With(settings, overrides)
+		if err != nil {
+			return nil, fault.Usage("%w", err)
+		}
+		job := a.daemon.NewLoad(name, settings)
+		job.Files = nil
+		job.Sources = map[string]reader.Source{}
+		jobs = append(jobs, job)
 	}
-	return a.daemon.NewLoad(name, settings), nil
+	return jobs, nil
 }
 
-// loadUpload keeps the upload unless the run commits, so that a dry run or a failure can be followed by another run.
-func (a *api) loadUpload(w http.ResponseWriter, job load.Job, id string) error {
-	name, source, release, err := a.daemon.Uploads.Hold(id)
-	if err != nil {
-		return err
+// loadUploads gives all the uploads to a lone job, or one to each. It keeps them unless the run commits, so that a dry
+// run or a failure can be followed by another run.
+func (a *api) loadUploads(w http.ResponseWriter, jobs []load.Job, ids []string) error {
+	release, err := a.holdUploads(jobs, ids)
+	if err == nil {
+		err = load.Check(jobs...)
 	}
-	job.Files = []string{name}
-	job.Sources = map[string]reader.Source{name: source}
-	if err := load.Check(job); err != nil {
+	if err != nil {
 		release()
 		return err
 	}
 
-	work := daemon.Loading(job)
+	work := daemon.Loading(jobs...)
 	work.Release = func(report *catalog.Report) {
 		release()
-		if report.Status == catalog.Committed {
+		if report.Status != catalog.Committed {
+			return
+		}
+		for _, id := range ids {
 			_ = a.daemon.Uploads.Delete(id)
 		}
 	}
@@ -94,6 +109,31 @@ func (a *api) loadUpload(w http.ResponseWriter, job load.Job, id string) error {
 		return err
 	}
 	return a.replyAccepted(w, ticket)
+}
+
+// holdUploads makes uploads the jobs' files. Even if it fails, release must be called.
+func (a *api) holdUploads(jobs []load.Job, ids []string) (release func(), err error) {
+	var releases []func()
+	release = func() {
+		for _, releaseOne := range releases {
+			releaseOne()
+		}
+	}
+	for i, id := range ids {
+		name, source, releaseOne, err := a.daemon.Uploads.Hold(id)
+		if err != nil {
+			return release, err
+		}
+		releases = append(releases, releaseOne)
+
+		job := &jobs[min(i, len(jobs)-1)]
+		if job.Sources[name] != nil {
+			return release, fault.Usage("two of the uploads are named %s", name)
+		}
+		job.Files = append(job.Files, name)
+		job.Sources[name] = source
+	}
+	return release, nil
 }
 
 func (a *api) submitUndo(w http.ResponseWriter, r *request, _ sink.Querier, run *catalog.Run) error {

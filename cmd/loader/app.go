@@ -32,7 +32,8 @@ type app struct {
 	// waitQuietly is set by streams, for which waiting for another writer is routine.
 	waitQuietly bool
 
-	// These are set by setUp.
+	// These are set by setUp. The settings are those of the first of jobNames.
+	jobNames []string
 	settings configfile.Job
 	runtime  pipeline.Runtime
 	db       sink.DB
@@ -62,7 +63,10 @@ func (a *app) setUp(flags *pflag.FlagSet) error {
 	a.jobName = cmp.Or(a.jobName, os.Getenv("LOADER_JOB"))
 
 	var err error
-	a.settings, err = configfile.Load(a.configPath, a.jobName, flags)
+	if a.jobNames, err = a.chooseJobs(flags); err != nil {
+		return fault.Usage("%w", err)
+	}
+	a.settings, err = configfile.Load(a.configPath, a.jobNames[0], flags)
 	if err != nil {
 		return fault.Usage("%w", err)
 	}
@@ -111,6 +115,14 @@ func (a *app) close() {
 // setInput completes the settings from the command line, and validates them.
 // Any files replace the job's own, and the stages follow the job's own.
 func (a *app) setInput(files []string, stages []config.Stage) error {
+	if len(files) > 1 && a.settings.Pick == config.PickNewest && !a.settings.Each { // The shell has expanded a pattern.
+		newest, note, err := pipeline.PickNewest(files)
+		if err != nil {
+			return err
+		}
+		a.note(note)
+		files = []string{newest}
+	}
 	if len(files) > 0 {
 		a.settings.Files = files
 	}

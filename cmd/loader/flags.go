@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/reader/formats"
 )
@@ -58,15 +59,25 @@ func addCascadeFlag(cmd *cobra.Command) {
 
 // addInputFlags adds the flags that say how files become rows.
 func addInputFlags(cmd *cobra.Command, stages *stageFlags) {
-	stages.addTo(cmd)
 	f := cmd.Flags()
+	stages.addTo(cmd)
+	f.StringSlice("select", nil, "keep only these `COLUMNS`, after all the stages, and fail if one is missing")
+	f.StringSlice("drop", nil, "leave these `COLUMNS` out, after all the stages")
+	endTopic(cmd, "Stages, in the order given")
+
+	f.String("pick", "", "`WHICH` of a pattern's files to read: newest (default: all)")
 	f.StringArray("column", nil,
 		"declare a column as `NAME:TYPE`: text, integer, decimal, boolean, date, timestamp, timestamptz or json")
-	f.StringSlice("drop", nil, "leave these `COLUMNS` out, after all the stages")
 	f.Int("footer", 0, "leave out the last `N` lines that are not blank, such as totals")
 	addDialectFlags(cmd)
+	setCompletions(cmd, "pick", string(config.PickNewest))
+	endTopic(cmd, "Reading files")
+
 	addRemoteFlags(cmd)
+	endTopic(cmd, remoteTopic)
 }
+
+const remoteTopic = "Kafka and S3"
 
 func addDialectFlags(cmd *cobra.Command) {
 	f := cmd.Flags()

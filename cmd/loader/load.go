@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/load"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/stream"
 )
@@ -17,6 +19,7 @@ type loadCommand struct {
 	stages  stageFlags
 	explain bool
 	serve   bool
+	allJobs bool
 }
 
 func newLoadCommand(a *app) *cobra.Command {
@@ -33,30 +36,47 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows,
 earlier batches.`,
 		Example: `  loader load catalogue.csv
   loader load feed.csv.gz --table products --key ean --mode sync --dry-run
-  loader load events.jsonl --mode append --db postgres://me@localhost/shop`,
+  loader load events.jsonl --mode append --db postgres://me@localhost/shop
+  loader load acme.csv --table offers --scope supplier=acme --mode sync --check 'price > 0'
+  loader load export/ --each --mode sync`,
 		RunE: a.withSetUp(c.run),
 	}
 	c.addFlags(cmd)
+	groupFlagsByTopic(cmd)
 	return cmd
 }
 
 func (c *loadCommand) addFlags(cmd *cobra.Command) {
 	addDaemonFlags(cmd)
 	hideFlags(cmd)
-	cmd.Flags().BoolVar(&c.serve, "serve", false,
-		`also run the daemon, during the load and after it; takes the flags of "loader serve"`)
+	addTargetFlags(cmd)
+	cmd.Flags().StringArray("check", nil, "reject a row for which `EXPR` is false; old.COLUMN is the stored value")
 	c.addJobFlags(cmd)
+
+	f := cmd.Flags()
+	f.Bool("each", false, "load each file, or each data file of a folder, into the table of its name")
+	f.BoolVar(&c.allJobs, "all-jobs", false, "run every job of the config that has files; --job A,B runs some")
+	endTopic(cmd, "Several tables in one run")
+	f.BoolVar(&c.serve, "serve", false,
+		`also run the daemon, during the load and after it; takes the flags of "loader serve"`)
 }
 
-// addJobFlags adds the flags that describe the load itself, which "loader serve" takes too.
+// addJobFlags adds the rest of the flags that describe the load itself. "loader serve" takes them too, but has a --check
+// of its own.
 func (c *loadCommand) addJobFlags(cmd *cobra.Command) {
-	addTargetFlags(cmd)
+	addGuardFlags(cmd)
+	cmd.Flags().Bool("dry-run", false, "do the run, show what it changes, and roll it back")
 	c.report.addTo(cmd)
 	addExplainFlag(cmd, &c.explain)
+	endTopic(cmd, "Previews and reports")
 	addInputFlags(cmd, &c.stages)
 	addFollowFlags(cmd)
 	addGroupFlags(cmd)
+	endTopic(cmd, remoteTopic)
+	cmd.Flags().Bool("rebuild-indexes", false,
+		"build indexes after a large write: faster, but blocks readers on PostgreSQL")
 	addTuningFlags(cmd)
+	endTopic(cmd, "Speed and memory")
 }
 
 // addTargetFlags adds the flags that say which table a load changes, and how.
@@ -65,37 +85,43 @@ func addTargetFlags(cmd *cobra.Command) {
 	f.String("table", "", "the table's `NAME`, or schema.table (default: from the first file's name)")
 	f.StringSlice("key", nil, "the `COLUMNS` that identify a row (default: the table's key, else sku)")
 	f.String("mode", "", "`MODE`: merge, sync, append or replace (default: merge with a key, else append)")
-	f.Bool("dry-run", false, "do the run, show what it changes, and roll it back")
+	f.StringArray("scope", nil, "own only the rows that have `COLUMN=VALUE`, and set it in the files' rows")
+	f.StringArray("on-missing", nil, "in a sync, set `COLUMN=EXPR` in the rows that the files lack, and keep them")
+	f.StringSlice("touch", nil, "set these `COLUMNS` to the run's time in each row that it writes")
 	f.String("blank", "", "`WHAT` an empty cell means: null, or keep the stored value (default null)")
-	f.String("max-rejects", "", "refuse a run that rejects more than `N` or N% of its rows")
-	f.String("max-deletes", "", "refuse a run that deletes more than `N` or N% of the table")
-	addCascadeFlag(cmd)
-	f.Bool("force", false,
-		"append content that was appended before, or start on a topic whose first messages lack a named column")
-	f.Bool("rebuild-indexes", false, "build indexes after a large write: faster, but blocks readers on PostgreSQL")
+	f.Bool("round", false, "round a value that has more digits than its column holds, and not reject it")
+	f.Bool("history", false, "from now on, keep each version of each row in TABLE_history")
+	f.StringArray("after-sql", nil, "run this `SQL` in the run's transaction, after its last write")
 	f.Int("keep-runs", 0, "keep undo data and rejects for the table's last `N` runs (default 30)")
 	f.String("id-column", "", "a new table's `NAME` for _id")
 	f.String("line-column", "", "a new table's `NAME` for _line")
 	f.String("run-column", "", "a new table's `NAME` for _run")
-
 	setCompletions(cmd, "mode", "merge", "sync", "append", "replace")
 	setCompletions(cmd, "blank", "null", "keep")
+	endTopic(cmd, "The table")
+}
+
+// addGuardFlags adds the flags that say what a load may do.
+func addGuardFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.String("max-rejects", "", "refuse a run that rejects more than `N` or N% of its rows")
+	f.String("max-deletes", "", "refuse a run that deletes or retires more than `N` or N% of the table")
+	f.String("max-updates", "", "refuse a run that updates more than `N` or N% of the table (default: no limit)")
+	addCascadeFlag(cmd)
+	f.Bool("force", false, "append content that was appended before, sync every scope at once, "+
+		"or start on a topic whose first messages lack a named column")
+	endTopic(cmd, "Checks and guards")
 }
 
 func (c *loadCommand) run(cmd *cobra.Command, args []string) error {
 	a := c.app
+	if c.allJobs || len(a.jobNames) > 1 {
+		return c.runJobs(cmd, args)
+	}
 	if err := a.setInput(args, c.stages.list); err != nil {
 		return err
 	}
-	job := load.Job{
-		DB:       a.db,
-		Runtime:  a.runtime,
-		Spec:     a.spec(),
-		Target:   a.settings.Target,
-		Name:     a.settings.Name,
-		Progress: new(load.Progress),
-		Samples:  c.report.samples,
-	}
+	job := c.newJob(a.settings, new(load.Progress))
 	if c.explain {
 		return c.printPlan(cmd.Context(), job)
 	}
@@ -126,6 +152,21 @@ func (c *loadCommand) run(cmd *cobra.Command, args []string) error {
 	return c.loadFiles(cmd.Context(), job)
 }
 
+func (c *loadCommand) newJob(settings configfile.Job, progress *load.Progress) load.Job {
+	a := c.app
+	runtime := a.runtime
+	runtime.Remote = settings.Remote
+	return load.Job{
+		DB:       a.db,
+		Runtime:  runtime,
+		Spec:     pipeline.Spec{Input: settings.Input, Stdin: a.stdin},
+		Target:   settings.Target,
+		Name:     settings.Name,
+		Progress: progress,
+		Samples:  c.report.samples,
+	}
+}
+
 func (c *loadCommand) printPlan(ctx context.Context, job load.Job) error {
 	explanation, err := load.Explain(ctx, job)
 	if err != nil {
@@ -138,9 +179,10 @@ func (c *loadCommand) printPlan(ctx context.Context, job load.Job) error {
 	return nil
 }
 
-func (c *loadCommand) loadFiles(ctx context.Context, job load.Job) error {
-	stopProgress := showProgress(c.app.stderr, job.Progress)
-	report, err := load.Run(ctx, job)
+// loadFiles runs some jobs that share their Progress.
+func (c *loadCommand) loadFiles(ctx context.Context, jobs ...load.Job) error {
+	stopProgress := showProgress(c.app.stderr, jobs[0].Progress)
+	report, err := load.RunAll(ctx, jobs)
 	stopProgress()
 	return c.app.finishRun(report, err, c.report.json)
 }

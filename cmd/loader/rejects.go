@@ -158,7 +158,7 @@ type rejectReader struct {
 
 func (r *rejectReader) each(ctx context.Context, visit func(pipeline.Reject) error) error {
 	r.stored = 0
-	return catalog.EachReject(ctx, r.db, r.run.Number, func(reject pipeline.Reject) error {
+	return r.run.EachReject(ctx, r.db, func(reject pipeline.Reject) error {
 		r.stored++
 		if r.file != "" && reject.File != r.file {
 			return nil

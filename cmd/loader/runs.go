@@ -99,7 +99,7 @@ func runGrid(runs []*catalog.Run) *render.Grid {
 			humanize.Comma(run.Read),
 			humanize.Comma(run.Inserted),
 			humanize.Comma(run.Updated),
-			humanize.Comma(run.Deleted),
+			humanize.Comma(run.Deleted+run.Retired),
 			humanize.Comma(run.Rejected),
 			formatDuration(run),
 		)
@@ -133,7 +133,9 @@ func printRunDetails(out io.Writer, run *catalog.Run, report *catalog.Report) er
 	for _, file := range run.Files {
 		p.line("From %s", file.Name)
 	}
-	p.counts(run)
+	if !hasSeveralLoads(run) {
+		p.counts(run)
+	}
 
 	switch {
 	case run.Error != "":
@@ -150,5 +152,6 @@ func printRunDetails(out io.Writer, run *catalog.Run, report *catalog.Report) er
 	}
 
 	p.changes(report)
+	p.parts(report)
 	return p.print(out)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loader/loader/internal/configfile"
 	"github.com/loader/loader/internal/platform/fault"
 )
 
@@ -31,8 +32,8 @@ func newServeCommand(a *app) *cobra.Command {
 folders and buckets, and follow the jobs' topics, until SIGTERM or Ctrl-C. It
 serves every job of the config, or the one that --job names.
 
-The flags of "loader load" work here too, and apply to each job. A job that counts
-distinct values is written in the config.`,
+The flags of "loader load" work here too, and apply to each job. A job's checks, and
+a job that counts distinct values, are written in the config.`,
 		Example: `  loader serve
   loader serve --watch 'incoming/*.csv' --table products --mode sync
   loader serve -c jobs.yaml --listen :8080`,
@@ -40,11 +41,13 @@ distinct values is written in the config.`,
 		RunE: a.withSetUp(c.run),
 	}
 
+	addTargetFlags(cmd)
 	c.load.addJobFlags(cmd)
 	hideFlags(cmd)
 	addDaemonFlags(cmd)
 	cmd.Flags().BoolVar(&c.check, "check", false,
 		"only ask the daemon at --listen whether it is healthy, and exit with 0 or 1")
+	cobra.CheckErr(cmd.Flags().SetAnnotation("check", configfile.NotASetting, []string{}))
 	return cmd
 }
 

@@ -26,8 +26,13 @@ func (s *stageFlags) addTo(cmd *cobra.Command) {
 	add("rename", "rename a column, as `OLD=NEW`", s.addRename)
 	add("join", "add the columns of the matching rows of `FILE`, and drop rows that have none", s.addInnerJoin)
 	add("left-join", "like --join `FILE`, but keep the rows that have no match", s.addLeftJoin)
-	add("on", "the `COLUMNS` that the join before it matches, each NAME or OURS=THEIRS", s.addJoinColumns)
+	add("lookup", "in a load, set a column from the matching row of a table, as `NAME=TABLE.COLUMN`", s.addLookup)
+	add("on", "the `COLUMNS` that the join or lookup before it matches, each NAME or OURS=THEIRS", s.addMatchedColumns)
+	add("unmatched", "`WHAT` the lookup before it does with no match: reject, null or create (default reject)",
+		s.setUnmatched)
+	add("explode", "make a row for each element of the JSON arrays in this `COLUMN`", s.addExplode)
 	add("sort", "sort by `COLUMNS`, each NAME[:numeric|:date][:desc]", s.addSort)
+	setCompletions(cmd, "unmatched", "reject", "null", "create")
 }
 
 func (s *stageFlags) addFilter(expression string) error {
@@ -63,14 +68,48 @@ func (s *stageFlags) addLeftJoin(file string) error {
 	return nil
 }
 
-// addJoinColumns adds no stage, but completes the join before it.
-func (s *stageFlags) addJoinColumns(columns string) error {
-	last := len(s.list) - 1
-	if last < 0 || s.list[last].Join == nil {
-		return errors.New("it must follow --join or --left-join")
+func (s *stageFlags) addLookup(text string) error {
+	var assignment config.Assignment
+	if err := assignment.UnmarshalText([]byte(text)); err != nil {
+		return err
 	}
-	join := s.list[last].Join
-	join.On = append(join.On, strings.Split(columns, ",")...)
+	s.list = append(s.list, config.Stage{Lookup: &config.Lookup{Name: assignment.Name, From: assignment.Value}})
+	return nil
+}
+
+func (s *stageFlags) addExplode(column string) error {
+	s.list = append(s.list, config.Stage{Explode: column})
+	return nil
+}
+
+// last returns the latest stage, which is empty if there is none.
+func (s *stageFlags) last() config.Stage {
+	if len(s.list) == 0 {
+		return config.Stage{}
+	}
+	return s.list[len(s.list)-1]
+}
+
+// addMatchedColumns adds no stage, but completes the join or lookup before it.
+func (s *stageFlags) addMatchedColumns(text string) error {
+	columns := strings.Split(text, ",")
+	switch last := s.last(); {
+	case last.Join != nil:
+		last.Join.On = append(last.Join.On, columns...)
+	case last.Lookup != nil:
+		last.Lookup.On = append(last.Lookup.On, columns...)
+	default:
+		return errors.New("it must follow --join, --left-join or --lookup")
+	}
+	return nil
+}
+
+func (s *stageFlags) setUnmatched(what string) error {
+	lookup := s.last().Lookup
+	if lookup == nil {
+		return errors.New("it must follow --lookup")
+	}
+	lookup.Unmatched = config.Unmatched(what)
 	return nil
 }
 

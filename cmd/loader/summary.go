@@ -20,9 +20,60 @@ import (
 func printSummary(out io.Writer, report *catalog.Report) error {
 	var p page
 	p.headline(report.Run)
-	p.counts(report.Run)
-	p.changes(report)
+	if !hasSeveralLoads(report.Run) {
+		p.counts(report.Run)
+		p.changes(report)
+	}
+	p.parts(report)
 	return p.print(out)
+}
+
+// hasSeveralLoads reports whether a run's own counts are sums. They are not if it only added rows for its lookups.
+func hasSeveralLoads(run *catalog.Run) bool {
+	loads := 0
+	for _, part := range run.Parts() {
+		if part.AddedFor == "" {
+			loads++
+		}
+	}
+	return loads > 1
+}
+
+// parts adds a paragraph for each of a run's tables, but for one that the run's own counts are of.
+func (p *page) parts(report *catalog.Report) {
+	isSum := hasSeveralLoads(report.Run)
+	for _, part := range report.Tables {
+		if !isSum && part.AddedFor == "" {
+			continue
+		}
+		p.line("")
+		p.line("%s", describePart(part.Run))
+		p.counts(part.Run)
+		p.changes(part)
+	}
+}
+
+func describePart(part *catalog.Run) string {
+	description := describeRun(part)
+	switch {
+	case part.Undoes != 0:
+		description = "table " + part.Table + describeScope(part)
+	case part.AddedFor != "":
+		description = "added to table " + part.Table + " by a lookup"
+	case part.Status == catalog.Skipped:
+		description = "skipped: " + description
+	}
+	if part.Job != "" {
+		return part.Job + ": " + description
+	}
+	return description
+}
+
+func describeScope(run *catalog.Run) string {
+	if run.Scope == nil {
+		return ""
+	}
+	return " (" + run.Scope.String() + ")"
 }
 
 func printStreamSummary(out io.Writer, totals *streamTotals) error {
@@ -54,14 +105,20 @@ var keySourceSuffixes = map[catalog.KeySource]string{
 }
 
 func describeRun(run *catalog.Run) string {
-	if run.Undoes != 0 {
-		return fmt.Sprintf("undo of run %d on table %s", run.Undoes, run.Table)
+	switch isSum := hasSeveralLoads(run); {
+	case isSum && run.Undoes != 0:
+		return fmt.Sprintf("undo of run %d on %s", run.Undoes, run.Table)
+	case isSum:
+		return "loads into " + run.Table
+	case run.Undoes != 0:
+		return fmt.Sprintf("undo of run %d on table %s%s", run.Undoes, run.Table, describeScope(run))
 	}
 
 	description := run.Mode + " into table " + run.Table
 	if run.Created {
 		description = run.Mode + " into new table " + run.Table
 	}
+	description += describeScope(run)
 	switch {
 	case run.Mode == catalog.ModeDistinct:
 		return description
@@ -85,6 +142,10 @@ func formatDuration(run *catalog.Run) string {
 // counts adds a line for each count that this kind of run always shows.
 // Unless the run is an undo, it adds the other counts too, where they are above zero.
 func (p *page) counts(run *catalog.Run) {
+	if run.AddedFor != "" && run.Undoes == 0 {
+		p.line("  %s inserted", humanize.Comma(run.Inserted))
+		return
+	}
 	isUndo := run.Undoes != 0
 	storesRows := run.Mode != catalog.ModeDistinct
 	canDelete := storesRows && run.Mode != string(config.Merge) && run.Mode != string(config.Append)
@@ -93,7 +154,7 @@ func (p *page) counts(run *catalog.Run) {
 		insertedLabel = "counted"
 	}
 
-	largest := max(run.Read+run.Multiplied, run.Deleted)
+	largest := max(run.Read+run.Multiplied, run.Deleted, run.Retired)
 	width := len(humanize.Comma(largest))
 
 	counts := []struct {
@@ -109,7 +170,8 @@ func (p *page) counts(run *catalog.Run) {
 		{label: "duplicates", value: run.Duplicates},
 		{label: "filtered", value: run.Filtered},
 		{label: "rejected", value: run.Rejected},
-		{label: "deleted", value: run.Deleted, always: canDelete},
+		{label: "deleted", value: run.Deleted, always: canDelete && run.Retired == 0},
+		{label: "retired", value: run.Retired},
 	}
 	for _, count := range counts {
 		if count.always || (count.value > 0 && !isUndo) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/reader"
@@ -18,15 +19,25 @@ type Repeat struct {
 	First int
 }
 
-// AppendedBy returns, for each file, the standing run that appended its content to the table, or 0.
-func AppendedBy(ctx context.Context, table sink.Snapshot, files []*reader.File) ([]int64, error) {
+// AppendedBy returns, for each file, the standing run that appended its content to a scope of the table, or 0.
+func AppendedBy(ctx context.Context, table sink.Snapshot, scope Scope, files []*reader.File) ([]int64, error) {
 	runs := make([]int64, len(files))
+	overlaps := func(r *Run) bool { return r.Scope.Overlaps(scope) }
 	for i, f := range files {
-		run, err := firstValue(ctx, table, "appended by", text(table.Name()), digest(f))
+		run, err := firstValue(ctx, table, "appended by", text(table.Name()), digest(f, scope))
 		if err != nil {
 			return nil, err
 		}
-		runs[i] = run.Int()
+		if run.Missing() {
+			continue
+		}
+		replacement, err := firstRun(ctx, table, "later replacements", overlaps, text(table.Name()), run)
+		if err != nil {
+			return nil, err
+		}
+		if replacement == nil {
+			runs[i] = run.Int()
+		}
 	}
 	return runs, nil
 }
@@ -50,11 +61,13 @@ func (r *Run) Skip() {
 	r.Multiplied = 0
 }
 
-func digest(f *reader.File) batcher.Value { return text(hex.EncodeToString(f.Digest[:])) }
+func digest(f *reader.File, scope Scope) batcher.Value {
+	return text(strings.TrimSpace(hex.EncodeToString(f.Digest[:]) + " " + scope.String()))
+}
 
-// RecordAppend records that a run appended the file's content to the table.
-func RecordAppend(ctx context.Context, table sink.Table, f *reader.File, run int64) error {
-	return exec(ctx, table, "add append", text(table.Name()), digest(f), integer(run))
+// RecordAppend records that a run appended the file's content to a scope of the table.
+func RecordAppend(ctx context.Context, table sink.Table, scope Scope, f *reader.File, run int64) error {
+	return exec(ctx, table, "add append", text(table.Name()), digest(f, scope), integer(run))
 }
 
 // ForgetAppends forgets all that was appended to the table.

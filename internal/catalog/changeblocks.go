@@ -32,8 +32,10 @@ func (s blockStore) each(ctx context.Context, q sink.Querier, filter changeFilte
 		return visit(c)
 	}
 
-	for after := filter.after; ; {
-		blocks, err := sink.Named(ctx, q, "blocks", integer(s.run.Number), integer(after), integer(ops), integer(pageBlocks))
+	start, last := s.run.positions()
+	for after := max(filter.after, start); ; {
+		blocks, err := sink.Named(ctx, q, "blocks",
+			integer(s.run.Number), integer(after), integer(last), integer(ops), integer(pageBlocks))
 		if err != nil {
 			return err
 		}
@@ -57,7 +59,8 @@ func (s blockStore) near(ctx context.Context, q sink.Querier, key keyValues, vis
 		row[position] = key.values[i]
 	}
 	hash := batcher.DataValue(batcher.Bytes, codec.appendKeyHash(nil, row))
-	blocks, err := sink.Named(ctx, q, "blocks that hold", integer(s.run.Number), hash)
+	after, last := s.run.positions()
+	blocks, err := sink.Named(ctx, q, "blocks that hold", integer(s.run.Number), integer(after), integer(last), hash)
 	if err != nil {
 		return err
 	}

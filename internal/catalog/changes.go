@@ -65,6 +65,11 @@ func (r *Run) EachChange(ctx context.Context, q sink.Querier, visit func(Change)
 	return r.changeStore().each(ctx, q, changeFilter{}, visit)
 }
 
+// EachDelete is EachChange for the deletes alone.
+func (r *Run) EachDelete(ctx context.Context, q sink.Querier, visit func(Change) error) error {
+	return r.changeStore().each(ctx, q, changeFilter{op: sink.Delete}, visit)
+}
+
 // firstChanges visits up to limit changes.
 func (r *Run) firstChanges(
 	ctx context.Context, q sink.Querier, filter changeFilter, limit int, visit func(Change),

@@ -10,6 +10,8 @@ import (
 
 // Diff is a change as a person reads it.
 type Diff struct {
+	// Table is set in a run of several tables.
+	Table  string  `json:"table,omitempty"`
 	Op     string  `json:"op"`
 	File   string  `json:"file,omitempty"`
 	Line   int64   `json:"line,omitempty"`
@@ -33,6 +35,9 @@ var OpNames = [...]string{sink.Insert: "insert", sink.Update: "update", sink.Del
 func (r *Run) Diff(c Change) Diff {
 	d := Diff{Op: OpNames[c.Op], Fields: []Field{}, position: c.Line}
 	d.File, d.Line = r.Locate(c.Line)
+	if r.Part > 0 {
+		d.Table = r.Table
+	}
 	for i, column := range r.Undo.Columns {
 		if column.Hidden || slices.Contains(r.Undo.System, column.Name) {
 			continue

@@ -30,39 +30,47 @@ func expire(ctx context.Context, table sink.Table, keepRuns int) error {
 
 // expireRun also drops the record of a topic's batch, since a topic has no end.
 func expireRun(ctx context.Context, table sink.Table, r *Run) error {
-	if err := execForRun(ctx, table, r.Number, r.changeStore().expiry()); err != nil {
+	if err := r.dropData(ctx, table, r.changeStore().expiry()); err != nil {
 		return err
 	}
 	if !r.IsBatch() {
-		return execForRun(ctx, table, r.Number, "expire rejects", "expire run")
+		if err := r.dropData(ctx, table, "expire rejects"); err != nil {
+			return err
+		}
+		return r.amend(ctx, table, "expire run")
 	}
 	if r.Rejected == 0 {
-		return execForRun(ctx, table, r.Number, "forget run")
+		return r.amend(ctx, table, "forget run")
 	}
-	if err := execForRun(ctx, table, r.Number, "expire batch with rejects"); err != nil {
+	if err := r.amend(ctx, table, "expire batch with rejects"); err != nil {
 		return err
 	}
 	return forgetOldBatches(ctx, table)
 }
 
 func forgetOldBatches(ctx context.Context, table sink.Table) error {
-	batches, err := sink.Named(ctx, table, "old batches with rejects", text(table.Name()), integer(keepBatches))
+	batches, err := queryRuns(ctx, table, "old batches with rejects", text(table.Name()), integer(keepBatches))
 	if err != nil {
 		return err
 	}
 	for _, batch := range batches {
-		if err := execForRun(ctx, table, batch.Value(0).Int(), "expire rejects", "forget run"); err != nil {
+		if err := batch.dropData(ctx, table, "expire rejects"); err != nil {
+			return err
+		}
+		if err := batch.amend(ctx, table, "forget run"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func execForRun(ctx context.Context, q sink.Querier, number int64, statements ...string) error {
-	for _, name := range statements {
-		if err := exec(ctx, q, name, integer(number)); err != nil {
-			return err
-		}
-	}
-	return nil
+// dropData runs a statement on the positions of one part.
+func (r *Run) dropData(ctx context.Context, q sink.Querier, statement string) error {
+	after, last := r.positions()
+	return exec(ctx, q, statement, integer(r.Number), integer(after), integer(last))
+}
+
+// amend runs a statement on the record of one part.
+func (r *Run) amend(ctx context.Context, q sink.Querier, statement string) error {
+	return exec(ctx, q, statement, integer(r.Number), integer(r.Part))
 }

@@ -37,15 +37,15 @@ func (a *Attempt) deservesRecord(err error) bool {
 func (a *Attempt) checkCommit(ctx context.Context, lost error) error {
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
-	unknown := fmt.Errorf("%w, so run %d may or may not have committed: see loader runs", lost, a.Run.Number)
+	unknown := fmt.Errorf("%w, so run %d may or may not have committed: see loader runs", lost, a.number())
 
-	tx, err := a.DB.Begin(ctx, sink.TxOptions{Lock: []string{a.Run.Table}})
+	tx, err := a.DB.Begin(ctx, sink.TxOptions{Lock: a.tableNames()})
 	if err != nil {
 		return unknown
 	}
 	defer tx.Close()
 
-	_, err = Get(ctx, tx, a.Run.Number)
+	_, err = Get(ctx, tx, a.number())
 	if errors.Is(err, ErrNoRun) {
 		return sink.Unavailable(errors.New("lost the connection to the database before the commit"))
 	}
@@ -59,14 +59,26 @@ func (a *Attempt) recordFailure(ctx context.Context) error {
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	return Amend(ctx, a.DB, func(tx sink.Tx) error {
-		if err := a.Run.TakeNumber(ctx, tx); err != nil {
+		if err := a.TakeNumber(ctx, tx); err != nil {
 			return err
 		}
-		if a.Run.Status == Refused && a.Refused != nil {
-			if err := a.Refused(ctx, tx); err != nil {
+		for _, part := range a.Parts {
+			if err := part.recordFailure(ctx, tx); err != nil {
 				return err
 			}
 		}
-		return a.Run.save(ctx, tx)
+		return nil
 	})
+}
+
+func (p Part) recordFailure(ctx context.Context, tx sink.Tx) error {
+	if p.Run.isIdle() {
+		return nil
+	}
+	if p.Run.Status == Refused && p.Refused != nil {
+		if err := p.Refused(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return p.Run.save(ctx, tx)
 }

@@ -69,7 +69,9 @@ type Journal struct {
 }
 
 // NewJournal returns an empty journal. The run's Undo must have InBlocks set.
-func NewJournal(tx sink.Tx, run int64) *Journal { return &Journal{tx: tx, run: run} }
+func NewJournal(tx sink.Tx, run, part int64) *Journal {
+	return &Journal{tx: tx, run: run, position: part << positionBits}
+}
 
 // Store stores some changes, and resets their blocks.
 func (j *Journal) Store(ctx context.Context, blocks *Blocks) error {

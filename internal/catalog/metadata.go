@@ -30,6 +30,12 @@ type TableMetadata struct {
 	UniformTimes bool `json:"uniform_times,omitempty"`
 	// Views are those that the table's jobs have made, in order.
 	Views []View `json:"views,omitempty"`
+	// Scopes has the spellings of each scope that a run has had.
+	Scopes map[string]Spellings `json:"scopes,omitempty"`
+	// KeyAdded is set if the table was given its key after it was made. Its ids are then serial, and not hashes.
+	KeyAdded bool `json:"key_added,omitempty"`
+	// HistorySince is when the table's history began, in milliseconds since 1970. It is 0 if none is kept.
+	HistorySince int64 `json:"history_since,omitempty"`
 	// Windows is set where the table is a view of distinct counts.
 	Windows *Windows `json:"windows,omitempty"`
 	// Awaited is set from when a topic's reader finds no table until a run commits. Meanwhile the table's offsets are
@@ -121,6 +127,7 @@ func (m *TableMetadata) Clone() *TableMetadata {
 	clone.Key = slices.Clone(m.Key)
 	clone.Headers = maps.Clone(m.Headers)
 	clone.Columns = maps.Clone(m.Columns)
+	clone.Scopes = maps.Clone(m.Scopes)
 	clone.Views = slices.Clone(m.Views)
 	clone.Succeeded = maps.Clone(m.Succeeded)
 	if m.System != nil {
@@ -131,6 +138,9 @@ func (m *TableMetadata) Clone() *TableMetadata {
 	}
 	return &clone
 }
+
+// HasHistory reports whether each run is to record its rows' versions.
+func (m *TableMetadata) HasHistory() bool { return m.HistorySince != 0 }
 
 // DecimalMark returns Decimal as a character, or 0.
 func (m *TableMetadata) DecimalMark() byte {
@@ -158,16 +168,21 @@ func (m *TableMetadata) Spellings() Spellings {
 	return spellings
 }
 
-// Revert forgets what was learnt from the files of a run that is being undone.
-func (m *TableMetadata) Revert(u *Undo) {
-	m.Decimal = u.Spellings.Decimal
-	for name, column := range m.Columns {
-		before := u.Spellings.Columns[name]
-		column.Dates = before.Dates
-		column.Spaced = before.Spaced
+func (m *TableMetadata) setSpellings(spellings Spellings) {
+	m.Decimal = spellings.Decimal
+	names := slices.Concat(slices.Collect(maps.Keys(m.Columns)), slices.Collect(maps.Keys(spellings.Columns)))
+	for _, name := range names {
+		column := m.Columns[name]
+		column.Dates = spellings.Columns[name].Dates
+		column.Spaced = spellings.Columns[name].Spaced
 		m.Columns[name] = column
 	}
-	for _, name := range u.AmbiguousColumns {
+}
+
+// Revert forgets what was learnt from the files of a run that is being undone.
+func (m *TableMetadata) Revert(r *Run) {
+	m.SetSpellingsOf(r.Scope, r.Undo.Spellings)
+	for _, name := range r.Undo.AmbiguousColumns {
 		m.Columns[name] = ColumnMetadata{Empty: true}
 	}
 }

@@ -15,15 +15,20 @@ func (r *Run) ChangesAfter(
 ) (diffs []Diff, next int64, err error) {
 	diffs = []Diff{}
 	reached := after
-	// One more than the limit is asked for, to learn whether there is another page.
-	err = r.firstChanges(ctx, q, changeFilter{after: after, op: op}, limit+1, func(c Change) {
-		if len(diffs) == limit {
-			next = reached
-			return
+	for _, part := range r.Parts() {
+		// One more than the limit is asked for, to learn whether there is another page.
+		err = part.firstChanges(ctx, q, changeFilter{after: after, op: op}, limit+1-len(diffs), func(c Change) {
+			if len(diffs) == limit {
+				next = reached
+				return
+			}
+			diffs = append(diffs, part.Diff(c))
+			reached = c.Position
+		})
+		if err != nil || next != 0 {
+			break
 		}
-		diffs = append(diffs, r.Diff(c))
-		reached = c.Position
-	})
+	}
 	return diffs, next, err
 }
 
@@ -31,14 +36,17 @@ func (r *Run) ChangesAfter(
 func (r *Run) RejectsAfter(
 	ctx context.Context, q sink.Querier, after int64, limit int,
 ) (rejects []pipeline.Reject, next int64, err error) {
-	args := []batcher.Value{integer(r.Number), integer(after), integer(int64(limit + 1))}
+	start, last := r.positions()
+	reached := max(after, start)
+	args := []batcher.Value{integer(r.Number), integer(reached), integer(last), integer(int64(limit + 1))}
 	rejects = []pipeline.Reject{}
 	err = eachRow(ctx, q, "page of rejects", args, func(row batcher.Row) error {
 		if len(rejects) == limit {
-			next = after + int64(limit)
+			next = reached
 			return nil
 		}
 		rejects = append(rejects, rejectOf(row))
+		reached = row.Value(4).Int()
 		return nil
 	})
 	return rejects, next, err

@@ -11,10 +11,11 @@ import (
 // SaveRejects stores a pipeline's first limit rejects with the run, and keeps some samples in the report.
 func (r *Report) SaveRejects(ctx context.Context, tx sink.Tx, from *pipeline.Pipeline, limit int64, samples int) error {
 	r.Rejects = nil
+	start, _ := r.positions()
 	return from.EachRejects(ctx, limit, func(before int64, rejects []pipeline.Reject) error {
 		wanted := min(samples-len(r.Rejects), len(rejects))
 		r.Rejects = append(r.Rejects, rejects[:wanted]...)
-		return appendRejects(ctx, tx, r.Number, before+1, rejects)
+		return appendRejects(ctx, tx, r.Number, start+before+1, rejects)
 	})
 }
 
@@ -29,9 +30,11 @@ func appendRejects(ctx context.Context, tx sink.Tx, run, first int64, rejects []
 	return tx.Append(ctx, "_loader_rejects", rows)
 }
 
-// EachReject visits a run's rejects in line order.
-func EachReject(ctx context.Context, q sink.Querier, run int64, visit func(pipeline.Reject) error) error {
-	return eachRow(ctx, q, "rejects", []batcher.Value{integer(run)}, func(row batcher.Row) error {
+// EachReject visits the run's rejects, table by table and in line order.
+func (r *Run) EachReject(ctx context.Context, q sink.Querier, visit func(pipeline.Reject) error) error {
+	after, last := r.positions()
+	args := []batcher.Value{integer(r.Number), integer(after), integer(last)}
+	return eachRow(ctx, q, "rejects", args, func(row batcher.Row) error {
 		return visit(rejectOf(row))
 	})
 }

@@ -15,6 +15,8 @@ type Report struct {
 	*Run
 	Rejects []pipeline.Reject `json:"sample_rejects,omitempty"`
 	Changes []Diff            `json:"changes,omitempty"`
+	// Tables has the report of each of Run.Tables.
+	Tables []*Report `json:"tables,omitempty"`
 }
 
 // NewReport returns the report of a run that starts now.
@@ -40,8 +42,20 @@ var errEnough = errors.New("enough has been read")
 
 // Report reads a recorded run's first rejects, and its first changes of each kind.
 func (r *Run) Report(ctx context.Context, q sink.Querier, samples int) (*Report, error) {
+	var parts []*Report
+	for _, part := range r.Parts() {
+		report, err := part.partReport(ctx, q, samples)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, report)
+	}
+	return Combine(parts), nil
+}
+
+func (r *Run) partReport(ctx context.Context, q sink.Querier, samples int) (*Report, error) {
 	report := &Report{Run: r}
-	err := EachReject(ctx, q, r.Number, func(reject pipeline.Reject) error {
+	err := r.EachReject(ctx, q, func(reject pipeline.Reject) error {
 		if len(report.Rejects) == samples {
 			return errEnough
 		}

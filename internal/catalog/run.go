@@ -26,6 +26,9 @@ const (
 	ModeDistinct = "distinct"
 )
 
+// ModeMixed is that of a run whose tables have different modes.
+const ModeMixed = "mixed"
+
 // KeySource says where a run's key came from.
 type KeySource string
 
@@ -49,7 +52,11 @@ type Run struct {
 	UndoneBy   int64     `json:"undone_by,omitempty"`
 	Expired    bool      `json:"expired,omitempty"`
 	Detail
-	Undo Undo `json:"-"`
+	// Part is a table's place in a run of several, from 1. It is 0 in a run of one table, and in a whole run.
+	Part int64 `json:"part,omitempty"`
+	// Tables has the parts of a run of several tables, in the order in which they were written.
+	Tables []*Run `json:"tables,omitempty"`
+	Undo   Undo   `json:"-"`
 }
 
 // Detail is the part of a run that is stored as JSON.
@@ -58,9 +65,14 @@ type Detail struct {
 	Key     []string  `json:"key,omitempty"`
 	KeyFrom KeySource `json:"key_from,omitempty"`
 	Created bool      `json:"created,omitempty"`
-	Undoes  int64     `json:"undoes,omitempty"`
-	Files   []File    `json:"files,omitempty"`
-	Notes   []string  `json:"notes,omitempty"`
+	Scope   Scope     `json:"scope,omitempty"`
+	// AddedFor is set in a part that only added the rows which a lookup did not find. It names the table being loaded.
+	AddedFor string   `json:"added_for,omitempty"`
+	Undoes   int64    `json:"undoes,omitempty"`
+	Files    []File   `json:"files,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+	// WholeNotes are those of a part that are not about its table alone. A whole run has them among its Notes.
+	WholeNotes []string `json:"run_notes,omitempty"`
 	// Multiplied is how many rows joins added to those read.
 	Multiplied int64 `json:"multiplied,omitempty"`
 	// Late is how many events came after their windows had closed.

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/loader/loader/batcher"
@@ -18,23 +20,15 @@ import (
 type storedDetail struct {
 	*Detail
 	Undo *Undo `json:"undo"`
-}
-
-// TakeNumber gives the run its number. A rollback may not give it back, so a wrong command should be found first.
-func (r *Run) TakeNumber(ctx context.Context, q sink.Querier) error {
-	number, err := firstValue(ctx, q, "next run", integer(r.Number))
-	if err != nil {
-		return err
-	}
-	r.Number = number.Int()
-	return nil
+	// Retired rows count as deleted in the record's columns.
+	Retired int64 `json:"retired,omitempty"`
 }
 
 func (r *Run) stopClock() { r.DurationMS = time.Since(r.StartedAt).Milliseconds() }
 
 func (r *Run) save(ctx context.Context, q sink.Querier) error {
 	r.stopClock()
-	detail, err := json.Marshal(storedDetail{Detail: &r.Detail, Undo: &r.Undo})
+	detail, err := json.Marshal(storedDetail{Detail: &r.Detail, Undo: &r.Undo, Retired: r.Retired})
 	if err != nil {
 		return err
 	}
@@ -46,10 +40,12 @@ func (r *Run) save(ctx context.Context, q sink.Querier) error {
 		text(r.StartedAt.Format("2006-01-02T15:04:05.000Z07:00")),
 		integer(r.DurationMS),
 	}
-	for _, count := range r.fields() {
+	counts := r.Counts
+	counts.Deleted += counts.Retired
+	for _, count := range counts.fields() {
 		args = append(args, integer(*count))
 	}
-	args = append(args, text(r.Error), text(string(detail)))
+	args = append(args, text(r.Error), text(string(detail)), integer(r.Part))
 	return exec(ctx, q, "add run", args...)
 }
 
@@ -67,7 +63,7 @@ func queryRuns(ctx context.Context, q sink.Querier, name string, args ...batcher
 	return runs, nil
 }
 
-// parseRun reads a row of _loader_runs, whose counts are its columns 6 to 13.
+// parseRun reads a row of _loader_runs, whose counts are its columns 6 to 13. Older versions have no part.
 func parseRun(row batcher.Row) (*Run, error) {
 	r := &Run{
 		Number:     row.Value(0).Int(),
@@ -79,13 +75,17 @@ func parseRun(row batcher.Row) (*Run, error) {
 		Error:      row.Value(14).String(),
 		UndoneBy:   row.Value(15).Int(),
 		Expired:    row.Value(16).Int() != 0,
+		Part:       row.Value(18).Int(),
 	}
 	for i, count := range r.fields() {
 		*count = row.Value(6 + i).Int()
 	}
-	if err := json.Unmarshal(row.Value(17).Data(), &storedDetail{Detail: &r.Detail, Undo: &r.Undo}); err != nil {
+	detail := storedDetail{Detail: &r.Detail, Undo: &r.Undo}
+	if err := json.Unmarshal(row.Value(17).Data(), &detail); err != nil {
 		return nil, fmt.Errorf("the record of run %d is damaged: %w", r.Number, err)
 	}
+	r.Retired = detail.Retired
+	r.Deleted -= detail.Retired
 	return r, nil
 }
 
@@ -100,17 +100,20 @@ func parseTime(stored string) time.Time {
 }
 
 // Runs returns the latest runs, newest first: of one table or, with no name, of all.
-// Unless before is 0, their numbers are lower than that.
+// Unless before is 0, their numbers are lower than that. A list of one table's runs has only that table's parts.
 func Runs(ctx context.Context, q sink.Querier, table string, before, limit int64) ([]*Run, error) {
 	version, err := sink.Version(ctx, q)
 	if err != nil || version == 0 {
 		return []*Run{}, err
 	}
 	before = cmp.Or(before, math.MaxInt64)
+	var records []*Run
 	if table == "" {
-		return queryRuns(ctx, q, "runs", integer(before), integer(limit))
+		records, err = queryRuns(ctx, q, "runs", integer(before), integer(limit))
+	} else {
+		records, err = queryRuns(ctx, q, "runs of table", text(table), integer(before), integer(limit))
 	}
-	return queryRuns(ctx, q, "runs of table", text(table), integer(before), integer(limit))
+	return wholes(records), err
 }
 
 // ErrNoRun is returned by Get.
@@ -128,24 +131,61 @@ func Get(ctx context.Context, q sink.Querier, number int64) (*Run, error) {
 			return nil, err
 		}
 		if len(runs) > 0 {
-			return runs[0], nil
+			return wholes(runs)[0], nil
 		}
 	}
 	return nil, fault.Usage("%w %d (see loader runs)", ErrNoRun, number)
 }
 
-// LastStanding returns the latest run after r that changed its table and has not been undone, or nil.
-func (r *Run) LastStanding(ctx context.Context, q sink.Querier) (*Run, error) {
-	runs, err := queryRuns(ctx, q, "last standing run", text(r.Table), integer(r.Number))
-	if err != nil || len(runs) == 0 {
-		return nil, err
+// LastStanding returns the latest run after a number that has changed rows of a table's scope and has not been undone,
+// or nil.
+func LastStanding(ctx context.Context, table sink.Snapshot, after int64, scope Scope) (*Run, error) {
+	overlaps := func(r *Run) bool { return r.Scope.Overlaps(scope) }
+	return firstRun(ctx, table, "standing runs", overlaps, text(table.Name()), integer(after))
+}
+
+// LastToUse is for a part that a lookup added. It returns the latest standing run that may have used its rows, or nil.
+func (r *Run) LastToUse(ctx context.Context, q sink.Querier) (*Run, error) {
+	mayHaveUsed := func(later *Run) bool {
+		return later.Table == r.Table || later.Table == r.AddedFor || slices.Contains(later.Undo.LookedUp, r.Table)
 	}
-	return runs[0], nil
+	return firstRun(ctx, q, "standing runs of any table", mayHaveUsed, integer(r.Number))
+}
+
+// LastLike returns the latest load of the table that stands and had the same job and scope as r, or nil. It looks only
+// at the last few.
+func (r *Run) LastLike(ctx context.Context, table sink.Snapshot) (*Run, error) {
+	isLike := func(other *Run) bool {
+		return other.Job == r.Job && maps.Equal(other.Scope, r.Scope) && other.AddedFor == ""
+	}
+	return firstRun(ctx, table, "latest loads", isLike, text(table.Name()))
+}
+
+// firstRun returns the first record of a named query that is wanted, or nil.
+func firstRun(
+	ctx context.Context, q sink.Querier, name string, isWanted func(*Run) bool, args ...batcher.Value,
+) (*Run, error) {
+	var found *Run
+	err := eachRow(ctx, q, name, args, func(row batcher.Row) error {
+		if found != nil { // Stopping a query early could cost the transaction its connection.
+			return nil
+		}
+		run, err := parseRun(row)
+		if err == nil && isWanted(run) {
+			found = run
+		}
+		return err
+	})
+	return found, err
 }
 
 // WithChanges returns the table's runs that changed it and have not expired, newest first.
 func WithChanges(ctx context.Context, q sink.Querier, table string) ([]*Run, error) {
-	return queryRuns(ctx, q, "runs with changes", text(table))
+	runs, err := queryRuns(ctx, q, "runs with changes", text(table))
+	slices.SortFunc(runs, func(a, b *Run) int {
+		return cmp.Or(cmp.Compare(b.Number, a.Number), cmp.Compare(b.Part, a.Part))
+	})
+	return runs, err
 }
 
 // LastCommitted returns the number of the table's latest run that committed, or 0.

@@ -13,6 +13,18 @@ type Undo struct {
 	HasDigests bool `json:"digests,omitempty"`
 	// Diverted counts the inserted rows that a trigger stored elsewhere, which undo cannot reach.
 	Diverted int64 `json:"diverted,omitempty"`
+	// DeletedLast is set if the deletes waited until the run's other tables had been written.
+	DeletedLast bool `json:"deleted_last,omitempty"`
+	// KeyIndex names the index of the key that the run gave the table, if it gave it one.
+	KeyIndex string `json:"key_index,omitempty"`
+	// HistorySince is the table's, if the run wrote to its history.
+	HistorySince int64 `json:"history_since,omitempty"`
+	// LookedUp names the tables that its lookups read.
+	LookedUp []string `json:"looked_up,omitempty"`
+	// RanSQL is set if the run had after-sql, which undo does not take back.
+	RanSQL bool `json:"ran_sql,omitempty"`
+	// Loaded names the columns that the files had.
+	Loaded []string `json:"loaded,omitempty"`
 	// Spellings are the table's from before the run.
 	Spellings Spellings `json:"spellings"`
 	// AmbiguousColumns are the columns that the run made text, with a note. Once it is undone, they can take another type.

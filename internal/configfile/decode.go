@@ -21,6 +21,11 @@ const delimiter = "\x00"
 // apply overwrites the settings that a layer has values for, and returns the keys that name no setting.
 // An error names its key as display writes it, which is how the user wrote it.
 func apply(s *config.Settings, values map[string]any, display func(key string) string) ([]string, error) {
+	// Checks add up, so that a flag or a job cannot drop a rule by giving another.
+	earlier := s.Check
+	s.Check = nil
+	defer func() { s.Check = slices.Concat(earlier, s.Check) }()
+
 	var unknown []string
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		unused, err := decode(s, key, values[key])
@@ -34,6 +39,9 @@ func apply(s *config.Settings, values map[string]any, display func(key string) s
 
 // decode sets one setting, and returns the keys that it had no use for, at any depth.
 func decode(s *config.Settings, key string, value any) ([]string, error) {
+	if text, isText := value.(string); isText && key == "after-sql" { // Its commas are its own.
+		value = []string{text}
+	}
 	var metadata mapstructure.Metadata
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result:               s,
@@ -61,6 +69,9 @@ func parseText(_, to reflect.Type, data any) (any, error) {
 	if !ok {
 		return data, nil
 	}
+	if to == reflect.TypeFor[config.Check]() {
+		return config.Check{Rule: text}, nil
+	}
 	if parsed, ok := reflect.New(to).Interface().(encoding.TextUnmarshaler); ok {
 		return parsed, parsed.UnmarshalText([]byte(text))
 	}
@@ -84,9 +95,9 @@ func parseText(_, to reflect.Type, data any) (any, error) {
 	return text, nil
 }
 
-// splitList reads "a,b" as a list. An assignment or a topic's URL is one item, since its commas are its own.
+// splitList reads "a,b" as a list. An assignment, a check or a topic's URL is one item, since its commas are its own.
 func splitList(text string, to reflect.Type) []string {
-	if to == reflect.TypeFor[[]config.Assignment]() || config.IsTopic(text) {
+	if to.Elem().Kind() == reflect.Struct || config.IsTopic(text) {
 		return []string{text}
 	}
 	return strings.Split(text, ",")

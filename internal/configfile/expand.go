@@ -16,7 +16,9 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*\})?`)
 
 // codePath matches the keys that hold expressions or SQL, in which ${ may mean something else,
 // and in which a variable's value would be run as code.
-var codePath = regexp.MustCompile(`(^|\.)(stages(\[\d+\])?\.(filter|map)|views(\[\d+\])?\.(sql|columns))$`)
+var codePath = regexp.MustCompile(
+	`(^|\.)(stages(\[\d+\])?\.(filter|map)|views(\[\d+\])?\.(sql|columns))$|` +
+		`^(jobs\..*\.)?(check|on-missing|after-sql)$`)
 
 // expander replaces ${NAME} in a config file's values. It works on what YAML has parsed,
 // so a variable can hold any character.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,10 +17,15 @@ import (
 // topLevelOnly is a job name that asks for none of a file's jobs. No real job can have it.
 const topLevelOnly = delimiter
 
+func readFile(path string) (*koanf.Koanf, error) {
+	top := koanf.New(delimiter)
+	return top, top.Load(file.Provider(path), textYAML{})
+}
+
 // applyFile applies the top level of a YAML file, and then the job of this name.
 func (j *Job) applyFile(path, name string, expand replaceFunc) error {
-	top := koanf.New(delimiter)
-	if err := top.Load(file.Provider(path), textYAML{}); err != nil {
+	top, err := readFile(path)
+	if err != nil {
 		return err
 	}
 	names := top.MapKeys("jobs")
@@ -80,8 +86,20 @@ func applySection(s *config.Settings, section *koanf.Koanf, prefix string, repla
 	if err != nil {
 		return err
 	}
+	if len(unknown) > 0 && isStageKey(unknown[0]) {
+		return fmt.Errorf("%s%s is a stage, so it goes in the list under stages", prefix, unknown[0])
+	}
 	if len(unknown) > 0 {
 		return fmt.Errorf("unknown key %s%s (keys are spelt as the flags are, as in max-deletes)", prefix, unknown[0])
 	}
 	return nil
+}
+
+func isStageKey(key string) bool {
+	for field := range reflect.TypeFor[config.Stage]().Fields() {
+		if field.Tag.Get("koanf") == key {
+			return true
+		}
+	}
+	return false
 }

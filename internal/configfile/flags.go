@@ -18,7 +18,14 @@ func applyFlags(s *config.Settings, flags *pflag.FlagSet) error {
 	return err
 }
 
+// NotASetting is the annotation of a flag that only shares its name with a setting.
+const NotASetting = "not a setting"
+
+// flagToSetting returns a flag's key and value. The key "" makes koanf skip it.
 func flagToSetting(f *pflag.Flag) (string, any) {
+	if _, isOther := f.Annotations[NotASetting]; isOther {
+		return "", nil
+	}
 	if list, ok := f.Value.(pflag.SliceValue); ok {
 		return f.Name, list.GetSlice()
 	}

@@ -45,13 +45,27 @@ func loadLayers(path, name string, flags *pflag.FlagSet, expand replaceFunc) (Jo
 	if err := applyFlags(&job.Settings, flags); err != nil {
 		return job, err
 	}
+	expandPatterns(&job.Input)
 	return job, Validate(&job.Settings)
 }
 
 // RequireJob fails if the config file has several jobs and none was named.
 func (j *Job) RequireJob() error {
 	if len(j.candidates) > 0 {
-		return fmt.Errorf("the config has several jobs: name one with --job (%s)", strings.Join(j.candidates, ", "))
+		return fmt.Errorf("the config has several jobs: name one with --job (%s), or load them together with --all-jobs",
+			strings.Join(j.candidates, ", "))
 	}
 	return nil
+}
+
+// JobNames lists the jobs of the config file at path, in order of their names.
+func JobNames(path string) ([]string, error) {
+	if path == "" {
+		return nil, errors.New("jobs need a config file (-c FILE)")
+	}
+	top, err := readFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return top.MapKeys("jobs"), nil
 }

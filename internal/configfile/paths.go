@@ -30,9 +30,25 @@ func resolveInput(in *config.Input, folder string) {
 		}
 	}
 
+	for i, path := range in.Files {
+		in.Files[i] = resolve(path, folder)
+	}
+}
+
+// expandPatterns replaces each pattern with its matches. With a Pick, each run chooses among those that are there when
+// it starts.
+func expandPatterns(in *config.Input) {
+	for _, stage := range in.Stages {
+		if stage.Join != nil {
+			expandPatterns(&stage.Join.Input)
+		}
+	}
+	if in.Pick != "" {
+		return
+	}
 	var files []string
 	for _, path := range in.Files {
-		files = append(files, glob(resolve(path, folder))...)
+		files = append(files, glob(path)...)
 	}
 	in.Files = files
 }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -95,7 +96,7 @@ func (m *Metrics) addTopic(job string, meter *stream.Meter) {
 func (m *Metrics) observeTask(task engine.Task) {
 	stage := task.Stage
 	// The rest of these stages' names can come from a request, so there is no bound on their number.
-	if kind, _, _ := strings.Cut(stage, " "); kind == "read" || kind == "drop" {
+	if kind, _, _ := strings.Cut(stage, " "); slices.Contains([]string{"read", "drop", "select", "scope"}, kind) {
 		stage = kind
 	}
 	m.taskSeconds.WithLabelValues(stage).Observe(task.Duration.Seconds())

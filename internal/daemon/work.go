@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
@@ -35,17 +37,24 @@ type About struct {
 // Progress returns that of a load, and nil for other work.
 func (w Work) Progress() *load.Progress { return w.progress }
 
-// Loading returns the work of a load.
-func Loading(job load.Job) Work {
-	job.Progress = new(load.Progress)
-	about := About{Job: job.Name, Table: job.Table, DryRun: job.DryRun}
-	if len(job.Files) > 0 {
-		about.File = job.Files[0]
+// Loading returns the work of one run of some jobs.
+func Loading(jobs ...load.Job) Work {
+	jobs = slices.Clone(jobs)
+	progress := new(load.Progress)
+	var files []string
+	for i := range jobs {
+		jobs[i].Progress = progress
+		files = append(files, jobs[i].Files...)
+	}
+	about := About{File: strings.Join(files, ", "), DryRun: jobs[0].DryRun}
+	if len(jobs) == 1 {
+		about.Job = jobs[0].Name
+		about.Table = jobs[0].Table
 	}
 	return Work{
 		About:    about,
-		progress: job.Progress,
-		run:      func(ctx context.Context) (*catalog.Report, error) { return load.Run(ctx, job) },
+		progress: progress,
+		run:      func(ctx context.Context) (*catalog.Report, error) { return load.RunAll(ctx, jobs) },
 	}
 }
 

@@ -4,17 +4,19 @@ import (
 	"context"
 	"errors"
 
-	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/digest"
 )
 
 // loadOrStartOver is load. If that has left out a line too early, which it learns before it writes, the files are read
 // once more and every line is kept.
-func (r *run) loadOrStartOver(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
+func (r *run) loadOrStartOver(ctx context.Context, t turn) (*applied, error) {
+	if err := r.history(t).Begin(ctx, r.job.History); err != nil {
+		return nil, err
+	}
 	before := *r.report.Run
-	metadata, err := r.load(ctx, locked)
+	done, err := r.load(ctx, t)
 	if !errors.Is(err, digest.ErrMisjudged) {
-		return metadata, err
+		return done, err
 	}
 
 	before.Number = r.report.Number
@@ -25,5 +27,5 @@ func (r *run) loadOrStartOver(ctx context.Context, locked catalog.Locked) (*cata
 	if err := r.buildPipeline(); err != nil {
 		return nil, err
 	}
-	return r.load(ctx, locked)
+	return r.load(ctx, t)
 }

@@ -2,19 +2,22 @@ package load
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
+	"github.com/loader/loader/internal/load/scope"
 	"github.com/loader/loader/internal/pipeline"
 )
 
-// Check finds what is wrong with a job, without reading its files or opening its database.
-func Check(job Job) error {
-	r := newRun(job)
-	defer r.close()
-	return r.check()
+// Check finds what is wrong with the jobs of a run, without reading their files or opening their database.
+func Check(jobs ...Job) error {
+	g, err := newGroup(jobs)
+	g.close()
+	return err
 }
 
 // newRun fills in the job's defaults. The run must be checked before it is used, and closed afterwards.
@@ -32,20 +35,33 @@ func (r *run) close() { r.graph.Close() }
 
 // check builds the pipeline and names the table. It comes before the run waits for a database, or creates one.
 func (r *run) check() error {
+	isOwnFolder := func(name string) bool { return r.job.Sources[name] == nil && isFolder(name) }
+	if i := slices.IndexFunc(r.job.Files, isOwnFolder); i >= 0 && r.job.Pick == "" {
+		return fmt.Errorf("%s is a folder (--each loads each of its files into the table of its name)", r.job.Files[i])
+	}
 	err := r.buildPipeline()
 	if err != nil {
 		return err
 	}
-	if r.report.Table, err = catalog.TableName(r.job.Table, r.job.Files[0]); err != nil {
+	first := r.job.Files[0]
+	if r.job.Pick != "" {
+		first = r.pipe.Reader.Files()[0].Name
+	}
+	if r.report.Table, err = catalog.TableName(r.job.Table, first); err != nil {
 		return err
 	}
-	return resolve.Check(r.resolveJob())
+	return resolve.Check(r.resolveJob(r.report.StartedAt))
 }
 
 func (r *run) buildPipeline() error {
-	pipe, err := pipeline.New(r.graph, r.job.Runtime, r.job.Spec, pipeline.Options{Typed: true})
-	if err == nil {
-		r.pipe = pipe
+	r.lookups = nil
+	runtime := r.job.Runtime
+	runtime.StageOf = r.stageOf
+	pipe, err := pipeline.New(r.graph, runtime, r.job.Spec, pipeline.Options{Typed: true})
+	if err != nil {
+		return err
 	}
-	return err
+	scope.Scope(r.job.Scope).AddTo(pipe)
+	r.pipe = pipe
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/internal/load/stored"
+	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/sink"
 )
@@ -28,6 +29,9 @@ type Explanation struct {
 // Explain builds the graph with the code that a load builds it with. It looks at the table, since a first load and a
 // reload differ, but takes no lock, writes nothing and reads no file.
 func Explain(ctx context.Context, job Job) (Explanation, error) {
+	if job.Each {
+		return Explanation{}, fault.Usage("--explain shows the stages of one table (name one file, and leave out --each)")
+	}
 	r := newRun(job)
 	defer r.close()
 	if err := r.check(); err != nil {
@@ -40,7 +44,7 @@ func Explain(ctx context.Context, job Job) (Explanation, error) {
 	} else if err != nil {
 		return Explanation{}, err
 	}
-	target, err := resolve.New(r.resolveJob(), found)
+	target, err := resolve.New(r.resolveJob(r.report.StartedAt), found)
 	if err != nil {
 		return Explanation{}, err
 	}

@@ -15,21 +15,33 @@ func (r *run) guard(d decisions, changes *diff.Diff) (guard.Verdict, error) {
 	verdict, err := guard.CheckDeletes(r.deletes(d, counts, changes.Writes()))
 	if verdict.Note != "" {
 		r.note(verdict.Note)
+	} else {
+		r.note(explainMissing(d, counts)...)
+	}
+	if err != nil {
+		return verdict, err
 	}
 	verdict.Rejects = rejects
-	return verdict, err
+	return verdict, guard.CheckUpdates(guard.Updates{
+		Table:   d.target.Name,
+		Scope:   r.report.Scope.String(),
+		Limit:   d.target.Settings.MaxUpdates,
+		Stored:  counts.Stored,
+		Changed: counts.Updates,
+	})
 }
 
 // guardOutcome judges a run again before it commits. The database may have refused rows, and those of a new table are
 // converted only as they are written.
-func (r *run) guardOutcome(d decisions, verdict guard.Verdict, done *outcome) error {
+func (r *run) guardOutcome(a *applied) error {
+	d := a.decisions
 	// With no key, the deletes were weighed against inserts that may not have happened.
-	if verdict.Delete && !d.plan.Strategy.Keyed {
-		if _, err := guard.CheckDeletes(r.deletes(d, done.compared, done.written.Counts.Inserted)); err != nil {
+	if a.verdict.Delete && !d.plan.Strategy.Keyed {
+		if _, err := guard.CheckDeletes(r.deletes(d, a.compared, a.result.Counts.Inserted)); err != nil {
 			return err
 		}
 	}
-	return r.guardRejects(guard.NewRejectLimit(d.target, d.staged).After(done.rejects()))
+	return r.guardRejects(guard.NewRejectLimit(d.target, d.staged).After(a.rejects()))
 }
 
 func (r *run) guardRejects(limit guard.RejectLimit) error {
@@ -45,6 +57,8 @@ func (r *run) deletes(d decisions, counts diff.Counts, written int64) guard.Dele
 	}
 	return guard.Deletes{
 		Table:     d.target.Name,
+		Scope:     r.report.Scope.String(),
+		Retires:   d.plan.Retirement != nil,
 		Limit:     d.target.Settings.MaxDeletes,
 		Keyed:     d.plan.Strategy.Keyed,
 		Stored:    counts.Stored,

@@ -6,12 +6,16 @@ package load
 
 import (
 	"context"
+	"sync"
+	"time"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
-	"github.com/loader/loader/internal/load/diff"
+	"github.com/loader/loader/internal/load/apply"
 	"github.com/loader/loader/internal/load/digest"
+	"github.com/loader/loader/internal/load/lookup"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/resolve"
 	"github.com/loader/loader/internal/load/rowkey"
@@ -28,9 +32,8 @@ type Job struct {
 	config.Target
 	// Name is the job's in the config, if it has one.
 	Name string
-	// Checks judge each line by its typed values, and by the stored row.
-	Checks []diff.Check
-	Hooks  catalog.Hooks
+	// Hooks are for a job that runs alone.
+	Hooks catalog.Hooks
 	// Progress, if set, is kept up to date.
 	Progress *Progress
 	// Samples is how many rejects, and in a dry run how many changes of each kind, the report shows.
@@ -54,51 +57,52 @@ type run struct {
 	graph  *engine.Graph
 	pipe   *pipeline.Pipeline
 	report *catalog.Report
+	// lookups are those of the pipeline. Adders has one for each of them that creates rows, in the same order.
+	lookups []*lookup.Stage
+	adders  []*lookup.Adder
+	// connection makes the stages that ask the database take turns.
+	connection sync.Mutex
 	// keepsAll is set once the run has started over.
 	keepsAll bool
 }
 
-// Run runs the job. There is a report however it ends.
-func Run(ctx context.Context, job Job) (*catalog.Report, error) {
-	r := newRun(job)
-	defer r.close()
-	if err := r.check(); err != nil {
-		return r.report, r.report.Stop(err)
-	}
-	attempt := catalog.Attempt{
-		DB:       job.DB,
-		Run:      r.report.Run,
-		DryRun:   job.DryRun,
-		KeepRuns: job.KeepRuns,
-		Hooks:    job.Hooks,
-		Work:     r.loadAndMeasure,
-		Refused:  r.saveFirstRejects,
-	}
-	return r.report, attempt.Do(ctx)
+// turn is a job's place in a transaction, which other jobs may share.
+type turn struct {
+	catalog.Locked
+	attempt *catalog.Attempt
+	// now is the run's time, which is when it got its locks.
+	now     time.Time
+	company apply.Company
+	// isDoomed reports whether an earlier job is waiting to delete the row of a table that has this locator.
+	isDoomed func(table string, locator []batcher.Value) bool
 }
 
-// load is the whole load, inside its transaction. It returns the table's new metadata. Every row is seen before the
-// first is written, so types come from all the values and the guards judge the whole run.
+// Run runs the job. There is a report however it ends.
+func Run(ctx context.Context, job Job) (*catalog.Report, error) { return RunAll(ctx, []Job{job}) }
+
+// load is the whole load of one table, inside its transaction. Every row is seen before the first is written, so types
+// come from all the values and the guards judge the whole run. What is left is to finish what it returns, which may
+// have to wait for the run's other tables (group.go).
 //
 // No phase calls an earlier one, but this package repeats two. It runs all of this again if diff finds that a line was
 // dropped too early (loadOrStartOver), and it diffs again the few rows that the database would not take (apply).
-func (r *run) load(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
-	target, err := r.resolve(ctx, locked)
+func (r *run) load(ctx context.Context, t turn) (*applied, error) {
+	target, err := r.resolve(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	staged, err := r.stage(ctx, locked.Table, target)
+	staged, err := r.stage(ctx, t.Table, target)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := r.plan(ctx, locked.Table, target, staged)
+	planned, err := r.plan(ctx, t, target, staged)
 	if err != nil {
 		return nil, err
 	}
 
-	decided := decisions{locked: locked, target: target, staged: staged, plan: planned}
+	decided := decisions{turn: t, target: target, staged: staged, plan: planned}
 	if planned.Intent.SkipsAll() {
-		return r.skip(ctx, decided)
+		return nil, r.skip(ctx, decided)
 	}
 	changes, err := r.diff(ctx, decided)
 	if err != nil {
@@ -108,19 +112,12 @@ func (r *run) load(ctx context.Context, locked catalog.Locked) (*catalog.TableMe
 	if err != nil {
 		return nil, err
 	}
-	done, err := r.apply(ctx, decided, changes, verdict)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.guardOutcome(decided, verdict, done); err != nil {
-		return nil, err
-	}
-	return done.written.Metadata, r.record(ctx, decided, done)
+	return r.apply(ctx, decided, changes, verdict)
 }
 
 // decisions are the values of the first three phases, which the last three all work from.
 type decisions struct {
-	locked catalog.Locked
+	turn
 	target *resolve.Target
 	staged *stage.Result
 	plan   *plan.Plan

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"time"
 
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/apply"
@@ -17,20 +18,31 @@ import (
 
 // The functions here call the first four phases, and put what those find into the report.
 
-func (r *run) resolveJob() resolve.Job {
-	return resolve.Job{Settings: r.job.Target, Rules: r.pipe.Rules, IsStream: r.pipe.IsTopic()}
+func (r *run) resolveJob(now time.Time) resolve.Job {
+	return resolve.Job{
+		Settings: r.job.Target,
+		Rules:    r.pipe.Rules,
+		IsStream: r.pipe.IsTopic(),
+		Funcs:    r.job.Funcs,
+		Now:      now.Truncate(time.Millisecond),
+	}
 }
 
-func (r *run) resolve(ctx context.Context, locked catalog.Locked) (*resolve.Target, error) {
-	job := r.resolveJob()
+func (r *run) resolve(ctx context.Context, t turn) (*resolve.Target, error) {
+	job := r.resolveJob(t.now)
 	if job.IsStream && !r.job.isBatch {
 		return nil, fault.Usage("a topic is loaded by the loader command, which keeps its offsets")
 	}
-	found, err := resolve.Find(ctx, locked)
+	found, err := resolve.Find(ctx, t.Locked)
 	if err != nil {
 		return nil, err
 	}
-	return resolve.New(job, found)
+	target, err := resolve.New(job, found)
+	if err != nil {
+		return nil, err
+	}
+	r.report.Scope = target.RecordedScope
+	return target, r.openLookups(ctx, t)
 }
 
 func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
@@ -39,10 +51,11 @@ func (r *run) stageJob(table sink.Table, target *resolve.Target) stage.Job {
 		Pipeline:   r.pipe,
 		Target:     target,
 		Table:      table,
+		Connection: &r.connection,
 		Drop:       r.job.Drop,
 		Hash:       r.job.test.hash,
 		Parts:      r.scanParts(),
-		KeepsAll:   r.keepsAll || len(r.job.Checks) > 0, // A check must see unchanged lines too.
+		KeepsAll:   r.keepsAll,
 		DigestTest: r.job.test.digests,
 	}
 }
@@ -64,9 +77,7 @@ func (r *run) stage(ctx context.Context, table sink.Table, target *resolve.Targe
 	return staged, nil
 }
 
-func (r *run) plan(
-	ctx context.Context, table sink.Table, target *resolve.Target, staged *stage.Result,
-) (*plan.Plan, error) {
+func (r *run) plan(ctx context.Context, t turn, target *resolve.Target, staged *stage.Result) (*plan.Plan, error) {
 	intent, err := plan.Intend(target, staged)
 	if err != nil {
 		return nil, err
@@ -82,11 +93,16 @@ func (r *run) plan(
 			return nil, err
 		}
 	}
-	hasValues := func(column int) (bool, error) { return stored.HasValues(ctx, table, target.Stored, column) }
+	last, err := r.lastRun(ctx, t.Table, target)
+	if err != nil {
+		return nil, err
+	}
+	hasValues := func(column int) (bool, error) { return stored.HasValues(ctx, t.Table, target.Stored, column) }
 	planned, err := plan.Make(plan.Job{
 		Target:        target,
 		Staged:        staged,
 		Intent:        intent,
+		Last:          last,
 		AlwaysPatches: r.job.test.alwaysPatches,
 		HasValues:     hasValues,
 	})
@@ -95,18 +111,27 @@ func (r *run) plan(
 	}
 	r.report.Created = planned.Strategy.Creates
 	r.report.Undo = planned.Undo
+	r.report.Undo.LookedUp = r.lookedUp()
 	r.note(planned.Notes...)
-
-	if r.job.DryRun {
-		return planned, nil
-	}
-	return planned, r.report.TakeNumber(ctx, table)
+	return planned, t.attempt.TakeNumber(ctx, t.Tx)
 }
 
-func (r *run) skip(ctx context.Context, d decisions) (*catalog.TableMetadata, error) {
+// lastRun returns the run whose files this one's should be like, or nil.
+func (r *run) lastRun(ctx context.Context, table sink.Table, target *resolve.Target) (*catalog.Run, error) {
+	if !target.HasRows || !target.Policy.SeesAllColumns {
+		return nil, nil
+	}
+	return r.report.LastLike(ctx, table)
+}
+
+func (r *run) skip(ctx context.Context, d decisions) error {
 	r.report.Skip()
-	result, err := apply.KeepViews(ctx, r.applyJob(d))
-	return result.Metadata, err
+	metadata, err := apply.KeepViews(ctx, r.applyJob(d))
+	if err != nil {
+		return err
+	}
+	*d.Metadata = *d.target.TableMetadata(metadata)
+	return r.recordAdded(ctx, d.turn)
 }
 
 func (r *run) diffJob(d decisions) diff.Job {
@@ -115,9 +140,8 @@ func (r *run) diffJob(d decisions) diff.Job {
 		Target:   d.target,
 		Staged:   d.staged,
 		Plan:     d.plan,
-		Table:    d.locked.Table,
+		Table:    d.target.Scope.Of(d.Table),
 		Run:      r.report.Number,
-		Checks:   r.job.Checks,
 		Parts:    r.scanParts(),
 		Compared: r.job.Progress.Add,
 	}

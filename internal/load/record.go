@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -15,49 +16,71 @@ import (
 // refusedRejects is how many rejects a refused run keeps: enough to see why, while its file still has them all.
 const refusedRejects = 1000
 
-// loadAndMeasure is load, with the parts of the report that are wanted however it ends.
-func (r *run) loadAndMeasure(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
-	metadata, err := r.loadOrStartOver(ctx, locked)
-	if fault.IsRefused(err) {
-		if sampleErr := r.sampleRejects(ctx); sampleErr != nil {
-			err = sampleErr
+// loadAndMeasure is load, with the parts of the reports that are wanted however it ends.
+func (g *group) loadAndMeasure(ctx context.Context, tables []catalog.Locked) error {
+	err := g.load(ctx, tables)
+	isRefused := fault.IsRefused(err)
+	for _, m := range g.members {
+		if isRefused {
+			err = cmp.Or(m.sampleRejects(ctx), err)
 		}
+		m.report.Stages = catalog.StagesOf(m.graph.Totals())
+		m.report.SpilledBytes = m.graph.Spilled()
 	}
-	r.report.Stages = catalog.StagesOf(r.graph.Totals())
-	r.report.SpilledBytes = r.graph.Spilled()
-	return metadata, err
+	return err
 }
 
-// record completes the report, and stores what goes with it.
-func (r *run) record(ctx context.Context, d decisions, done *outcome) error {
+// record completes the report of a job that did not skip its files, and stores what goes with it.
+func (r *run) record(ctx context.Context, a *applied) error {
+	if a == nil {
+		return nil
+	}
 	report := r.report
-	report.Add(done.written.Counts)
-	report.Add(catalog.Counts{Duplicates: done.compared.Duplicates, Unchanged: done.compared.Unchanged})
+	report.Add(a.result.Counts)
+	report.Add(catalog.Counts{Duplicates: a.compared.Duplicates, Unchanged: a.compared.Unchanged})
 	if err := checkAccounts(report.Run); err != nil {
 		return err
 	}
 
-	report.Undo.First = done.written.First
-	report.Undo.HasDigests = done.written.HasPatches
-	report.Undo.Diverted = done.written.Diverted
-	report.Changes = done.samples
-	r.note(d.plan.NotesIfDone...)
-	r.note(done.written.Notes...)
-	if diverted := done.written.Diverted; diverted > 0 {
-		r.note(fmt.Sprintf("a trigger stored %s outside table %s, where undo cannot follow and a reload would add more",
-			english.Plural(int(diverted), "inserted row", ""), report.Table))
+	r.note(a.plan.NotesIfDone...)
+	r.note(a.result.Notes...)
+	r.note(r.sideEffects(a)...)
+	if a.target.Policy.Advises {
+		r.note(advise(report.Run, a.decisions)...)
 	}
-	if d.target.Policy.Advises {
-		r.note(advise(report.Run, d)...)
-	}
-	rejects := d.staged.Rejects().Plus(done.rejects())
-	if err := apply.RecordAppends(ctx, r.applyJob(d), rejects); err != nil {
+
+	rejects := a.staged.Rejects().Plus(a.rejects())
+	if err := apply.RecordAppends(ctx, r.applyJob(a.decisions), rejects); err != nil {
 		return err
 	}
 	if r.job.DryRun {
+		report.Changes = a.preview.Diffs
 		return r.sampleRejects(ctx)
 	}
-	return report.SaveRejects(ctx, d.locked.Tx, r.pipe, report.Rejected, r.job.Samples)
+	return report.SaveRejects(ctx, a.Tx, r.pipe, report.Rejected, r.job.Samples)
+}
+
+// sideEffects says what the run has done that its counts do not show.
+func (r *run) sideEffects(a *applied) []string {
+	var notes []string
+	if diverted := a.result.Diverted; diverted > 0 {
+		notes = append(notes, fmt.Sprintf(
+			"a trigger stored %s outside table %s, where undo cannot follow and a reload would add more",
+			english.Plural(int(diverted), "inserted row", ""), r.report.Table))
+	}
+	for position, count := range a.compared.Rounded {
+		if count > 0 {
+			notes = append(notes, fmt.Sprintf("rounded %s to fit column %s",
+				english.Plural(int(count), "value", ""), a.plan.Definition.Columns[position].Name))
+		}
+	}
+	for _, adder := range r.adders {
+		if added := adder.Report; added.Inserted > 0 {
+			notes = append(notes, fmt.Sprintf("a lookup added %s to table %s",
+				english.Plural(int(added.Inserted), "row", ""), added.Table))
+		}
+	}
+	return notes
 }
 
 // checkAccounts keeps a run that has lost track of a row from committing.

@@ -15,7 +15,6 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load"
-	"github.com/loader/loader/internal/load/diff"
 	"github.com/loader/loader/internal/testenv/testdb"
 )
 
@@ -210,16 +209,12 @@ func TestAFeedThatListsItsChangesFirstIsStillSkipped(t *testing.T) {
 	})
 }
 
-func TestACheckSeesUnchangedLinesToo(t *testing.T) {
+func TestACheckSeesUnchangedLinesTooAndTheRestAreNotStaged(t *testing.T) {
 	job := withFile(t, newJob(t, testdb.New(t, testdb.SQLite), config.Tuning{}), version(50, 1))
 	run(t, job)
-	job.Checks = []diff.Check{{Refuse: func(c *diff.Candidate) (string, error) {
-		if c.Line.Line() == 2 {
-			return "it comes first", nil
-		}
-		return "", nil
-	}}}
-	if report := run(t, job); report.Rejected != 1 || report.Unchanged != 49 {
-		t.Errorf("got %+v", report.Counts)
+	job.Check = []config.Check{{Rule: `sku != "k0" or version > old.version`}}
+	report := run(t, job)
+	if staged := rowsOutOf(report, "skip unchanged"); report.Rejected != 1 || report.Unchanged != 49 || staged != 1 {
+		t.Errorf("got %+v, with %d rows staged", report.Counts, staged)
 	}
 }

@@ -20,6 +20,8 @@ type Pipeline struct {
 	Counts Counts
 	// MayNest is set if a stage may add nested JSON to the rows of a CSV file.
 	MayNest bool
+	// WatchDrops, if set before the rows are computed, is called for each task of a stage that drops rows.
+	WatchDrops func(at *Dropper, schema *batcher.Schema) DropWatcher
 
 	graph    *engine.Graph
 	runtime  Runtime
@@ -28,6 +30,7 @@ type Pipeline struct {
 	encoding string
 	funcs    expr.Funcs
 	uses     uses
+	droppers []*Dropper
 	notes    []func() []string
 	// onlyCounted is explained at RowsAreOnlyCounted.
 	onlyCounted bool
@@ -52,6 +55,12 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 	if err != nil {
 		return nil, err
 	}
+	files, picked, err := spec.pick()
+	if err != nil {
+		return nil, err
+	}
+	spec.Files = files
+
 	p := &Pipeline{
 		Rules:    rules,
 		Counts:   Counts{Files: make([]FileCounts, len(spec.Files))},
@@ -61,6 +70,7 @@ func New(graph *engine.Graph, runtime Runtime, spec Spec, options Options) (*Pip
 		encoding: spec.Encoding,
 		funcs:    spec.Funcs,
 	}
+	p.AddNotes(func() []string { return picked })
 	if err := p.read(spec, options); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
 )
 
 // PerSchema makes prepare run once for all the batches that share a schema, as those of a CSV file do.
@@ -75,8 +76,9 @@ func setType(schema *batcher.Schema, position int, t batcher.Type) {
 // Projection leaves some of a schema's columns out.
 type Projection struct {
 	// Schema has the columns that are left.
-	Schema *batcher.Schema
-	to     []int // the new position of each value, or -1
+	Schema  *batcher.Schema
+	to      []int // the new position of each value, or -1
+	dropped []int
 }
 
 // Without returns the projection that leaves out the columns at these positions, and any values past the last column.
@@ -91,7 +93,27 @@ func Without(schema *batcher.Schema, dropped ...int) Projection {
 		to[i] = AddColumn(kept, name, schema.TypeOf(i))
 		kept.Since[to[i]] = schema.Since[i]
 	}
-	return Projection{Schema: kept, to: to}
+	return Projection{Schema: kept, to: to, dropped: dropped}
+}
+
+// only returns the projection that keeps the columns at these positions, in this order.
+func only(schema *batcher.Schema, kept []int) Projection {
+	p := Projection{
+		Schema: &batcher.Schema{File: schema.File, Open: schema.Open},
+		to:     slices.Repeat([]int{-1}, len(schema.Names)),
+	}
+	for _, i := range kept {
+		if p.to[i] < 0 {
+			p.to[i] = AddColumn(p.Schema, schema.Names[i], schema.TypeOf(i))
+			p.Schema.Since[p.to[i]] = schema.Since[i]
+		}
+	}
+	for i, to := range p.to {
+		if to < 0 {
+			p.dropped = append(p.dropped, i)
+		}
+	}
+	return p
 }
 
 // Apply returns a new batch of the projected rows.
@@ -101,4 +123,16 @@ func (p Projection) Apply(b *batcher.Batch) *batcher.Batch {
 		out.AddMoved(row, len(p.Schema.Names), p.to)
 	}
 	return out
+}
+
+// Project is Apply for the user's own columns. It rejects a row that has a refusal in one which goes.
+func (p *Pipeline) Project(b *batcher.Batch, projection Projection) *batcher.Batch {
+	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
+		err := types.RefusalAt(row, projection.dropped)
+		if err != nil {
+			p.Reject(b, row, "", err)
+		}
+		return err != nil
+	})
+	return projection.Apply(b)
 }

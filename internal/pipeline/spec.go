@@ -30,5 +30,9 @@ func (s Spec) allStages(runtime Runtime) ([]Stage, error) {
 		}
 		stages = append(stages, stage)
 	}
-	return append(stages, s.GoStages...), nil
+	stages = append(stages, s.GoStages...)
+	if len(s.Select) > 0 {
+		stages = append(stages, selection{names: s.Select})
+	}
+	return stages, nil
 }

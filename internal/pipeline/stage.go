@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/config"
 	"github.com/loader/loader/engine"
 )
 
@@ -40,9 +41,25 @@ func (p *Pipeline) Side(spec Spec) (*Pipeline, error) {
 	return side, nil
 }
 
+// StageOf returns the stage that a config describes.
+func (p *Pipeline) StageOf(settings config.Stage) (Stage, error) { return p.runtime.StageOf(settings) }
+
 // ValuesAreRead tells the stage that is being added whether a later stage or the action reads its values.
 // If not, they are only printed or counted.
 func (p *Pipeline) ValuesAreRead() bool { return p.typed }
 
 // RowsAreOnlyCounted tells the stage that is being added that nothing looks at the values of the rows that it makes.
 func (p *Pipeline) RowsAreOnlyCounted() bool { return p.onlyCounted }
+
+// SplitPairs returns the two sides of some columns that must agree, each written NAME or OURS=THEIRS.
+func SplitPairs(on []string) (ours, theirs []string) {
+	for _, pair := range on {
+		our, their, differ := strings.Cut(pair, "=")
+		if !differ {
+			their = our
+		}
+		ours = append(ours, strings.TrimSpace(our))
+		theirs = append(theirs, strings.TrimSpace(their))
+	}
+	return ours, theirs
+}

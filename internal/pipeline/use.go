@@ -18,6 +18,8 @@ import (
 type Use struct {
 	stage string
 	names []string
+	// blamesFile is set if a missing column is the fault of the file, and not of the command.
+	blamesFile bool
 
 	mu    sync.Mutex
 	asked map[string]bool // the names that were given to Find
@@ -42,11 +44,15 @@ func (p *Pipeline) Use(stage string, names []string) *Use {
 // Places finds the columns in a schema. A place is empty if an open schema lacks the column.
 func (u *Use) Places(schema *batcher.Schema) ([]columns.Place, error) {
 	places := make([]columns.Place, len(u.names))
+	var lacking []string
 	for i, name := range u.names {
-		places[i] = columns.Locate(schema, name)
+		places[i] = columns.LocateAlike(schema, name)
 		if places[i] == nil && !schema.Open {
-			return nil, u.missing(name, schema.Names)
+			lacking = append(lacking, name)
 		}
+	}
+	if lacking != nil {
+		return nil, u.missing(lacking, schema.Names)
 	}
 
 	u.mu.Lock()
@@ -66,7 +72,7 @@ func (u *Use) Places(schema *batcher.Schema) ([]columns.Place, error) {
 func (u *Use) Find(schema *batcher.Schema, name string) (columns.Place, error) {
 	place := columns.Locate(schema, name)
 	if place == nil && !schema.Open {
-		return nil, u.missing(name, schema.Names)
+		return nil, u.missing([]string{name}, schema.Names)
 	}
 
 	u.mu.Lock()
@@ -76,8 +82,15 @@ func (u *Use) Find(schema *batcher.Schema, name string) (columns.Place, error) {
 	return place, nil
 }
 
-func (u *Use) missing(name string, among []string) error {
-	return fault.Usage("%s: %w", u.stage, columns.NoColumn(name, among))
+func (u *Use) missing(names, among []string) error {
+	err := columns.NoColumn(names[0], among)
+	if len(names) > 1 {
+		err = fmt.Errorf("%w; also missing: %s", err, columns.Quoted(names[1:]))
+	}
+	if u.blamesFile {
+		return fmt.Errorf("%s: %w", u.stage, err)
+	}
+	return fault.Usage("%s: %w", u.stage, err)
 }
 
 // allNames returns the names, in an order that does not depend on which worker asked first.
@@ -90,6 +103,7 @@ func (u *Use) check() error {
 		return nil
 	}
 	seen := slices.Sorted(maps.Keys(u.seen))
+	var lacking []string
 	for _, name := range u.allNames() {
 		if u.found[name] || u.asked[name] && len(columns.Spellings(name, seen)) > 0 {
 			continue
@@ -97,7 +111,10 @@ func (u *Use) check() error {
 		if first, _, isPath := strings.Cut(name, "."); isPath && u.seen[first] {
 			return fault.Usage("%s: no record has %q (loader print shows what they have)", u.stage, name)
 		}
-		return u.missing(name, seen)
+		lacking = append(lacking, name)
+	}
+	if lacking != nil {
+		return u.missing(lacking, seen)
 	}
 	return nil
 }

@@ -21,6 +21,31 @@ func (t *table) Alter(ctx context.Context, d *sink.Definition, to batcher.Column
 	return t.tx.changeSchema(ctx, "ALTER TABLE "+t.Quoted()+" "+change)
 }
 
+func (t *table) AddKey(ctx context.Context, d *sink.Definition, key []int) (string, error) {
+	t.tx.wrote = true
+	name, err := t.freeName(ctx, "_key")
+	if err != nil {
+		return "", err
+	}
+	statement := fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s (%s)", quote.Name(name), t.Quoted(), quote.List(d, key))
+	return name, t.tx.changeSchema(ctx, setIndexMemory+"; "+statement)
+}
+
+func (t *table) DropKey(ctx context.Context, name string) error {
+	t.tx.wrote = true
+	return t.tx.changeSchema(ctx, "DROP INDEX IF EXISTS "+quote.Name(t.schema)+"."+quote.Name(name))
+}
+
+// freeName returns a name for one of the table's indexes that nothing in its schema has.
+func (t *table) freeName(ctx context.Context, suffix string) (string, error) {
+	parts := []batcher.Value{batcher.TextValue(t.schema), batcher.TextValue(t.plain), batcher.TextValue(suffix)}
+	free, err := sink.Named(ctx, t.tx.conn, "free name", parts...)
+	if err != nil {
+		return "", err
+	}
+	return free[0].Value(0).String(), nil
+}
+
 func (tx *transaction) DropView(ctx context.Context, name string) error {
 	return tx.changeSchema(ctx, "DROP VIEW "+quote.Name(name))
 }

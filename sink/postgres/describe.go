@@ -11,6 +11,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
 )
 
 // behaviour is what a table, or one of its partitions or inheritors, may do beyond storing the rows that it is given.
@@ -75,6 +76,9 @@ func (t *table) Describe(ctx context.Context) (*sink.Definition, error) {
 		if d.SelfReferences, err = t.describeSelfReferences(ctx, d); err != nil {
 			return nil, err
 		}
+		if d.Parents, err = t.describeParents(ctx); err != nil {
+			return nil, err
+		}
 	}
 	d.Passive, err = t.describePassive(ctx, d)
 	return d, err
@@ -121,6 +125,15 @@ func (t *table) describeSelfReferences(ctx context.Context, d *sink.Definition) 
 		references = append(references, sink.SelfReference{From: from, To: to})
 	}
 	return references, nil
+}
+
+func (t *table) describeParents(ctx context.Context) ([]string, error) {
+	rows, err := t.ask(ctx, "parents")
+	var parents []string
+	for _, row := range rows {
+		parents = append(parents, quote.Name(row.Value(0).String())+"."+quote.Name(row.Value(1).String()))
+	}
+	return parents, err
 }
 
 // namedPositions returns the positions of the columns that a JSON array names, with -1 for one that d lacks.

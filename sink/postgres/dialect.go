@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,6 +49,8 @@ func (dialect) Literal(text string) string {
 func (dialect) NewColumn(name string, t batcher.Type) batcher.Column {
 	return batcher.Column{Name: name, Type: t, Database: product, RefusesNUL: true}
 }
+
+func (dialect) TypeName(c batcher.Column) string { return cmp.Or(c.Native, declaredTypes[c.Type]) }
 
 // Readable reads money as a number, without the currency sign and the separators of the server's locale.
 func (dialect) Readable(name string, c batcher.Column) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
 )
 
 func (t *table) Find(
@@ -54,6 +55,7 @@ func (t *table) probe(
 	} else {
 		condition = input.addKeys(d, options.By, keys)
 	}
+	condition = quote.Where(condition, d, options.Where, literal)
 	selected, kinds := selectionWithForm(d, options.Columns, options.Collation)
 	if options.Versions {
 		selected, kinds = withVersion(selected, kinds)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
+	"github.com/loader/loader/sink/internal/quote"
 )
 
 // size returns the planner's estimates.
@@ -43,9 +44,11 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 	} else if options.WrittenSince != "" {
 		condition = parseMark(options.WrittenSince).isWrittenSince()
 	}
+	condition = quote.Where(condition, d, options.Where, literal)
 	statement := fmt.Sprintf("SELECT %s FROM %s t WHERE %s", selected, t.Quoted(), condition)
 	whole := []sink.Feed{t.tx.conn.copyOut(statement, kinds)}
-	if options.Parts < 2 || options.OnlyWritten || t.tx.wrote {
+	// The server may have an index for a condition, which ranges of pages would only get in the way of.
+	if options.Parts < 2 || options.OnlyWritten || options.Where != nil || t.tx.wrote {
 		return whole, nil
 	}
 
@@ -71,6 +74,9 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 	}
 	return feeds, nil
 }
+
+// literal writes a value with no type, so that the server reads it as that of the column which it is compared with.
+func literal(v batcher.Value) string { return dialect{}.Literal(v.String()) }
 
 // pageRange returns a condition that a row is in one of some equal parts. The last has no end, as the table may grow.
 func pageRange(pages int64, part, parts int) string {

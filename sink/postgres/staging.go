@@ -101,13 +101,11 @@ func (t *table) constraintClauses(ctx context.Context, indexes []string) (string
 			suffix = "_key"
 			kind = "UNIQUE"
 		}
-		parts := []batcher.Value{batcher.TextValue(t.schema), batcher.TextValue(t.plain), batcher.TextValue(suffix)}
-		free, err := sink.Named(ctx, t.tx.conn, "free name", parts...)
+		name, err := t.freeName(ctx, suffix)
 		if err != nil {
 			return "", err
 		}
-		name := quote.Name(free[0].Value(0).String())
-		clauses = append(clauses, fmt.Sprintf("ADD CONSTRAINT %s %s USING INDEX %s", name, kind, index))
+		clauses = append(clauses, fmt.Sprintf("ADD CONSTRAINT %s %s USING INDEX %s", quote.Name(name), kind, index))
 	}
 	return strings.Join(clauses, ", "), nil
 }

@@ -157,6 +157,13 @@ func (tx *transaction) open(ctx context.Context, typed string) (*table, error) {
 	return t, nil
 }
 
+// Script goes through PL/pgSQL's EXECUTE, which takes several statements and refuses those that control transactions.
+func (tx *transaction) Script(ctx context.Context, statements string) error {
+	tx.wrote = true
+	block := "BEGIN EXECUTE " + tx.Dialect().Literal(statements) + "; END"
+	return tx.conn.exec(ctx, "DO "+tx.Dialect().Literal(block))
+}
+
 // Check relies on the server, which checks whatever was deferred when constraints become immediate.
 func (tx *transaction) Check(ctx context.Context) error { return tx.makeConstraintsImmediate(ctx) }
 

@@ -175,7 +175,8 @@ func (c *collation) withForms(b *batcher.Batch, width int) (*batcher.Batch, erro
 func (c *collation) scan(
 	ctx context.Context, t *table, d *sink.Definition, options sink.ScanOptions,
 ) ([]sink.Feed, error) {
-	feeds, err := t.Scan(ctx, d, sink.ScanOptions{Columns: slices.Concat(options.Columns, c.key), Parts: options.Parts})
+	withKey := sink.ScanOptions{Columns: slices.Concat(options.Columns, c.key), Parts: options.Parts, Where: options.Where}
+	feeds, err := t.Scan(ctx, d, withKey)
 	for i, feed := range feeds {
 		feeds[i] = func(ctx context.Context, emit func(*batcher.Batch) error) error {
 			return feed(ctx, func(b *batcher.Batch) error {
@@ -191,7 +192,9 @@ func (c *collation) scan(
 }
 
 // find is Find for keys that match by the collation.
-func (c *collation) find(t *table, d *sink.Definition, keys []batcher.Row, columns []int) (*batcher.Batch, error) {
+func (c *collation) find(
+	t *table, d *sink.Definition, keys []batcher.Row, options sink.FindOptions,
+) (*batcher.Batch, error) {
 	indexed, err := c.indexed(keys, 0)
 	if err != nil {
 		return nil, err
@@ -202,10 +205,11 @@ func (c *collation) find(t *table, d *sink.Definition, keys []batcher.Row, colum
 	for i, name := range conditions {
 		conditions[i] = c.terms[i].sql(name) + " IS ?"
 	}
-	query := t.selectWhere(d, slices.Concat(columns, c.key), strings.Join(conditions, " AND "))
+	condition := quote.Where(strings.Join(conditions, " AND "), d, options.Where, literal)
+	query := t.selectWhere(d, slices.Concat(options.Columns, c.key), condition)
 	found, err := t.statements.queryEach(query, indexed.Rows, len(c.key))
 	if err != nil {
 		return nil, err
 	}
-	return c.withForms(found, len(columns))
+	return c.withForms(found, len(options.Columns))
 }

@@ -52,6 +52,16 @@ func (t *table) Create(ctx context.Context, d *sink.Definition, _ sink.CreateOpt
 	}
 }
 
+func (t *table) AddKey(ctx context.Context, d *sink.Definition, key []int) (string, error) {
+	t.tx.wrote = true
+	return t.createIndex(ctx, &sink.Definition{Columns: d.Columns, Keys: [][]int{key}})
+}
+
+func (t *table) DropKey(ctx context.Context, name string) error {
+	t.tx.wrote = true
+	return t.tx.conn.exec(ctx, "DROP INDEX IF EXISTS main."+quote.Name(name))
+}
+
 // createIndex makes the key's index, under a name that is free, and returns that name.
 func (t *table) createIndex(ctx context.Context, d *sink.Definition) (string, error) {
 	name, err := t.freeIndexName(ctx)

@@ -1,7 +1,9 @@
 package sqlite
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/loader/loader/batcher"
@@ -28,6 +30,14 @@ func (dialect) NewColumn(name string, t batcher.Type) batcher.Column {
 		c.Bits = 64
 	}
 	return c
+}
+
+// TypeName gives no type for ANY, which keeps every value as it is only in a STRICT table.
+func (dialect) TypeName(c batcher.Column) string {
+	if strings.EqualFold(c.Native, "ANY") {
+		return ""
+	}
+	return cmp.Or(c.Native, declaredTypes[c.Type])
 }
 
 func (dialect) Readable(name string, _ batcher.Column) string { return name }

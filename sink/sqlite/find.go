@@ -19,9 +19,9 @@ func (t *table) Find(
 		return nil, context.Cause(ctx)
 	}
 	if c, ok := options.Collation.(*collation); ok {
-		return c.find(t, d, keys, options.Columns)
+		return c.find(t, d, keys, options)
 	}
-	query := t.selectWhere(d, options.Columns, t.matching(d, options.By))
+	query := t.selectWhere(d, options.Columns, quote.Where(t.matching(d, options.By), d, options.Where, literal))
 	return t.statements.queryEach(query, keys, len(options.By))
 }
 

@@ -86,6 +86,23 @@ func (t *table) describeForeignKeys(ctx context.Context, d *sink.Definition) err
 			d.SelfReferences = append(d.SelfReferences, sink.SelfReference{From: findColumns(d, key.from), To: to})
 		}
 	}
+	return t.describeParents(ctx, d)
+}
+
+// describeParents spells each name as the schema has it, which a foreign key need not.
+func (t *table) describeParents(ctx context.Context, d *sink.Definition) error {
+	for _, key := range t.toParents {
+		found, err := sink.Named(ctx, t.tx.conn, "table", batcher.TextValue(key.parent))
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 || key.isSelfReference() {
+			continue
+		}
+		if parent := quote.Name(found[0].Value(0).String()); !slices.Contains(d.Parents, parent) {
+			d.Parents = append(d.Parents, parent)
+		}
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
@@ -47,8 +48,20 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 		return feeds, err
 	}
 	conn := t.tx.conn
-	statement := fmt.Sprintf("SELECT %s FROM %s", quote.List(d, options.Columns), t.Quoted())
+	statement := t.selectWhere(d, options.Columns, quote.Where("1", d, options.Where, literal))
 	return []sink.Feed{conn.feed(statement, nil, conn.batchBytes)}, nil
+}
+
+// literal writes a value as it would be bound.
+func literal(v batcher.Value) string {
+	switch v.Kind {
+	case batcher.Integer, batcher.Boolean:
+		return strconv.FormatInt(v.Int(), 10)
+	case batcher.Float:
+		return v.String()
+	default:
+		return quote.Text(v.String())
+	}
 }
 
 // minPageScanRows is where SQL starts to take longer than opening connections does.
@@ -57,7 +70,7 @@ const minPageScanRows = 5000
 // pageFeeds returns nil if the table has to be read through SQL, or is faster to read that way.
 func (t *table) pageFeeds(ctx context.Context, d *sink.Definition, options sink.ScanOptions) ([]sink.Feed, error) {
 	tx := t.tx
-	if options.Parts == 0 || tx.wrote || tx.db.options.PlainSQL {
+	if options.Parts == 0 || options.Where != nil || tx.wrote || tx.db.options.PlainSQL {
 		return nil, nil
 	}
 	// Package btree reads only rowid tables, with text in UTF-8.

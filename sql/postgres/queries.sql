@@ -66,7 +66,8 @@ WHERE $1 = '' OR name = $1 OR relname = $1 AND pg_table_is_visible(oid)
 ORDER BY name <> $1, name;
 
 -- name: blocks that hold
-SELECT position, changes, data FROM _loader_undo WHERE run = $1 AND position($2::bytea IN keys) > 0 ORDER BY position;
+SELECT position, changes, data FROM _loader_undo
+WHERE run = $1 AND position > $2 AND position <= $3 AND position($4::bytea IN keys) > 0 ORDER BY position;
 
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes

@@ -67,6 +67,14 @@ WHERE c.contype = 'f' AND c.conrelid = $1::text::regclass
   AND (c.confrelid = c.conrelid OR c.confrelid IN (SELECT pg_partition_ancestors(c.conrelid)))
 GROUP BY c.oid ORDER BY c.oid;
 
+-- name: parents
+SELECT DISTINCT n.nspname::text, parent.relname::text
+FROM pg_constraint c
+JOIN pg_class parent ON parent.oid = c.confrelid
+JOIN pg_namespace n ON n.oid = parent.relnamespace
+WHERE c.contype = 'f' AND c.conrelid = $1::text::regclass AND c.confrelid <> c.conrelid
+ORDER BY 1, 2;
+
 -- name: size
 -- Pages and rows, reckoned as the planner does.
 WITH RECURSIVE family (oid) AS (

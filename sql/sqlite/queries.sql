@@ -70,7 +70,8 @@ WHERE schema = 'main' AND type IN ('table', 'view') AND substr(name, 1, 7) <> 's
 ORDER BY name;
 
 -- name: blocks that hold
-SELECT position, changes, data FROM _loader_undo WHERE run = $1 AND instr(keys, $2) ORDER BY position;
+SELECT position, changes, data FROM _loader_undo
+WHERE run = $1 AND position > $2 AND position <= $3 AND instr(keys, $4) ORDER BY position;
 
 -- name: changes that hold
 SELECT position, op, line, old_image, new_image FROM _loader_changes

@@ -29,13 +29,26 @@ type Job struct {
 	Staged  *stage.Result
 	Plan    *plan.Plan
 	Verdict guard.Verdict
-	// Run is the run's number, or 0 in a dry run.
-	Run     int64
-	Workers int
+	// Run is the run's number, or 0 in a dry run. Part is the table's place in it.
+	Run, Part int64
+	Company   Company
+	Workers   int
 	// Preview, if set, takes samples of the changes.
 	Preview    *catalog.Preview
 	Progress   Progress
 	DigestTest digest.TestOptions
+}
+
+// Company is what else the run's transaction does. Its zero value is for a run that only loads this table.
+type Company struct {
+	// WritesLater is set if anything may write to the table after this phase.
+	WritesLater bool
+	// ChildrenFollow is set if tables that refer to this one are written after it. Its deletes then wait for theirs.
+	ChildrenFollow bool
+	// ParentsFollow is set if a table that this one refers to has yet to get some of its rows.
+	ParentsFollow bool
+	// DeletesFollow is set if an earlier job on this table has deletes that wait, and may free a key.
+	DeletesFollow bool
 }
 
 // Progress is told how far the phase has got.
@@ -57,8 +70,8 @@ type Result struct {
 	Rejects stage.Rejects
 	// First is set if the table was empty, and stands in for a record of each change.
 	First *catalog.FirstLoad
-	// Metadata is the table's, as the run leaves it.
-	Metadata *catalog.TableMetadata
+	// KeyIndex names the index of a key that the table has been given.
+	KeyIndex string
 	Notes    []string
 }
 
@@ -66,7 +79,12 @@ type Result struct {
 type Written interface {
 	// Refused returns the next rows that deserve another try, or nil if there are no more.
 	Refused(ctx context.Context) (*Refused, error)
-	// Finish completes the indexes, the undo data and the views. It has no more need of the staged rows.
+	// Postponed returns the changes that wait for other tables, or nil if there are none.
+	Postponed() *Postponed
+	// Complete makes the table fit for the run's other tables to use, with its indexes and views. It returns the table's
+	// metadata. It has no need of the staged rows.
+	Complete(ctx context.Context) (*catalog.TableMetadata, error)
+	// Finish comes last, and completes the undo data.
 	Finish(ctx context.Context) (Result, error)
 }
 
@@ -86,10 +104,9 @@ func Write(ctx context.Context, job Job, d *diff.Diff) (Written, error) {
 }
 
 // KeepViews is all that is applied of a run that skips its files.
-func KeepViews(ctx context.Context, job Job) (Result, error) {
-	result := Result{Metadata: job.Plan.Metadata.Clone()}
-	err := newViewKeeper(job, result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
-	return result, err
+func KeepViews(ctx context.Context, job Job) (*catalog.TableMetadata, error) {
+	metadata := job.Plan.Metadata.Clone()
+	return metadata, newViewKeeper(job, metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
 }
 
 func newViewKeeper(job Job, metadata *catalog.TableMetadata) *views.Keeper {
@@ -117,7 +134,7 @@ func RecordAppends(ctx context.Context, job Job, rejects stage.Rejects) error {
 		if !intent.AppendsOnce || intent.Skipped[i] || file.Read <= rejects.Of(i) {
 			continue
 		}
-		if err := catalog.RecordAppend(ctx, job.Table, file.File, job.Run); err != nil {
+		if err := catalog.RecordAppend(ctx, job.Table, job.Target.RecordedScope, file.File, job.Run); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,10 @@ func newFirstCache(job Job) *digest.First {
 	if target.Settings.DryRun || target.Policy.NeverScans || job.Staged.Key.Collation != nil {
 		return nil
 	}
+	// Such a cache takes the run's own writes for known, and has no use where the next run reads only its scope.
+	if job.Company.WritesLater || len(target.Scope) > 0 {
+		return nil
+	}
 	options := digest.Options{
 		Graph:      job.Graph,
 		Table:      job.Table,
@@ -36,5 +40,5 @@ func updateCache(ctx context.Context, job Job, written int64) error {
 	if err != nil || isDropped || unchanged == nil {
 		return err
 	}
-	return unchanged.Digests.Save(ctx, job.Tx, job.Verdict.Delete)
+	return unchanged.Digests.Save(ctx, job.Tx, job.Verdict.Delete && job.Plan.Retirement == nil)
 }

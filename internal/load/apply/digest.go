@@ -34,7 +34,7 @@ func newTableDigest(job Job) *tableDigest {
 	t.ofAll = &change.Digest{Content: change.ContentOf(d.Columns, change.AllColumns)}
 	t.ofLoaded = &change.Digest{Content: change.ContentOf(d.Columns, wasLoaded)}
 
-	rows := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All()})
+	rows := stored.Scan(job.Graph, job.Target.Scope.Of(job.Table), d, sink.ScanOptions{Columns: d.All()})
 	t.action = rows.Map("digest", func(b *batcher.Batch) (*batcher.Batch, error) {
 		t.ofAll.AddWithSubset(t.ofLoaded, b)
 		return b, t.cache.Add(b)
@@ -64,10 +64,11 @@ func (t *tableDigest) recordOwnRows(ctx context.Context) error {
 	job, d := t.job, t.job.Plan.Definition
 	// The scan needs the connection to its end, so the rows are held until it is free for the journal.
 	unordered := func(dst []byte, _ batcher.Row) []byte { return dst }
-	own := stored.Scan(job.Graph, job.Table, d, sink.ScanOptions{Columns: d.All(), OnlyWritten: true}).
+	table := job.Target.Scope.Of(job.Table)
+	own := stored.Scan(job.Graph, table, d, sink.ScanOptions{Columns: d.All(), OnlyWritten: true}).
 		Sort("hold own rows", func(*batcher.Schema) engine.KeyFunc { return unordered })
 
-	recorder := change.Recorder{Codec: job.Plan.Codec(), Journal: catalog.NewJournal(job.Tx, job.Run)}
+	recorder := change.Recorder{Codec: job.Plan.Codec(), Journal: catalog.NewJournal(job.Tx, job.Run, job.Part)}
 	return own.Rows().Each(ctx, "record own rows", func(b *batcher.Batch) error {
 		return recorder.RecordInserts(ctx, d, b.Rows)
 	})

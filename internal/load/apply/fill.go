@@ -39,8 +39,9 @@ type filler struct {
 	digest *change.Digest
 	cache  *digest.First
 	// keys is nil unless the bulk needs them sorted.
-	keys   *engine.Sorted
-	result Result
+	keys     *engine.Sorted
+	metadata *catalog.TableMetadata
+	result   Result
 
 	writeRows engine.Action
 	// writeKeys is empty unless the bulk needs them.
@@ -49,10 +50,10 @@ type filler struct {
 
 func newFiller(job Job, writesKeys bool) *filler {
 	f := &filler{
-		job:    job,
-		digest: &change.Digest{Content: change.ContentOf(job.Plan.Definition.Columns, change.AllColumns)},
-		cache:  newFirstCache(job),
-		result: Result{Metadata: job.Plan.Metadata.Clone()},
+		job:      job,
+		digest:   &change.Digest{Content: change.ContentOf(job.Plan.Definition.Columns, change.AllColumns)},
+		cache:    newFirstCache(job),
+		metadata: job.Plan.Metadata.Clone(),
 	}
 	if writesKeys && job.Plan.Strategy.Keyed {
 		f.keys = job.Graph.Collect("sort keys", indexOrder)
@@ -63,7 +64,7 @@ func newFiller(job Job, writesKeys bool) *filler {
 // build builds the graph.
 func (f *filler) build(ctx context.Context, rows engine.Stream) {
 	encoded := rows.
-		InOrder("assign ids", newIDAssigner(f.job.Plan, f.result.Metadata)).
+		InOrder("assign ids", newIDAssigner(f.job.Plan, f.metadata)).
 		Map("encode", f.encode)
 	f.writeRows = encoded.Visit("write", func(b *batcher.Batch) error { return f.write(ctx, b) })
 	if f.keys == nil {
@@ -79,27 +80,36 @@ func (f *filler) build(ctx context.Context, rows engine.Stream) {
 // Refused returns nil, since a row that the database refuses fails the run.
 func (f *filler) Refused(context.Context) (*Refused, error) { return nil, nil }
 
-func (f *filler) Finish(ctx context.Context) (Result, error) {
+// Postponed returns nil, since a new table has no deletes and no foreign keys.
+func (f *filler) Postponed() *Postponed { return nil }
+
+func (f *filler) Complete(ctx context.Context) (*catalog.TableMetadata, error) {
 	job := f.job
 	job.Progress.Begin("indexing", 0)
 	for _, action := range f.writeKeys {
 		if err := action.Run(ctx); err != nil {
-			return Result{}, err
+			return nil, err
 		}
 	}
 	if err := f.bulk.Finish(ctx); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	if err := f.cache.Mark(ctx); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	if err := f.cache.Save(ctx, job.Tx); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 
+	if f.keys != nil {
+		f.keys.Close()
+	}
+	return f.metadata, newViewKeeper(job, f.metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
+}
+
+func (f *filler) Finish(context.Context) (Result, error) {
 	f.result.First = &catalog.FirstLoad{Digest: f.digest.String()}
-	err := newViewKeeper(job, f.result.Metadata).Apply(ctx, job.Plan.Definition, job.Target.Settings.Views)
-	return f.result, err
+	return f.result, nil
 }
 
 func (f *filler) encode(b *batcher.Batch) (*batcher.Batch, error) {

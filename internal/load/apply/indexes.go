@@ -73,6 +73,14 @@ func deferOptions(job Job) sink.DeferOptions {
 	for _, m := range p.Mappings {
 		options.Given = append(options.Given, m.Column)
 	}
+	for _, touched := range p.Touched {
+		options.Given = append(options.Given, touched.Column)
+	}
+	if p.Retirement != nil {
+		for _, set := range p.Retirement.Sets {
+			options.Given = append(options.Given, set.Column)
+		}
+	}
 	if keyIsDistinct(job) {
 		options.Distinct = p.Key.Positions
 	}
@@ -83,6 +91,9 @@ func deferOptions(job Job) sink.DeferOptions {
 func keyIsDistinct(job Job) bool {
 	p := job.Plan
 	if !p.Strategy.Keyed || p.AltersKey() || job.Staged.Key.Collation != nil {
+		return false
+	}
+	if len(job.Target.Scope) > 0 && !p.Strategy.StartsEmpty { // The run has not seen the other scopes' keys.
 		return false
 	}
 	for _, position := range p.Key.Positions {

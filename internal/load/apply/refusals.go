@@ -14,7 +14,9 @@ import (
 // refusals sorts out the changes that the database refuses.
 type refusals struct {
 	job Job
-	// deletes must happen, so they wait for the other changes.
+	// postponed is nil if no row can wait for other tables.
+	postponed *Postponed
+	// deletes and retirements must happen, so they wait for the other changes.
 	deletes *change.Backlog
 	// orphans are rows whose parent may come later in the same files.
 	orphans *change.Backlog
@@ -31,19 +33,29 @@ type refusals struct {
 func newRefusals(w *writer) *refusals {
 	job := w.job
 	return &refusals{
-		job:      job,
-		deletes:  change.NewBacklog(job.Graph),
-		orphans:  change.NewBacklog(job.Graph),
-		again:    newRefused(w),
-		rejected: batcher.New(nil),
+		job:       job,
+		postponed: w.postponed,
+		deletes:   change.NewBacklog(job.Graph),
+		orphans:   change.NewBacklog(job.Graph),
+		again:     newRefused(w),
+		rejected:  batcher.New(nil),
 	}
+}
+
+// restart readies them for more rows, which will not wait for other tables.
+func (r *refusals) restart(w *writer) {
+	r.postponed = nil
+	r.again = newRefused(w)
+	r.tookOrphans = false
 }
 
 // add is a change.RefusedFunc.
 func (r *refusals) add(c change.Change, refusal sink.Outcome) error {
 	switch {
-	case c.Op == sink.Delete:
+	case c.IsForMissing():
 		return r.deletes.Hold(c, refusal)
+	case r.postponed.wants(refusal):
+		return r.postponed.takeRow(c)
 	case refusal.LacksParent && len(r.job.Plan.Definition.SelfReferences) > 0:
 		return r.orphans.Hold(c, refusal)
 	case r.deservesAnotherTry(c):
@@ -84,10 +96,14 @@ func (r *refusals) retry(ctx context.Context, rows *change.Writer) error {
 }
 
 // clearDeletes comes after the last try of the other rows, which may take children away from those to be deleted.
-func (r *refusals) clearDeletes(ctx context.Context, rows *change.Writer) error {
-	err := r.deletes.Clear(ctx, rows)
+func clearDeletes(ctx context.Context, deletes *change.Backlog, rows *change.Writer) error {
+	err := deletes.Clear(ctx, rows)
 	if stuck, ok := errors.AsType[*change.StuckError](err); ok {
-		return fmt.Errorf("cannot delete the rows that the file lacks: %w", stuck)
+		verb := "delete"
+		if stuck.Op == sink.Update {
+			verb = "retire"
+		}
+		return fmt.Errorf("cannot %s the rows that the file lacks: %w", verb, stuck)
 	}
 	return err
 }

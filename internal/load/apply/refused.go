@@ -35,6 +35,15 @@ func (r *Refused) Try(ctx context.Context, c sink.Change) (string, error) {
 	if err := r.writer.assignIDs(ctx, []change.Change{{Change: c}}); err != nil {
 		return "", err
 	}
+	if veto := r.writer.rows.Veto; veto != nil {
+		reasons, err := veto(ctx, []change.Change{{Change: c}})
+		if err != nil {
+			return "", err
+		}
+		if reasons[0] != "" {
+			return reasons[0], nil
+		}
+	}
 	job := r.writer.job
 	outcomes, err := job.Table.Write(ctx, job.Plan.Definition, []sink.Change{c}, sink.WriteOptions{Trial: true})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
@@ -22,6 +23,8 @@ type writer struct {
 	views    *views.Keeper
 	refusals *refusals
 	indexes  rebuild
+	// postponed is nil if no change is to wait for other tables.
+	postponed *Postponed
 	// missed has the patches that were not applied, until Refused takes them.
 	missed *Refused
 }
@@ -37,14 +40,22 @@ func newWriter(job Job) *writer {
 			System:     []int{p.System.Partition, p.System.Line, p.System.Run},
 			Key:        p.Key.Positions,
 			ChecksKey:  !job.Target.Dialect.Traits().OneWriter && !p.AltersKey(),
+			Scope:      job.Target.Scope.Matches(p.Definition),
 			Cascade:    job.Target.Settings.Cascade,
 			Recorder:   change.Recorder{Codec: p.Codec(), Preview: job.Preview},
 		},
 	}
+	for _, touched := range p.Touched {
+		w.rows.System = append(w.rows.System, touched.Column)
+	}
+	if guard := newScopeGuard(job); guard != nil {
+		w.rows.Veto = guard.veto
+	}
+	w.postponed = newPostponed(w)
 	w.refusals = newRefusals(w)
 	w.views = newViewKeeper(job, w.metadata)
 	if !job.Target.Settings.DryRun && !p.Strategy.StartsEmpty {
-		w.rows.Recorder.Journal = catalog.NewJournal(job.Tx, job.Run)
+		w.rows.Recorder.Journal = catalog.NewJournal(job.Tx, job.Run, job.Part)
 	}
 	return w
 }
@@ -112,7 +123,7 @@ func (w *writer) Refused(ctx context.Context) (*Refused, error) {
 
 func withDeletes(d *diff.Diff, deletes bool) engine.Stream {
 	return d.Packed().Filter("hold back deletes", func(row batcher.Row) bool {
-		return deletes || change.Packed(row).Op() != sink.Delete
+		return deletes || !change.Packed(row).IsForMissing()
 	})
 }
 
@@ -138,6 +149,9 @@ func (w *writer) prepareChunk(ctx context.Context, chunk []change.Change) error 
 }
 
 func (w *writer) writeChunk(ctx context.Context, chunk []change.Change) error {
+	if isTaken, err := w.postponed.takeDeletes(chunk); isTaken {
+		return err
+	}
 	if err := w.prepareChunk(ctx, chunk); err != nil {
 		return err
 	}
@@ -148,26 +162,51 @@ func (w *writer) writeChunk(ctx context.Context, chunk []change.Change) error {
 	return w.refusals.flush()
 }
 
+func (w *writer) Postponed() *Postponed {
+	if w.postponed.HasDeletes() || w.postponed.HasRows() {
+		return w.postponed
+	}
+	return nil
+}
+
+func (w *writer) Complete(ctx context.Context) (*catalog.TableMetadata, error) {
+	return w.metadata, w.views.Apply(ctx, w.job.Plan.Definition, w.job.Target.Settings.Views)
+}
+
 func (w *writer) Finish(ctx context.Context) (Result, error) {
-	if err := w.refusals.clearDeletes(ctx, w.rows); err != nil {
+	if err := clearDeletes(ctx, w.refusals.deletes, w.rows); err != nil {
 		return Result{}, err
 	}
 	if err := w.refusals.rejectOrphans(ctx); err != nil {
 		return Result{}, err
 	}
-	result := Result{Counts: w.rows.Counts, Diverted: w.rows.Diverted, Rejects: w.refusals.counts, Metadata: w.metadata}
+	result := Result{Counts: w.rows.Counts, Diverted: w.rows.Diverted, Rejects: w.refusals.counts}
 	result.HasPatches = w.rows.Patched > 0
 	result.Notes = w.indexes.notes
+	var err error
+	if result.KeyIndex, err = w.addKey(ctx); err != nil {
+		return Result{}, err
+	}
 	if w.digestsTable() {
-		var err error
 		if result.First, err = newTableDigest(w.job).run(ctx, result.Counts.Inserted-result.Diverted); err != nil {
 			return Result{}, err
 		}
 	}
-	if err := updateCache(ctx, w.job, result.Counts.Inserted+result.Counts.Updated); err != nil {
-		return Result{}, err
+	return result, updateCache(ctx, w.job, result.Counts.Inserted+result.Counts.Updated+result.Counts.Retired)
+}
+
+// addKey comes after the deletes, which may have taken the rows that repeat a key. It returns the name of its index.
+func (w *writer) addKey(ctx context.Context) (string, error) {
+	p := w.job.Plan
+	if !p.Strategy.AddsKey {
+		return "", nil
 	}
-	return result, w.views.Apply(ctx, w.job.Plan.Definition, w.job.Target.Settings.Views)
+	name, err := w.job.Table.AddKey(ctx, p.Definition, p.Key.Positions)
+	if err != nil {
+		key := strings.Join(p.Intent.Key, ", ")
+		return "", fmt.Errorf("cannot make %s the key of table %s: %w", key, w.job.Target.Name, err)
+	}
+	return name, nil
 }
 
 func (w *writer) digestsTable() bool {

@@ -15,7 +15,8 @@ import (
 type Backlog struct {
 	graph *engine.Graph
 	held  *engine.Sorted
-	// reason is that of the latest refusal.
+	// op and reason are those of the latest refusal.
+	op     sink.Op
 	reason string
 }
 
@@ -31,6 +32,9 @@ func NewBacklog(g *engine.Graph) *Backlog {
 	return &Backlog{graph: g, held: held}
 }
 
+// Len returns the number of changes that it holds.
+func (b *Backlog) Len() int64 { return b.held.Len() }
+
 // Hold keeps a refused change. It is a RefusedFunc.
 func (b *Backlog) Hold(c Change, refusal sink.Outcome) error {
 	draft := c.Draft()
@@ -40,6 +44,7 @@ func (b *Backlog) Hold(c Change, refusal sink.Outcome) error {
 
 // HoldDraft keeps a change that is to wait for all the others.
 func (b *Backlog) HoldDraft(draft Draft) error {
+	b.op = draft.Op
 	b.reason = draft.Reason
 	packed := batcher.New(nil)
 	defer packed.Release()
@@ -84,7 +89,9 @@ func (b *Backlog) Drain(ctx context.Context, visit func([]Change) error) error {
 
 // StuckError reports changes that the database keeps refusing.
 type StuckError struct {
-	Rows   int64
+	Rows int64
+	// Op and Reason are those of one of them.
+	Op     sink.Op
 	Reason string
 }
 
@@ -98,7 +105,7 @@ func (b *Backlog) Clear(ctx context.Context, w *Writer) error {
 		return err
 	}
 	if b.held.Len() > 0 {
-		return &StuckError{Rows: b.held.Len(), Reason: b.reason}
+		return &StuckError{Rows: b.held.Len(), Op: b.op, Reason: b.reason}
 	}
 	return nil
 }

@@ -18,6 +18,12 @@ type Change struct {
 	Reason string
 }
 
+// RetirementTag marks an update that stands in for the delete of a row which the files lack.
+const RetirementTag = -1
+
+// IsForMissing reports whether the change is a delete or a retirement.
+func (c Change) IsForMissing() bool { return c.Op == sink.Delete || c.Tag == RetirementTag }
+
 // Draft is a change that has yet to be packed. Its slices are copied, and can be used again.
 type Draft struct {
 	Op sink.Op
@@ -68,6 +74,9 @@ func (p Packed) Op() sink.Op { return sink.Op(batcher.Row(p).Value(opSlot).Int()
 
 // Tag returns the change's Tag.
 func (p Packed) Tag() int64 { return batcher.Row(p).Value(tagSlot).Int() }
+
+// IsForMissing is [Change.IsForMissing].
+func (p Packed) IsForMissing() bool { return p.Op() == sink.Delete || p.Tag() == RetirementTag }
 
 // Locator returns one part of the stored row's locator.
 func (p Packed) Locator(part int) batcher.Value { return batcher.Row(p).Value(locatorSlot + part) }

@@ -61,6 +61,13 @@ func (p *Patches) Len() int64 {
 	return p.count.Load()
 }
 
+// Close frees the patches of any Patches but a nil one.
+func (p *Patches) Close() {
+	if p != nil {
+		p.records.Close()
+	}
+}
+
 func (p *Patches) take(b *batcher.Batch) (*batcher.Batch, error) {
 	isPatch := func(row batcher.Row) bool { return Packed(row).Op() == patchOp }
 	patches := batcher.New(nil)

@@ -22,8 +22,14 @@ type Writer struct {
 	Key []int
 	// ChecksKey is set if each update and delete has the stored values of Key, and someone else may change those.
 	ChecksKey bool
+	// Scope, if set, leaves out the rows that someone has moved out of the run's scope since they were read.
+	Scope []sink.Match
+	// Veto, if set, returns for each change why it cannot be had, or "". That counts as the database's refusal.
+	Veto func(ctx context.Context, chunk []Change) ([]string, error)
 	// Cascade allows changes that change other tables for good.
 	Cascade bool
+	// KeepsChildren overrules Cascade, for a table whose children are being loaded too.
+	KeepsChildren bool
 	// DeletesInherited allows deleting a row that belongs to a table which inherits this one.
 	DeletesInherited bool
 	Recorder         Recorder
@@ -51,11 +57,14 @@ type pending struct {
 
 // Apply applies a chunk from a Chunker.
 func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc) error {
+	var err error
 	if chunk[0].Op == sink.Delete {
-		var err error
-		if chunk, err = w.checkDeletes(ctx, chunk, refused); err != nil {
-			return err
-		}
+		chunk, err = w.checkDeletes(ctx, chunk, refused)
+	} else if w.Veto != nil {
+		chunk, err = w.withoutVetoed(ctx, chunk, refused)
+	}
+	if err != nil {
+		return err
 	}
 	before, locked, err := w.Lock(ctx, chunk)
 	if err != nil {
@@ -68,7 +77,7 @@ func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc)
 	var sent []sink.Change
 	var origins []pending
 	for i, c := range chunk {
-		needed, isNeeded, err := w.narrow(c.Change, before[i], differences)
+		needed, isNeeded, err := w.narrow(c, before[i], differences)
 		if err != nil {
 			return err
 		}
@@ -86,6 +95,22 @@ func (w *Writer) Apply(ctx context.Context, chunk []Change, refused RefusedFunc)
 	return w.send(ctx, sent, origins, refused)
 }
 
+func (w *Writer) withoutVetoed(ctx context.Context, chunk []Change, refused RefusedFunc) ([]Change, error) {
+	reasons, err := w.Veto(ctx, chunk)
+	if err != nil {
+		return nil, err
+	}
+	var allowed []Change
+	for i, c := range chunk {
+		if reasons[i] == "" {
+			allowed = append(allowed, c)
+		} else if err := refused(c, sink.Outcome{Refusal: reasons[i]}); err != nil {
+			return nil, err
+		}
+	}
+	return allowed, nil
+}
+
 func (w *Writer) send(ctx context.Context, sent []sink.Change, origins []pending, refused RefusedFunc) error {
 	outcomes, err := w.Table.Write(ctx, w.Definition, sent, sink.WriteOptions{ReadBack: w.Recorder.isOn()})
 	if err != nil {
@@ -98,7 +123,7 @@ func (w *Writer) send(ctx context.Context, sent []sink.Change, origins []pending
 			}
 			continue
 		}
-		w.count(sent[i].Op)
+		w.count(origins[i].original)
 		if outcome.Diverted {
 			w.Diverted++
 			continue
@@ -108,14 +133,16 @@ func (w *Writer) send(ctx context.Context, sent []sink.Change, origins []pending
 	return w.Recorder.flush(ctx)
 }
 
-func (w *Writer) count(op sink.Op) {
-	switch op {
-	case sink.Insert:
+func (w *Writer) count(c Change) {
+	switch {
+	case c.Op == sink.Insert:
 		w.Counts.Inserted++
-	case sink.Update:
-		w.Counts.Updated++
-	case sink.Delete:
+	case c.Op == sink.Delete:
 		w.Counts.Deleted++
+	case c.Tag == RetirementTag:
+		w.Counts.Retired++
+	default:
+		w.Counts.Updated++
 	}
 }
 
@@ -130,7 +157,8 @@ func (w *Writer) Lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batc
 		}
 	}
 	d := w.Definition
-	found, err := w.Table.Find(ctx, d, locators, sink.FindOptions{By: d.Locator, Columns: d.All(), Lock: true})
+	options := sink.FindOptions{By: d.Locator, Columns: d.All(), Lock: true, Where: w.Scope}
+	found, err := w.Table.Find(ctx, d, locators, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -142,7 +170,8 @@ func (w *Writer) Lock(ctx context.Context, chunk []Change) ([]batcher.Row, *batc
 }
 
 // narrow returns what is left to do of a change, given the row as it is now. New rows are added to differences.
-func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.Batch) (sink.Change, bool, error) {
+func (w *Writer) narrow(whole Change, before batcher.Row, differences *batcher.Batch) (sink.Change, bool, error) {
+	c := whole.Change
 	if before != nil && w.ChecksKey && !w.hasSameKey(c.Values, before) {
 		return c, false, ErrOvertaken
 	}
@@ -152,13 +181,15 @@ func (w *Writer) narrow(c sink.Change, before batcher.Row, differences *batcher.
 	if before == nil {
 		// A row that is found by its address may have moved rather than gone.
 		byAddress := w.Definition.Columns[w.Definition.Locator[0]].Hidden
-		if c.Op == sink.Delete && (w.Cascade || !byAddress) {
+		if whole.IsForMissing() && (w.Cascade || !byAddress) {
 			return c, false, nil
 		}
 		return c, false, ErrOvertaken
 	}
 	if !w.addDifference(differences, c.Values, before) {
-		w.Counts.Unchanged++
+		if !whole.IsForMissing() {
+			w.Counts.Unchanged++
+		}
 		return c, false, nil
 	}
 	c.Values = differences.Rows[len(differences.Rows)-1]

@@ -66,7 +66,7 @@ func (c *comparison) chooseProbe() access {
 // probeIsSure reports whether looking the keys up finds every stored row that matters.
 func (c *comparison) probeIsSure() bool {
 	p := c.job.Plan
-	if c.deletes || c.job.Staged.HasIrregularKeys || p.AltersKey() {
+	if c.job.Target.NeedsAllRows() && !c.isSecond || c.job.Staged.HasIrregularKeys || p.AltersKey() {
 		return false
 	}
 	return stored.CanProbe(c.present, p.Key.Positions)

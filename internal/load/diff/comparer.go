@@ -3,10 +3,8 @@ package diff
 import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
-	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/load/stage"
-	"github.com/loader/loader/sink"
 )
 
 // comparer is one task's share of a comparison.
@@ -15,6 +13,9 @@ type comparer struct {
 	merger lineMerger
 	// patcher is nil if the run makes no patches.
 	patcher *patcher
+	// retirer is nil if the rows that the files lack are deleted.
+	retirer *retirer
+	keyText []byte
 }
 
 func (c *comparison) newComparer() engine.Combiner {
@@ -22,6 +23,9 @@ func (c *comparison) newComparer() engine.Combiner {
 	task.merger.reportedAlready = c.isSecond
 	if c.patches != nil {
 		task.patcher = newPatcher(c.patches)
+	}
+	if c.job.Plan.Retirement != nil {
+		task.retirer = newRetirer(c.job.Plan, &c.read, c.job.Run)
 	}
 	return task
 }
@@ -34,7 +38,7 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	}
 	if len(lines.Rows) == 0 {
 		if c.shared.deletes {
-			c.addDelete(out, stored)
+			return c.addMissing(out, stored)
 		}
 		return nil
 	}
@@ -52,23 +56,14 @@ func (c *comparer) Combine(out *batcher.Batch, lines *engine.Group, stored batch
 	}
 	draft := m.drafter.draft(&Candidate{Line: m.last, Values: m.row, stored: stored, id: rowkey.ID(lines)})
 	draft.Tag = m.lines
+	if stored != nil {
+		m.counts.Updates++
+	}
 	isPatched := stored != nil && c.patcher != nil && c.patcher.pack(out, &draft, stored, m.drafter.storedValues)
 	if !isPatched {
 		draft.Pack(out)
 	}
 	return nil
-}
-
-func (c *comparer) addDelete(out *batcher.Batch, stored batcher.Row) {
-	m := &c.merger
-	m.counts.Missing++
-	clear(m.next)
-	deletion := change.Draft{
-		Op:      sink.Delete,
-		Values:  m.drafter.withStoredKey(m.next, stored),
-		Locator: m.drafter.locate(stored),
-	}
-	deletion.Pack(out)
 }
 
 func (c *comparer) Done() { c.shared.totals.add(c.merger.counts) }

@@ -76,14 +76,26 @@ func project(p *plan.Plan, checks []Check) projection {
 	for _, position := range p.Definition.Locator {
 		read.locator = append(read.locator, read.include(position))
 	}
+	others := retirementColumns(p.Retirement)
 	for _, check := range checks {
-		for _, position := range check.Reads {
-			if position < len(p.Stored.Columns) {
-				read.include(position)
-			}
+		others = append(others, check.Reads...)
+	}
+	for _, position := range others {
+		if position < len(p.Stored.Columns) {
+			read.include(position)
 		}
 	}
 	return read
+}
+
+// value returns a column's value in a row that was read. It is NULL if the row is nil, or the column is new.
+func (p *projection) value(stored batcher.Row, position int) batcher.Value {
+	if stored != nil {
+		if at := slices.Index(p.columns, position); at >= 0 {
+			return stored.Value(at)
+		}
+	}
+	return batcher.Value{Kind: batcher.Null}
 }
 
 // include makes sure that a column is read, and returns its place in a row.

@@ -32,6 +32,9 @@ type lineConverter struct {
 	keepsFirstKey bool
 	// needsWholeKey is set if a row with a partly empty key could never be found again.
 	needsWholeKey bool
+	// rounds is set if a value with too many digits is rounded. Rounded lists the last line's columns where one was.
+	rounds  bool
+	rounded []int
 
 	fields []batcher.Value
 }
@@ -49,7 +52,8 @@ func newLineConverter(job *Job) lineConverter {
 		maxKey:        target.Dialect.Traits().MaxKey,
 		mindsNUL:      slices.ContainsFunc(p.Mappings, refusesNUL),
 		keepsFirstKey: job.Staged.Key.Collation != nil,
-		needsWholeKey: target.Policy.NeverScans && p.Strategy.IDs == plan.NoIDs,
+		needsWholeKey: target.Policy.NeverScans && p.Strategy.IDs != plan.HashedIDs,
+		rounds:        target.Settings.Round,
 		fields:        make([]batcher.Value, len(job.Staged.Fields)),
 	}
 }
@@ -68,6 +72,7 @@ func (c *lineConverter) checkKey(line batcher.Row, group *engine.Group) error {
 // overwrite puts the values that a line of a file has into a row. After an error, the row is spoilt.
 func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file int) error {
 	converters := c.plan.Converters[file]
+	c.rounded = c.rounded[:0]
 	c.fields = line.AppendValues(c.fields[:0], cap(c.fields))
 	for i, m := range c.mappings {
 		v := c.fields[m.Field]
@@ -88,21 +93,39 @@ func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file in
 			row[m.Column] = stage.Empty(&converter.Column)
 			continue
 		}
-		v, err := c.cells.Read(converter, v)
+		converted, err := c.cells.Read(converter, v)
 		if err != nil {
-			return explain(converter, err)
+			if converted, err = c.round(m, converter, v, err); err != nil {
+				return err
+			}
 		}
-		if v.Kind != batcher.Absent {
-			row[m.Column] = v
+		if converted.Kind != batcher.Absent {
+			row[m.Column] = converted
 		}
 	}
 	return c.complete(row, line.Line())
 }
 
+// round gives a second chance to a value that its column has refused. A key is never rounded, since two could meet.
+func (c *lineConverter) round(
+	m plan.Mapping, converter *types.Converter, v batcher.Value, refusal error,
+) (batcher.Value, error) {
+	if c.rounds && !m.IsKey {
+		if rounded, fits := c.cells.Round(converter, v); fits {
+			c.rounded = append(c.rounded, m.Column)
+			return rounded, nil
+		}
+	}
+	return v, explain(converter, refusal)
+}
+
 func hasNUL(v batcher.Value) bool { return bytes.IndexByte(v.Data(), 0) >= 0 }
 
-// complete fills in the system columns, but for the id.
+// complete fills in the touched columns and the system's, but for the id.
 func (c *lineConverter) complete(row []batcher.Value, line int64) error {
+	for _, touched := range c.plan.Touched {
+		row[touched.Column] = touched.Value
+	}
 	if system := &c.plan.System; system.Line >= 0 {
 		partition, position := c.place(line)
 		row[system.Line] = batcher.IntegerValue(position)

@@ -5,6 +5,7 @@ package diff
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/loader/loader/engine"
@@ -24,7 +25,7 @@ type Job struct {
 	Table  stored.Table
 	// Run is the number that written rows are marked with.
 	Run int64
-	// Checks follow those that the plan asks for.
+	// Checks follow those that the plan asks for, and are new to the lines even in a second comparison.
 	Checks []Check
 	// Parts is how many connections may scan the table.
 	Parts int
@@ -54,12 +55,27 @@ func (d *Diff) Packed() engine.Stream {
 	return d.Changes.Reduce("read back", d.remake)
 }
 
+// Close frees the changes, once they have been written.
+func (d *Diff) Close() {
+	if d.Changes != nil {
+		d.Changes.Close()
+	}
+	d.Patches.Close()
+}
+
 // Counts says what became of the rows that are not changes.
 type Counts struct {
 	Duplicates, Unchanged int64
 	Rejects               stage.Rejects
 	// Stored counts the rows that were read from the table, and Missing those that are to go since the files lack them.
 	Stored, Missing int64
+	// Dropped counts the missing rows whose lines a stage dropped. Elsewhere counts those that have another value in the
+	// part of the key which the files never vary.
+	Dropped, Elsewhere int64
+	// Updates counts the stored rows that lines change.
+	Updates int64
+	// Rounded counts the values that were rounded, by column.
+	Rounded Tally
 
 	// seen counts staged rows once for each stored row that they met.
 	seen int64
@@ -73,8 +89,30 @@ func (c Counts) Plus(other Counts) Counts {
 		Rejects:    c.Rejects.Plus(other.Rejects),
 		Stored:     c.Stored + other.Stored,
 		Missing:    c.Missing + other.Missing,
+		Dropped:    c.Dropped + other.Dropped,
+		Elsewhere:  c.Elsewhere + other.Elsewhere,
+		Updates:    c.Updates + other.Updates,
+		Rounded:    c.Rounded.plus(other.Rounded),
 		seen:       c.seen + other.seen,
 	}
+}
+
+// Tally has a count for each of the first columns.
+type Tally []int64
+
+func (t *Tally) add(column int, count int64) {
+	for len(*t) <= column {
+		*t = append(*t, 0)
+	}
+	(*t)[column] += count
+}
+
+func (t Tally) plus(other Tally) Tally {
+	sum := slices.Clone(t)
+	for column, count := range other {
+		sum.add(column, count)
+	}
+	return sum
 }
 
 // Counts are complete at once for Changes, and for NewRows once those have been read.

@@ -172,7 +172,7 @@ func TestASecondComparisonKeepsTheLastLineThatPassesItsCheck(t *testing.T) {
 		}
 		return "", nil
 	}
-	job.Checks = []diff.Check{{Refuse: refuse, UsesDatabase: true}}
+	job.Checks = []diff.Check{{NewJudge: diff.Stateless(refuse), UsesDatabase: true}}
 	d, err := diff.CompareAgain(t.Context(), job, refused)
 	if err != nil {
 		t.Fatal(err)
@@ -193,7 +193,7 @@ func TestACheckSeesAStoredColumnThatTheFileLacks(t *testing.T) {
 		}
 		return "", nil
 	}
-	job.Checks = []diff.Check{{Refuse: refuse, Reads: []int{name}}}
+	job.Checks = []diff.Check{{NewJudge: diff.Stateless(refuse), Reads: []int{name}}}
 	const want = "insert[][z 2 ]@3; 0 unchanged, 0 duplicates, 1 rejected"
 	if got := describe(t, compare(t, job)); got != want {
 		t.Errorf("\n got %s\nwant %s", got, want)

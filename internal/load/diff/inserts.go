@@ -25,7 +25,7 @@ const (
 // bookmarkedInserts is changes for a comparison with no stored rows. It returns nil if they are to be sorted whole.
 func (c *comparison) bookmarkedInserts(ctx context.Context) (*Diff, error) {
 	inLineOrder := c.job.Plan.Strategy.IDs != plan.HashedIDs
-	if !inLineOrder || c.rows.Len() < minBookmarkRows || len(c.job.allChecks()) > 0 {
+	if !inLineOrder || c.rows.Len() < minBookmarkRows || len(c.job.Checks) > 0 {
 		return nil, nil
 	}
 	index, err := c.rows.Index(ctx, math.MaxInt32)
@@ -45,6 +45,7 @@ func (c *comparison) bookmarkedInserts(ctx context.Context) (*Diff, error) {
 	remake := func() engine.Combiner {
 		task := &comparer{shared: c, merger: newLineMerger(&c.job, &c.read)}
 		task.merger.reportedAlready = true
+		task.merger.isKnownGood = true
 		return &remaker{index: index, comparer: task}
 	}
 	return &Diff{Changes: bookmarks, remake: remake, totals: c.totals}, nil

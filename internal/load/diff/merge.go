@@ -17,9 +17,12 @@ type lineMerger struct {
 	skipped   []bool
 	converter lineConverter
 	checks    []Check
+	judges    []Judge
 	drafter   drafter
 	// reportedAlready is set where lines are merged a second time, so that a bad one has been rejected before.
 	reportedAlready bool
+	// isKnownGood is set where each group is known to make a row, so that its only line needs no checks.
+	isKnownGood bool
 
 	// row has a value for each column. It comes from this many lines so far, the last of them being last.
 	row   []batcher.Value
@@ -38,11 +41,17 @@ type lineMerger struct {
 
 func newLineMerger(job *Job, read *projection) lineMerger {
 	width := len(job.Plan.Definition.Columns)
+	checks := job.allChecks()
+	var judges []Judge
+	for _, check := range checks {
+		judges = append(judges, check.NewJudge())
+	}
 	return lineMerger{
 		staged:    job.Staged,
 		skipped:   job.Plan.Intent.Skipped,
 		converter: newLineConverter(job),
-		checks:    job.allChecks(),
+		checks:    checks,
+		judges:    judges,
 		drafter:   drafter{plan: job.Plan, read: read},
 		row:       make([]batcher.Value, width),
 		next:      make([]batcher.Value, width),
@@ -95,28 +104,46 @@ func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engi
 		return nil
 	}
 
-	for _, check := range m.checks {
-		m.candidate = Candidate{
-			Line:    line,
-			Values:  m.next,
-			Earlier: m.lines,
-			stored:  stored,
-			id:      rowkey.ID(group),
-			drafter: &m.drafter,
-		}
-		reason, err := check.Refuse(&m.candidate)
-		if err != nil {
+	if len(m.checks) > 0 && (!m.isKnownGood || len(group.Rows) > 1) {
+		passes, err := m.check(out, line, group, stored)
+		if !passes {
 			return err
 		}
-		if reason != "" {
-			m.reject(out, line, reason)
-			return nil
-		}
+	}
+
+	for _, position := range m.converter.rounded {
+		m.counts.Rounded.add(position, 1)
 	}
 	m.row, m.next = m.next, m.row
 	m.last = line
 	m.lines++
 	return nil
+}
+
+// check reports whether the row that a line would make passes every check. If not, it rejects the line.
+func (m *lineMerger) check(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) (bool, error) {
+	m.candidate = Candidate{
+		Line:    line,
+		Values:  m.next,
+		Earlier: m.lines,
+		stored:  stored,
+		id:      rowkey.ID(group),
+		drafter: &m.drafter,
+	}
+	for i, judge := range m.judges {
+		reason, err := judge(&m.candidate)
+		if err != nil {
+			return false, err
+		}
+		if reason == "" {
+			continue
+		}
+		if !m.reportedAlready || m.checks[i].isJobs {
+			m.reject(out, line, reason)
+		}
+		return false, nil
+	}
+	return true, nil
 }
 
 // convert fills next with the merged row so far, overwritten by a line.

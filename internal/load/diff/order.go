@@ -8,7 +8,7 @@ import (
 	"github.com/loader/loader/sink"
 )
 
-// Deletes go first, since they may free a unique value.
+// Deletes and retirements go first, since they may free a unique value.
 const (
 	deletePass = iota
 	writePass
@@ -23,7 +23,7 @@ func writeOrder(p *plan.Plan) engine.Keyer {
 	key := func(dst []byte, row batcher.Row) []byte {
 		c := change.Packed(row)
 		switch op := c.Op(); {
-		case op == sink.Delete:
+		case c.IsForMissing():
 			var few [4]batcher.Value
 			return change.AppendLocator(dst, deletePass, c.AppendLocator(few[:0]))
 		case !byID:

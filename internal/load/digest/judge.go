@@ -23,9 +23,18 @@ func (s state) hasMatched() bool {
 	return s == skipped || s == marked || s == changedAfterSkipped || s == changedAfterMarked
 }
 
-// isNeeded reports whether the row has to be read again. One that had no line is, if such rows are to be deleted.
-func (s state) isNeeded(deletesMissing bool) bool {
-	return s != skipped && s != marked && (s != unseen || deletesMissing)
+// isNeeded reports whether the row has to be read again.
+func (s state) isNeeded(needs Needs) bool {
+	switch s {
+	case skipped:
+		return false
+	case marked:
+		return needs.Overruled
+	case unseen:
+		return needs.Missing
+	default:
+		return true
+	}
 }
 
 // Line is a line of a file that has a key.

@@ -15,6 +15,10 @@ type Deletes struct {
 	Table string
 	Limit config.Limit
 	Keyed bool
+	// Scope is "" if the run owns the whole table. Otherwise the counts are of that scope.
+	Scope string
+	// Retires is set if the rows are to be updated, and not deleted.
+	Retires bool
 	// Stored counts the table's rows, and Missing those of them that the files lack.
 	Stored, Missing int64
 	// Written counts the inserts and updates.
@@ -38,7 +42,11 @@ func CheckDeletes(d Deletes) (Verdict, error) {
 		return Verdict{}, err
 	}
 	if doubt := d.doubt(); doubt != "" {
-		note := fmt.Sprintf("deleted nothing, although the files seem to lack %s: %s", rows(d.Missing), doubt)
+		done := "deleted"
+		if d.Retires {
+			done = "retired"
+		}
+		note := fmt.Sprintf("%s nothing, although the files seem to lack %s: %s", done, rows(d.Missing), doubt)
 		return Verdict{Note: note}, nil
 	}
 	return Verdict{Delete: true}, nil
@@ -71,7 +79,12 @@ func (d Deletes) lost() int64 {
 
 func (d Deletes) checkLoss() error {
 	lost := d.lost()
-	loss := fmt.Sprintf("table %s would lose %s of its %s", d.Table, humanize.Comma(lost), rows(d.Stored))
+	owner := describe(d.Table, d.Scope)
+	verb := "lose"
+	if d.Retires {
+		verb = "retire"
+	}
+	loss := fmt.Sprintf("%s would %s %s of its %s", owner, verb, humanize.Comma(lost), rows(d.Stored))
 	if d.Limit.IsSet() {
 		if d.Limit.Exceeded(lost, d.Stored) {
 			return refuseLoss(fmt.Sprintf("%s, which is over the limit of %s", loss, d.Limit), "raise --max-deletes")
@@ -79,7 +92,10 @@ func (d Deletes) checkLoss() error {
 		return nil
 	}
 	if lost == d.Stored && d.Written == 0 {
-		return refuseLoss(fmt.Sprintf("table %s would be left empty", d.Table), "use --max-deletes 100%")
+		if !d.Retires {
+			loss = owner + " would be left empty"
+		}
+		return refuseLoss(loss, "use --max-deletes 100%")
 	}
 	if lost > freeRows && 100*lost > deletePercent*d.Stored {
 		return refuseLoss(fmt.Sprintf("%s, which is over %d%%", loss, deletePercent), "use --max-deletes")

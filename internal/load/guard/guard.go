@@ -1,5 +1,5 @@
 // Package guard is the fifth phase of a load. It judges a run by its counts, and refuses one that looks like an
-// accident: too many bad rows, or too many deletes. It needs no database.
+// accident: too many bad rows, deletes or updates. It needs no database.
 package guard
 
 import (
@@ -24,3 +24,11 @@ type Verdict struct {
 }
 
 func rows(n int64) string { return english.Plural(int(n), "row", "") }
+
+// describe names the rows that a run owns.
+func describe(table, scope string) string {
+	if scope == "" {
+		return "table " + table
+	}
+	return "scope " + scope + " of table " + table
+}

@@ -25,6 +25,9 @@ func NewRejectLimit(target *resolve.Target, staged *stage.Result) RejectLimit {
 	for _, f := range staged.Input.Files {
 		l.files = append(l.files, File{Name: f.Name, Read: f.Read, Rejected: f.Rejected})
 	}
+	if len(l.files) == 1 { // Each row that a stage makes of a line can be rejected by itself.
+		l.files[0].Read += staged.Input.Multiplied
+	}
 	return l
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/stage"
+	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
 )
@@ -39,17 +40,15 @@ func (c *candidate) isPadding() bool {
 func (p *Plan) mapFields(job Job) error {
 	marks := p.findDecimalMarks(job)
 	p.Converters = make([][]types.Converter, len(marks))
-	var added []string
+	var added, all []columns.Field
 	for index := range job.Staged.Fields {
 		c := newCandidate(job, index, marks)
 		if c.isPadding() {
 			continue
 		}
+		all = append(all, c.field.Field)
 		if c.isNew() {
-			if err := job.Target.Owner.CheckNewColumn(c.field.Field); err != nil {
-				return err
-			}
-			added = append(added, c.field.Name)
+			added = append(added, c.field.Field)
 		}
 		column, err := p.chooseColumn(job, c)
 		if err != nil {
@@ -58,9 +57,9 @@ func (p *Plan) mapFields(job Job) error {
 		p.mapField(job, c, column)
 	}
 	if job.Target.Exists && len(added) > 0 {
-		p.noteAdded(job, added)
+		p.noteAdded(job, added, all)
 	}
-	return nil
+	return job.Target.Owner.CheckNewColumns(added, all)
 }
 
 // findDecimalMarks returns what each file shows about its decimal mark. One that shows it settles it for the next.
@@ -124,6 +123,7 @@ func (p *Plan) mapField(job Job, c *candidate, chosen batcher.Column) {
 		p.noteReading(job, e, converter)
 	}
 	p.remember(c, chosen.Type)
+	p.Undo.Loaded = append(p.Undo.Loaded, column.Name)
 }
 
 // placeColumn adds or replaces a column, and returns its position. Chosen is its type, or unknown if it has no values.

@@ -12,15 +12,15 @@ import (
 )
 
 // noteAdded also names the columns that the files lack, since a renamed header shows as one of each.
-func (p *Plan) noteAdded(job Job, added []string) {
-	var fields []columns.Field
-	for _, f := range job.Staged.Fields {
-		fields = append(fields, f.Field)
+func (p *Plan) noteAdded(job Job, added, all []columns.Field) {
+	var names []string
+	for _, f := range added {
+		names = append(names, f.Name)
 	}
-	isInFiles := func(name string) bool { return columns.Find(fields, name) >= 0 }
+	isInFiles := func(name string) bool { return columns.Find(all, name) >= 0 }
 	lacking := slices.DeleteFunc(job.Target.UserColumns(), isInFiles)
 
-	note := "added " + english.Plural(len(added), "column", "") + ": " + strings.Join(added, ", ")
+	note := "added " + english.Plural(len(added), "column", "") + ": " + strings.Join(names, ", ")
 	if len(lacking) > 0 && job.Target.Policy.SeesAllColumns {
 		note += "; the files lack " + columns.Quoted(lacking)
 	}
@@ -39,5 +39,19 @@ func (p *Plan) noteReading(job Job, e evidence, c types.Converter) {
 	}
 	if kind == batcher.TypeTimestampTZ && c.Declared && e.profile.HasLocalTimes() {
 		p.note("%s: column %s: times with no offset were read as UTC", e.file.Name, name)
+	}
+}
+
+// noteLost names the columns that the last run's files had, and that these lack.
+func (p *Plan) noteLost(job Job) {
+	if job.Last == nil || len(p.Mappings) == 0 {
+		return
+	}
+	lost := slices.DeleteFunc(slices.Clone(job.Last.Undo.Loaded), func(name string) bool {
+		return slices.Contains(p.Undo.Loaded, name) || p.Stored.Index(name) < 0
+	})
+	if len(lost) > 0 {
+		p.note("the files lack %s %s, which those of run %d had, so the stored values stay (--select fails such a run)",
+			english.PluralWord(len(lost), "column", ""), strings.Join(lost, ", "), job.Last.Number)
 	}
 }

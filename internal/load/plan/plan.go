@@ -5,12 +5,15 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/rowexpr"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/load/stage"
 	"github.com/loader/loader/internal/platform/fault"
@@ -37,6 +40,13 @@ type Plan struct {
 	Mappings []Mapping
 	// Converters has, for each file, a converter for each of Mappings.
 	Converters [][]types.Converter
+	// Touched are the values that each written row gets besides, and that do not make it a changed one.
+	Touched []Constant
+	// Scope has the values that each row must have.
+	Scope  []sink.Match
+	Checks rowexpr.Checks
+	// Retirement is nil if the rows that the files lack are to be deleted.
+	Retirement *Retirement
 
 	// Metadata is the table's, with what this run has learnt.
 	Metadata *catalog.TableMetadata
@@ -62,6 +72,8 @@ type Job struct {
 	Target *resolve.Target
 	Staged *stage.Result
 	Intent Intent
+	// Last is the latest run of the same job and scope, or nil.
+	Last *catalog.Run
 	// AlwaysPatches lets a test patch with few rows.
 	AlwaysPatches bool
 	// HasValues reports whether any stored row has a value in a column.
@@ -85,6 +97,7 @@ func Make(job Job) (*Plan, error) {
 		Undo:     catalog.Undo{InBlocks: true, Spellings: target.Metadata.Spellings()},
 	}
 	p.Metadata.Headers = job.Staged.Headers
+	p.keepHistory(target)
 	if job.Intent.SkipsAll() {
 		return p, nil
 	}
@@ -95,8 +108,8 @@ func Make(job Job) (*Plan, error) {
 	if len(p.Definition.Columns) == 0 && !target.Exists {
 		return nil, fmt.Errorf("%s has no columns to make a table from", job.Staged.Input.Files[0].Name)
 	}
-	p.addSystemColumns()
-	if err := p.findKey(job); err != nil {
+	p.noteLost(job)
+	if err := p.addRules(job); err != nil {
 		return nil, err
 	}
 	p.Undo.Columns = p.Definition.Columns
@@ -136,10 +149,18 @@ func Outline(target *resolve.Target) *Plan {
 		Strategy:   chooseStrategy(target, intent),
 		Stored:     target.Stored,
 		Definition: &definition,
-		Metadata:   target.Metadata,
+		Metadata:   target.Metadata.Clone(),
 	}
+	p.keepHistory(target)
 	definition.Passive = p.patchableColumns()
 	return p
+}
+
+// keepHistory is for a table that the run makes. One that exists has had its history begun already.
+func (p *Plan) keepHistory(target *resolve.Target) {
+	if target.Settings.History {
+		p.Metadata.HistorySince = cmp.Or(p.Metadata.HistorySince, target.Now.UnixMilli())
+	}
 }
 
 // Codec returns the codec of the run's undo data.
@@ -186,6 +207,11 @@ func (p *Plan) findKey(job Job) error {
 		}
 		p.Key.Positions = append(p.Key.Positions, position)
 		p.Key.Types = append(p.Key.Types, p.Definition.Columns[position].Type)
+	}
+	if p.Strategy.AddsKey {
+		p.Metadata.Key = p.Intent.Key
+		p.Metadata.KeyAdded = true
+		p.noteIfDone("table %s now has the key %s", job.Target.Name, strings.Join(p.Intent.Key, ", "))
 	}
 	return nil
 }

@@ -18,6 +18,8 @@ type Strategy struct {
 	// StartsEmpty is set if the table has no rows. Undo then needs only a digest of what the run leaves.
 	StartsEmpty bool
 	Keyed       bool
+	// AddsKey is set if the table gets a unique index on the key, after its rows.
+	AddsKey bool
 	// DeletesMissing is set if the stored rows that the files lack are to go.
 	DeletesMissing bool
 	IDs            IDs
@@ -32,7 +34,7 @@ const (
 	NoIDs IDs = iota
 	// HashedIDs are the hash of the key, or the next free id above that.
 	HashedIDs
-	// SerialIDs number the rows of a table that has no key.
+	// SerialIDs number the rows of a table that was made with no key.
 	SerialIDs
 )
 
@@ -42,11 +44,12 @@ func chooseStrategy(target *resolve.Target, intent Intent) Strategy {
 		InBulk:         !target.Exists && target.Policy.CreatesInBulk && !target.Dialect.Traits().RefusesText,
 		StartsEmpty:    !target.HasRows,
 		Keyed:          intent.Key != nil,
+		AddsKey:        target.AddsKey(),
 		DeletesMissing: intent.Mode == config.Sync || intent.Mode == config.Replace,
 	}
 	if target.Owner.Facts().HasIDs {
 		s.IDs = SerialIDs
-		if s.Keyed {
+		if s.Keyed && !target.Owner.Facts().KeyCameLater {
 			s.IDs = HashedIDs
 		}
 	}
@@ -62,6 +65,9 @@ func (p *Plan) patchableColumns() []int {
 	isVolatile := func(c batcher.Column) bool { return p.Metadata.Columns[c.Name].Volatile }
 	if p.Strategy.StartsEmpty || !p.Strategy.Keyed || len(p.Stored.Passive) == 0 ||
 		slices.ContainsFunc(p.Stored.Columns, isVolatile) {
+		return nil
+	}
+	if p.Metadata.HasHistory() { // A version needs the whole row, and a patch records only what differs.
 		return nil
 	}
 	passive := slices.Clone(p.Stored.Passive)

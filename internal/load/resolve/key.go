@@ -23,7 +23,7 @@ func defaultKey() Key { return Key{Names: []string{columns.DefaultKey}, From: ca
 
 // namedKey returns the key that the table was made with, or else the job's. Decided is false if there is neither.
 func (t *Target) namedKey() (key Key, decided bool, err error) {
-	if t.Exists && t.Owner.Facts().HasIDs {
+	if t.Exists && t.Owner.Facts().HasIDs && !t.AddsKey() {
 		return Key{Names: t.Metadata.Key, From: catalog.KeyOfTable}, true, t.checkSameKey()
 	}
 	if len(t.Settings.Key) > 0 {
@@ -32,15 +32,17 @@ func (t *Target) namedKey() (key Key, decided bool, err error) {
 	return Key{}, false, nil
 }
 
+// AddsKey reports whether the run gives a key to a table that the loader made without one.
+func (t *Target) AddsKey() bool {
+	hasNone := t.Exists && t.Metadata.System != nil && len(t.Metadata.Key) == 0
+	return hasNone && len(t.Settings.Key) > 0
+}
+
 // checkSameKey refuses another key for a table whose ids are hashes of the one that it has.
 func (t *Target) checkSameKey() error {
 	given, has := t.Settings.Key, t.Metadata.Key
 	if len(given) == 0 {
 		return nil
-	}
-	if len(has) == 0 {
-		return fault.Usage("table %s was created with no key, so it cannot take --key %s (load into a new table)",
-			t.Name, columns.Quoted(given))
 	}
 
 	var meant []string

@@ -12,9 +12,12 @@ import (
 // managedTable is a table that the loader created, or is about to. It can get new columns and wider types.
 type managedTable struct{ target *Target }
 
-func (managedTable) Facts() OwnerFacts { return OwnerFacts{HasIDs: true} }
+func (o managedTable) Facts() OwnerFacts {
+	keyCameLater := o.target.Metadata.KeyAdded || o.target.AddsKey()
+	return OwnerFacts{HasIDs: true, KeyCameLater: keyCameLater, KeysMayBePadded: keyCameLater}
+}
 
-func (managedTable) CheckNewColumn(columns.Field) error { return nil }
+func (managedTable) CheckNewColumns(_, _ []columns.Field) error { return nil }
 
 func (o managedTable) refuseNewColumn(f columns.Field, fields int) error {
 	if len(o.target.Stored.Columns)+fields >= reader.MaxColumns {

@@ -17,8 +17,8 @@ import (
 // any other.
 type Owner interface {
 	Facts() OwnerFacts
-	// CheckNewColumn fails if the table cannot be given a column for the field.
-	CheckNewColumn(f columns.Field) error
+	// CheckNewColumns fails if the table cannot be given a column for each of the added fields, which are among all.
+	CheckNewColumns(added, all []columns.Field) error
 	// refuseNewColumn is the same check for one message, given how many fields there are so far.
 	refuseNewColumn(f columns.Field, fields int) error
 	// column returns the column that a field is converted for.
@@ -29,6 +29,8 @@ type Owner interface {
 type OwnerFacts struct {
 	// HasIDs is set if the table has the system columns, and the loader gives each row its id.
 	HasIDs bool
+	// KeyCameLater is set if those ids are serial although the table has a key, since it was made without one.
+	KeyCameLater bool
 	// ChoseTypes is set if a person chose the type of every column.
 	ChoseTypes bool
 	// KeysMayBePadded is set if a stored key can have spaces around it.

@@ -7,9 +7,12 @@ package resolve
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/catalog"
+	"github.com/loader/loader/internal/load/scope"
+	"github.com/loader/loader/internal/pipeline/expr"
 	"github.com/loader/loader/internal/schema/columns"
 	"github.com/loader/loader/sink"
 )
@@ -20,6 +23,9 @@ type Job struct {
 	Rules    *columns.Rules
 	// IsStream is set if the rows are one batch of a topic.
 	IsStream bool
+	// Funcs can be called by the job's expressions, and Now is the run's time.
+	Funcs expr.Funcs
+	Now   time.Time
 }
 
 func (job Job) origin() origin {
@@ -30,7 +36,13 @@ func (job Job) origin() origin {
 }
 
 // Check finds what is wrong with a job, whatever its table is like.
-func Check(job Job) error { return job.origin().check(job.Settings) }
+func Check(job Job) error {
+	if err := job.origin().check(job.Settings); err != nil {
+		return err
+	}
+	_, err := compile(job)
+	return err
+}
 
 // Target is the table that a run loads, with the rules that hold for it.
 type Target struct {
@@ -43,7 +55,7 @@ type Target struct {
 	HasRows bool
 	// Stored is the table as it is. One that does not exist has no columns.
 	Stored *sink.Definition
-	// Metadata leaves out whatever belonged to an earlier table of this name.
+	// Metadata leaves out whatever belonged to an earlier table of this name. Its spellings are those of the scope.
 	Metadata *catalog.TableMetadata
 
 	Owner  Owner
@@ -51,6 +63,13 @@ type Target struct {
 	Key    Key
 	// Expected are the fields that the run has, even if no row shows them.
 	Expected []string
+
+	Scope         scope.Scope
+	RecordedScope catalog.Scope
+	Expressions
+	Now time.Time
+
+	tableSpellings catalog.Spellings
 }
 
 // New checks the job against the table. It changes neither.
@@ -64,6 +83,12 @@ func New(job Job, found Found) (*Target, error) {
 		HasRows:  found.HasRows,
 		Stored:   cmp.Or(found.Definition, new(sink.Definition)),
 		Metadata: found.Metadata.Clone(),
+		Scope:    job.Settings.Scope,
+		Now:      job.Now,
+	}
+	var err error
+	if t.Expressions, err = compile(job); err != nil {
+		return nil, err
 	}
 	from := job.origin()
 	t.Policy = from.policy()
@@ -74,7 +99,29 @@ func New(job Job, found Found) (*Target, error) {
 	if err := from.prepare(t); err != nil {
 		return nil, err
 	}
+	t.RecordedScope = t.Scope.Record(t.Stored)
+	if err := t.checkScope(); err != nil {
+		return nil, err
+	}
+	t.tableSpellings = t.Metadata.Spellings()
+	t.Metadata.SetSpellingsOf(nil, t.Metadata.SpellingsOf(t.RecordedScope))
 	return t, nil
+}
+
+// TableMetadata takes a later form of Metadata, and returns it as the table's own, with the scope's spellings set apart.
+func (t *Target) TableMetadata(learnt *catalog.TableMetadata) *catalog.TableMetadata {
+	metadata := learnt.Clone()
+	metadata.SetSpellingsOf(nil, t.tableSpellings)
+	metadata.SetSpellingsOf(t.RecordedScope, learnt.Spellings())
+	return metadata
+}
+
+// NeedsAllRows reports whether the run must see or count every stored row, and not only those of its files' keys.
+func (t *Target) NeedsAllRows() bool { return t.DeletesMissing() || t.Settings.MaxUpdates.IsSet() }
+
+// DeletesMissing reports whether the run is to delete or retire the stored rows that its files lack.
+func (t *Target) DeletesMissing() bool {
+	return t.Settings.Mode == config.Sync || t.Settings.Mode == config.Replace
 }
 
 // UserColumns lists the columns that a file may fill.

@@ -36,6 +36,9 @@ func (stream) check(settings config.Target) error {
 	if settings.RebuildIndexes {
 		return fault.Usage("--rebuild-indexes is for one large write, and a topic is written in many small ones")
 	}
+	if settings.MaxUpdates.IsSet() {
+		return fault.Usage("--max-updates refuses a whole run, and a topic would stop at the batch that it refused")
+	}
 	if settings.DryRun {
 		return fault.Usage("a topic has no dry run (loader print shows its messages)")
 	}
@@ -54,6 +57,9 @@ func (stream) prepare(t *Target) error {
 	if !t.Exists && len(declared) == 0 {
 		return fault.Usage("a topic needs declared types or an existing table "+
 			"(make table %s, or give its columns with --column NAME:TYPE)", t.Name)
+	}
+	if t.AddsKey() {
+		return fault.Usage("table %s has no key, and a topic cannot give it one (load a file with --key first)", t.Name)
 	}
 	if system := t.Metadata.System; system != nil { // A table that files made gets the column now.
 		system.Partition = partitionColumn

@@ -2,6 +2,9 @@ package resolve
 
 import (
 	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/platform/fault"
@@ -19,10 +22,29 @@ func (o userTable) Facts() OwnerFacts {
 	return facts
 }
 
-func (o userTable) CheckNewColumn(f columns.Field) error {
-	return fault.Usage("table %s has no column %s, and the loader never alters a table that it did not create "+
-		"(use --rename %[2]s=NAME or --drop %[2]s; the table has %s)",
-		o.target.Name, f.Name, columns.Quoted(o.target.UserColumns()))
+// CheckNewColumns names every field that has no column, and also the columns that need a field and have none.
+func (o userTable) CheckNewColumns(added, all []columns.Field) error {
+	if len(added) == 0 {
+		return nil
+	}
+	var names, required []string
+	for _, f := range added {
+		names = append(names, f.Name)
+	}
+	d := o.target.Stored
+	for _, c := range d.Columns {
+		if c.NotNull && c.Default == "" && !c.Hidden && !c.Generated && columns.Find(all, c.Name) < 0 {
+			required = append(required, c.Name)
+		}
+	}
+
+	columnList := "the table has " + columns.Quoted(o.target.UserColumns())
+	if required != nil {
+		columnList += "; a new row needs " + columns.Quoted(required)
+	}
+	return fault.Usage("table %s has no %s %s, and the loader never alters a table that it did not create "+
+		"(use --rename %s=NAME, --drop %s or --select; %s)", o.target.Name, english.PluralWord(len(names), "column", ""),
+		strings.Join(names, ", "), names[0], strings.Join(names, ","), columnList)
 }
 
 func (o userTable) refuseNewColumn(f columns.Field, _ int) error {
@@ -30,11 +52,8 @@ func (o userTable) refuseNewColumn(f columns.Field, _ int) error {
 }
 
 func (o userTable) column(m match) (batcher.Column, error) {
-	if m.stored == nil && m.field.Unnamed() { // It is left out unless it turns out to have values.
+	if m.stored == nil { // CheckNewColumns will refuse it, along with any others.
 		return o.target.newColumn(m), nil
-	}
-	if m.stored == nil {
-		return batcher.Column{}, o.CheckNewColumn(m.field)
 	}
 	if !m.agrees() {
 		return batcher.Column{}, fault.Usage(

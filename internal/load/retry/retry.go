@@ -47,7 +47,7 @@ func unpatch(ctx context.Context, job diff.Job, missed *apply.Refused) (diff.Cou
 func replace(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Counts, error) {
 	trial := diff.Check{
 		UsesDatabase: true,
-		Refuse:       func(c *diff.Candidate) (string, error) { return try(ctx, refused, c) },
+		NewJudge:     diff.Stateless(func(c *diff.Candidate) (string, error) { return try(ctx, refused, c) }),
 	}
 	job.Checks = append(slices.Clone(job.Checks), trial)
 	again, err := diff.CompareAgain(ctx, job, refused.Rows)

@@ -52,8 +52,11 @@ func FormHasher(position int, hash Hash) engine.Hasher {
 	}
 }
 
-// ID returns the id that a group's key asks for: the top 63 bits of its hash.
-func ID(group *engine.Group) int64 { return int64(binary.BigEndian.Uint64(group.Key) >> 1) }
+// IDOf returns the id that a key asks for: the top 63 bits of its hash.
+func IDOf(hash uint64) int64 { return int64(hash >> 1) }
+
+// ID returns the id that a group's key asks for.
+func ID(group *engine.Group) int64 { return IDOf(binary.BigEndian.Uint64(group.Key)) }
 
 // IsKeyless reports whether a group is one row that has no usable key. Such a group has a hash and nothing after it.
 func IsKeyless(group *engine.Group) bool { return len(group.Key) == hashSize }

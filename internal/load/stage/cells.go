@@ -40,6 +40,11 @@ func (r *CellReader) Read(c *types.Converter, v batcher.Value) (batcher.Value, e
 	return v, err
 }
 
+// Round is Read for a value that Read has refused. It reports whether rounding makes it fit.
+func (r *CellReader) Round(c *types.Converter, v batcher.Value) (batcher.Value, bool) {
+	return c.Round(v, &r.scratch)
+}
+
 // Reset lets the memory of the values that have been read be used again.
 func (r *CellReader) Reset() { r.scratch = r.scratch[:0] }
 

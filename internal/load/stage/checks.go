@@ -1,7 +1,9 @@
 package stage
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/loader/loader/internal/load/stored"
 	"github.com/loader/loader/internal/platform/fault"
@@ -78,9 +80,32 @@ func (s *stager) checkNames(result *Result) error {
 func (s *stager) checkKeyIn(key Key, file int) error {
 	for i, part := range key.Parts {
 		if part.Field < 0 || !s.binder.Has(file, part.Field) {
-			return fault.Usage("%s has no column %q for the key (its columns are %s)",
-				s.job.Pipeline.Reader.Files()[file].Name, key.Names[i], columns.Quoted(s.binder.Names(file)))
+			return s.withEachHint(fault.Usage("%s has no column %q for the key (its columns are %s)",
+				s.job.Pipeline.Reader.Files()[file].Name, key.Names[i], columns.Quoted(s.binder.Names(file))))
 		}
 	}
 	return nil
+}
+
+// eachHint returns a note if a file has under half of its columns in common with the first, and otherwise "".
+func (s *stager) eachHint() string {
+	files := s.job.Pipeline.Reader.Files()
+	first := s.binder.Names(0)
+	for i := 1; i < len(files); i++ {
+		names := s.binder.Names(i)
+		fewer := min(len(first), len(names))
+		shared := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(first, name) })
+		if 2*len(shared) < fewer {
+			return fmt.Sprintf("%s and %s have few columns in common, and both go into table %s "+
+				"(--each loads each file into the table of its name)", files[0].Name, files[i].Name, s.job.Target.Name)
+		}
+	}
+	return ""
+}
+
+func (s *stager) withEachHint(err error) error {
+	if hint := s.eachHint(); hint != "" {
+		return errors.Join(err, errors.New(hint))
+	}
+	return err
 }

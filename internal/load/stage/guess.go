@@ -8,6 +8,7 @@ import (
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/resolve"
+	"github.com/loader/loader/internal/load/rowexpr"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/schema/types"
 )
@@ -25,6 +26,8 @@ type guess struct {
 	// of the key too.
 	fields []guessedField
 	width  int
+	// checks are bound to the stored table. A line that they refuse is staged, even if the table holds it.
+	checks rowexpr.Checks
 }
 
 type guessedField struct {
@@ -38,7 +41,8 @@ type guessedField struct {
 	verbatim bool
 }
 
-// newGuess returns nil if there is no key yet, or if the run is known to change the type of a column.
+// newGuess returns nil if there is no key yet, if the run is known to change the type of a column, or if a check needs
+// more than the line to judge it by.
 func (s *stager) newGuess(file int) *guess {
 	target := s.job.Target
 	l := s.layout.Load()
@@ -76,7 +80,20 @@ func (s *stager) newGuess(file int) *guess {
 		g.fields = append(g.fields, f)
 	}
 	slices.SortStableFunc(g.fields, func(a, b guessedField) int { return cmp.Compare(a.column, b.column) })
+	if !g.bindChecks(target) {
+		return nil
+	}
 	return g
+}
+
+// bindChecks reports whether the checks read only columns that a digest covers. An unchanged line then has their old
+// values too.
+func (g *guess) bindChecks(target *resolve.Target) bool {
+	var err error
+	g.checks, err = target.Checks.Bind(target.Stored.Columns)
+	covered := slices.Concat(g.columns(), g.storedKey.Positions)
+	isUncovered := func(position int) bool { return !slices.Contains(covered, position) }
+	return err == nil && !slices.ContainsFunc(g.checks.Columns(), isUncovered)
 }
 
 func (s *stager) keepsItsColumn(f *Field) bool {
@@ -101,6 +118,11 @@ func (g *guess) digest(out *digestedLines, rows []batcher.Row, target *resolve.T
 	maxKey := cmp.Or(target.Dialect.Traits().MaxKey, math.MaxInt)
 	cells := NewCellReader(target)
 
+	judge := g.checks.NewJudge()
+	checksKey := slices.ContainsFunc(g.checks.Columns(), func(position int) bool {
+		return slices.Contains(g.storedKey.Positions, position)
+	})
+	converted := make([]batcher.Value, len(target.Stored.Columns))
 	var values []batcher.Value
 	text := make([]byte, 0, 1024)
 	for i, row := range rows {
@@ -112,15 +134,30 @@ func (g *guess) digest(out *digestedLines, rows []batcher.Row, target *resolve.T
 		if !out.keysOnly && rowkey.GroupKeySize(text) <= maxKey {
 			values = row.AppendValues(values[:0], max(row.Width(), g.width))
 			cells.Reset()
-			text = g.appendValues(text, values, &cells, &line)
+			text = g.appendValues(text, values, &cells, &line, converted)
 			line.Row = g.salt.Sum(text)
+			if checksKey {
+				g.convertKey(converted, values, &cells)
+			}
+			line.CanMatch = line.CanMatch && (g.checks == nil || judge.Refuse(converted, converted) == "")
 		}
 		out.add(i, line)
 	}
 }
 
-// appendValues appends a line's values as a stored row's are for its digest. It fills in the line's flags.
-func (g *guess) appendValues(text []byte, values []batcher.Value, cells *CellReader, line *digest.Line) []byte {
+// convertKey puts a line's key into its columns. The key has been hashed, so it is known to convert.
+func (g *guess) convertKey(converted, values []batcher.Value, cells *CellReader) {
+	for i := range g.key.Parts {
+		part := &g.key.Parts[i]
+		converted[g.storedKey.Positions[i]], _ = cells.Read(&part.Converter, g.key.Trim(values[part.Field]))
+	}
+}
+
+// appendValues appends a line's values as a stored row's are for its digest. It fills in the line's flags, and puts
+// the values in converted, by column.
+func (g *guess) appendValues(
+	text []byte, values []batcher.Value, cells *CellReader, line *digest.Line, converted []batcher.Value,
+) []byte {
 	for _, v := range values[g.width:] {
 		if v.Kind != batcher.Absent {
 			return text
@@ -145,6 +182,7 @@ func (g *guess) appendValues(text []byte, values []batcher.Value, cells *CellRea
 		}
 		if f.column >= 0 {
 			text = digest.AppendValue(text, &f.converter.Column, v)
+			converted[f.column] = v
 		}
 	}
 	line.CanMatch = true

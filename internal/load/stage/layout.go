@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/loader/loader/batcher"
@@ -23,16 +24,23 @@ func (s *stager) growLayout(fields []columns.Field, fileIndex int, line int64) e
 	file := s.job.Pipeline.Reader.Files()[fileIndex]
 	next := *s.layout.Load()
 
+	var mismatches []error
 	for i := len(next.fields); i < len(fields); i++ {
 		binding, err := s.job.Target.Bind(fields, i)
-		if err != nil {
-			return err
-		}
+		mismatches = append(mismatches, err)
 		next.fields = append(next.fields, Field{Field: fields[i], Binding: binding})
 		if dependsOnValues(binding.Converter.Column.Type) {
 			next.profiled = append(next.profiled, i)
 		}
 	}
+	// A header shows all its fields at once. Those of JSON records are checked by the plan, once all have been seen.
+	if file.FixedColumns {
+		mismatches = append(mismatches, s.job.Target.Owner.CheckNewColumns(namedAndNew(next.fields), fields))
+	}
+	if err := errors.Join(mismatches...); err != nil {
+		return s.withEachHint(err)
+	}
+
 	next.key = next.key.orCandidate(s.job.Target.Key.Candidates, fields, line)
 	next.key = next.key.withFields(next.fields, fields, file)
 	s.layout.Store(&next)
@@ -41,6 +49,17 @@ func (s *stager) growLayout(fields []columns.Field, fileIndex int, line int64) e
 		return s.checkKeyIn(next.key, fileIndex)
 	}
 	return nil
+}
+
+// namedAndNew returns the fields that the table lacks. One with no name is left out unless it turns out to have values.
+func namedAndNew(fields []Field) []columns.Field {
+	var added []columns.Field
+	for _, f := range fields {
+		if f.Binding.Position < 0 && !f.Unnamed() {
+			added = append(added, f.Field)
+		}
+	}
+	return added
 }
 
 // dependsOnValues reports whether a column's values can change its type, or show how they are to be read.

@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,8 +11,8 @@ import (
 )
 
 // A native type is one that only the database knows, such as an enum or an array. The database normalises its values
-// while they are read, so that they compare with stored ones. A value that it refuses travels on as Bytes that hold the
-// reason, since only a later phase knows whether its line counts.
+// while they are read, so that they compare with stored ones. A value that it refuses travels on as a refusal, since
+// only a later phase knows whether its line counts.
 
 func hasNativeTypes(d *sink.Definition) bool {
 	return slices.ContainsFunc(d.Columns, func(c batcher.Column) bool { return c.Type == batcher.TypeOther && !c.Hidden })
@@ -54,7 +53,7 @@ func (s *stager) normalise(ctx context.Context, b *batcher.Batch) (*batcher.Batc
 func (s *stager) normaliseField(
 	ctx context.Context, l *layout, field int, rows []batcher.Row,
 ) ([]batcher.Value, error) {
-	rules := s.job.Target.Rules
+	needsAsking := func(v batcher.Value) bool { return s.job.Target.Rules.HasValue(v) && !types.IsRefusal(v) }
 	isKey := l.key.PartOf(field) >= 0
 	values := make([]batcher.Value, len(rows))
 	places := map[string]int{}
@@ -65,7 +64,7 @@ func (s *stager) normaliseField(
 			values[i] = l.key.Trim(values[i])
 		}
 		text := values[i].String()
-		if _, seen := places[text]; !seen && rules.HasValue(values[i]) {
+		if _, seen := places[text]; !seen && needsAsking(values[i]) {
 			places[text] = len(texts)
 			texts = append(texts, text)
 		}
@@ -74,20 +73,20 @@ func (s *stager) normaliseField(
 		return values, nil
 	}
 
-	s.connection.Lock()
-	defer s.connection.Unlock()
+	s.job.Connection.Lock()
+	defer s.job.Connection.Unlock()
 	answers, err := s.job.Table.Normalise(ctx, l.fields[field].Binding.Converter.Column, texts)
 	if err != nil {
 		return nil, err
 	}
 	for i, given := range values {
-		if !rules.HasValue(given) {
+		if !needsAsking(given) {
 			continue
 		}
 		answer := answers[places[given.String()]]
 		values[i] = answer.Value
 		if answer.Refusal != "" {
-			values[i] = batcher.DataValue(batcher.Bytes, fmt.Appendf(nil, "%q %s", types.Excerpt(given), answer.Refusal))
+			values[i] = types.Refusal(fmt.Sprintf("%q %s", types.Excerpt(given), answer.Refusal))
 		}
 	}
 	return values, nil
@@ -95,8 +94,8 @@ func (s *stager) normaliseField(
 
 // Convert converts a staged value, or says what is wrong with it in a phrase that starts with the value.
 func Convert(c *types.Converter, v batcher.Value, scratch *[]byte) (batcher.Value, error) {
-	if v.Kind == batcher.Bytes && c.Column.Type == batcher.TypeOther {
-		return v, errors.New(string(v.Data()))
+	if types.IsRefusal(v) {
+		return v, types.Reason(v)
 	}
 	converted, err := c.Convert(v, scratch)
 	if err != nil {

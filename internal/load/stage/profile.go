@@ -8,6 +8,7 @@ import (
 func (s *stager) profile(b *batcher.Batch) (*batcher.Batch, error) {
 	l := s.layout.Load()
 	s.profileKeys(&l.key, b.Rows)
+	s.steady.add(&l.key, b.Rows)
 
 	// Rows with an empty key are left out, so that a line of totals does not decide a type.
 	counts := func(row batcher.Row) bool {

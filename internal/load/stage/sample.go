@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/loader/loader/batcher"
-	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/stored"
 )
@@ -46,8 +45,8 @@ func (u *Unchanged) await(ctx context.Context, b *batcher.Batch) error {
 }
 
 func (u *Unchanged) readIfWorthIt(ctx context.Context, b *batcher.Batch, isFirst bool) error {
-	u.stager.connection.Lock()
-	defer u.stager.connection.Unlock()
+	u.stager.job.Connection.Lock()
+	defer u.stager.job.Connection.Unlock()
 	if isFirst {
 		if err := u.makeGuess(ctx, b); err != nil {
 			return err
@@ -78,8 +77,7 @@ func (u *Unchanged) makeGuess(ctx context.Context, first *batcher.Batch) error {
 			return err
 		}
 	}
-	deletes := target.Settings.Mode == config.Sync || target.Settings.Mode == config.Replace
-	if !deletes && stored.CanProbe(target.Stored, g.storedKey.Positions) {
+	if !target.NeedsAllRows() && stored.CanProbe(target.Stored, g.storedKey.Positions) {
 		isFaster, err := stored.ProbeIsFaster(ctx, s.job.Table, s.job.Pipeline.EstimateRows(first))
 		if err != nil || isFaster {
 			return err

@@ -4,6 +4,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -31,6 +32,8 @@ type Job struct {
 	Pipeline *pipeline.Pipeline
 	Target   *resolve.Target
 	Table    sink.Table
+	// Connection makes the stages that ask the database take turns. The pipeline's lookups hold it too.
+	Connection *sync.Mutex
 	// Drop names the fields to leave out.
 	Drop []string
 	Hash rowkey.Hash
@@ -58,7 +61,10 @@ type Result struct {
 	HasIrregularKeys bool
 	// AppendedBy has, for each file, the run that appended the same content to the table, or 0.
 	AppendedBy []int64
-	Notes      []string
+	// Dropped and Steady help to say why the files lack a stored row. Each is nil if it has nothing to tell.
+	Dropped *DroppedKeys
+	Steady  *SteadyPart
+	Notes   []string
 }
 
 // Field is one of the files' columns, and the table's column for it.
@@ -106,7 +112,12 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		Profiles:         s.profiler,
 		Headers:          s.headers,
 		HasIrregularKeys: s.sawIrregularKey.Load(),
+		Dropped:          s.dropped.finish(&final.key, final.fields),
+		Steady:           s.steady.finish(&final.key),
 		Notes:            notes,
+	}
+	if hint := s.eachHint(); hint != "" {
+		result.Notes = append(result.Notes, hint)
 	}
 	if s.unchanged != nil && s.unchanged.isJudging {
 		result.Unchanged = s.unchanged
@@ -144,8 +155,8 @@ type stager struct {
 	collator *collator
 	// unchanged is nil if the run has to keep every line.
 	unchanged *Unchanged
-	// connection makes the stages that ask the database take turns.
-	connection sync.Mutex
+	dropped   *DroppedKeys
+	steady    *steadyParts
 
 	layout          atomic.Pointer[layout]
 	sawIrregularKey atomic.Bool
@@ -153,6 +164,7 @@ type stager struct {
 
 func newStager(job Job) *stager {
 	target, input := job.Target, job.Pipeline.Reader
+	job.Connection = cmp.Or(job.Connection, new(sync.Mutex))
 	s := &stager{
 		job:      job,
 		collator: newCollator(job),
@@ -179,6 +191,8 @@ func newStager(job Job) *stager {
 	}
 	s.binder = columns.NewBinder(options)
 	s.unchanged = s.newUnchanged()
+	s.dropped = watchDrops(job)
+	s.steady = newSteadyParts(target)
 	return s
 }
 
@@ -201,8 +215,8 @@ func (s *stager) partition(ctx context.Context) *engine.Sorted {
 		})
 	}
 	return partitionByForm(rows, s.job.Hash, func(b *batcher.Batch) error {
-		s.connection.Lock()
-		defer s.connection.Unlock()
+		s.job.Connection.Lock()
+		defer s.job.Connection.Unlock()
 		key, err := s.collator.key(ctx, s.layout.Load())
 		if err != nil {
 			return err
@@ -223,5 +237,5 @@ func (s *stager) findAppended(ctx context.Context, result *Result) ([]int64, err
 	if !mayAppendOnce(target) || result.Key.Names != nil || !target.HasRows {
 		return make([]int64, len(result.Input.Files)), nil
 	}
-	return catalog.AppendedBy(ctx, s.job.Table, result.Files())
+	return catalog.AppendedBy(ctx, s.job.Table, target.RecordedScope, result.Files())
 }

@@ -41,7 +41,7 @@ func (s *stager) newUnchanged() *Unchanged {
 	}
 	return &Unchanged{stager: s, Digests: digest.NewTable(digest.Options{
 		Graph:      job.Graph,
-		Table:      job.Table,
+		Table:      target.Scope.Of(job.Table),
 		Definition: target.Stored,
 		HasIDs:     target.Owner.Facts().HasIDs,
 		Parts:      job.Parts,

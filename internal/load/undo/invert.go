@@ -6,6 +6,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
@@ -19,6 +20,12 @@ func invert(ctx context.Context, graph *engine.Graph, t *target) (*engine.Sorted
 		return inverses, invertFirstLoad(ctx, graph, t, inverses)
 	}
 	return inverses, invertChanges(ctx, graph, t, inverses)
+}
+
+// invertDeletes is invert for the deletes alone. Invert leaves those out if the run DeletedLast.
+func invertDeletes(ctx context.Context, graph *engine.Graph, t *target) (*engine.Sorted, error) {
+	inverses := graph.Collect("reverse", latestFirst)
+	return inverses, t.run.EachDelete(ctx, t.table, newJournalReader(graph, t, inverses).add)
 }
 
 func latestFirst(*batcher.Schema) engine.KeyFunc {
@@ -63,7 +70,14 @@ func invertFirstLoad(ctx context.Context, graph *engine.Graph, t *target, invers
 // needs no key.
 func invertChanges(ctx context.Context, graph *engine.Graph, t *target, inverses *engine.Sorted) error {
 	j := newJournalReader(graph, t, inverses)
-	if err := t.run.EachChange(ctx, t.table, j.add); err != nil {
+	defer j.close()
+	err := t.run.EachChange(ctx, t.table, func(c catalog.Change) error {
+		if c.Op == sink.Delete && t.run.Undo.DeletedLast {
+			return nil
+		}
+		return j.add(c)
+	})
+	if err != nil {
 		return err
 	}
 	if j.written.Len() == 0 {

@@ -45,6 +45,11 @@ func newJournalReader(graph *engine.Graph, t *target, inverses *engine.Sorted) *
 	}
 }
 
+func (j *journalReader) close() {
+	j.written.Close()
+	j.keys.Close()
+}
+
 func (j *journalReader) add(c catalog.Change) error {
 	j.target.restore(j.values, c.Old)
 	inverse := change.Draft{Op: inverseOf(c.Op), Values: j.values, Tag: c.Position}

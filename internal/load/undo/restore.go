@@ -46,8 +46,9 @@ func (r *restorer) noteOverwritten(position int) {
 	r.target.markVolatile(position)
 }
 
-// run applies every inverse, or refuses. One that the database refuses is tried again after the others.
-func (r *restorer) run(ctx context.Context, inverses *engine.Sorted) error {
+// apply applies some inverses, and frees them. One that the database refuses is held for another try.
+func (r *restorer) apply(ctx context.Context, inverses *engine.Sorted) error {
+	defer inverses.Close()
 	if err := lockRows(ctx, r.target, r.writer, inverses); err != nil {
 		return err
 	}
@@ -58,10 +59,11 @@ func (r *restorer) run(ctx context.Context, inverses *engine.Sorted) error {
 		}
 		return r.writer.Apply(ctx, chunk, r.blocked.Hold)
 	}
-	if err := change.NewChunker(inverses.Rows(), apply).Run(ctx); err != nil {
-		return err
-	}
+	return change.NewChunker(inverses.Rows(), apply).Run(ctx)
+}
 
+// finish applies the inverses that were held, or refuses.
+func (r *restorer) finish(ctx context.Context) error {
 	number := r.target.run.Number
 	err := r.blocked.Clear(ctx, r.writer)
 	if stuck, ok := errors.AsType[*change.StuckError](err); ok {

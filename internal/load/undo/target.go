@@ -8,6 +8,7 @@ import (
 	"github.com/loader/loader/engine"
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/load/change"
+	"github.com/loader/loader/internal/load/scope"
 	"github.com/loader/loader/internal/load/stored"
 	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
@@ -149,5 +150,6 @@ func (t *target) restore(values, old []batcher.Value) {
 }
 
 func (t *target) scan(graph *engine.Graph) engine.Stream {
-	return stored.Scan(graph, t.table, t.definition, sink.ScanOptions{Columns: t.definition.All()})
+	owned := scope.Recorded(t.run.Scope).Of(t.table)
+	return stored.Scan(graph, owned, t.definition, sink.ScanOptions{Columns: t.definition.All()})
 }

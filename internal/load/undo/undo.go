@@ -2,14 +2,18 @@
 //
 // It makes the inverse of each change that the run recorded, finds the rows that the run wrote, and applies the
 // inverses, latest first. If any of those rows has been edited since, it refuses.
+//
+// The tables of one run are taken back together, in the reverse of the order in which they were written.
 package undo
 
 import (
 	"context"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/loader/loader/internal/catalog"
 	"github.com/loader/loader/internal/pipeline"
-	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/sink"
 )
 
@@ -27,111 +31,98 @@ type Job struct {
 
 // Run runs the job. There is a report however it ends.
 func Run(ctx context.Context, job Job) (*catalog.Report, error) {
-	report := catalog.NewReport(catalog.ModeUndo)
-	report.Undoes = job.Number
 	run, err := catalog.Get(ctx, job.DB, job.Number)
 	if err != nil {
+		report := newReport(job, new(catalog.Run))
 		return report, report.Stop(err)
 	}
-	report.Table = run.Table
-	report.Key = run.Key
 
-	attempt := catalog.Attempt{
-		DB:     job.DB,
-		Run:    report.Run,
-		DryRun: job.DryRun,
-		Work: func(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
-			return locked.Metadata, undo(ctx, job, locked, report)
-		},
+	u := &undo{job: job}
+	u.attempt = catalog.Attempt{DB: job.DB, DryRun: job.DryRun, Work: u.work}
+	for _, part := range run.Parts() {
+		report := newReport(job, part)
+		u.reports = append(u.reports, report)
+		u.attempt.Parts = append(u.attempt.Parts, catalog.Part{Run: report.Run})
 	}
-	return report, attempt.Do(ctx)
+	err = u.attempt.Do(ctx)
+	return catalog.Combine(u.reports), err
 }
 
-// undo is the whole undo, inside its transaction.
-func undo(ctx context.Context, job Job, locked catalog.Locked, report *catalog.Report) error {
-	run, err := findRun(ctx, locked.Table, job.Number)
+// newReport returns the report of taking one part of a run back.
+func newReport(job Job, undone *catalog.Run) *catalog.Report {
+	report := catalog.NewReport(catalog.ModeUndo)
+	report.Undoes = job.Number
+	report.Part = undone.Part
+	report.Table = undone.Table
+	report.Key = undone.Key
+	report.Scope = undone.Scope
+	report.AddedFor = undone.AddedFor
+	return report
+}
+
+// undo is a job on its way.
+type undo struct {
+	job     Job
+	attempt catalog.Attempt
+	// reports has one for each part of the run.
+	reports []*catalog.Report
+}
+
+// work is the whole undo, inside its transaction.
+func (u *undo) work(ctx context.Context, tables []catalog.Locked) error {
+	parts, err := u.findParts(ctx, tables)
 	if err != nil {
 		return err
 	}
-	if !job.DryRun {
-		if err := report.TakeNumber(ctx, locked.Tx); err != nil {
+	if err := u.attempt.TakeNumber(ctx, tables[0].Tx); err != nil {
+		return err
+	}
+	graph := u.job.Runtime.NewGraph()
+	defer graph.Close()
+	now := time.Now()
+
+	// Rows that were deleted after their children come back before them.
+	for _, p := range parts {
+		if err := p.open(ctx, graph, u.job, now); err != nil {
+			return err
+		}
+		if err := p.restoreLateDeletes(ctx, graph); err != nil {
 			return err
 		}
 	}
-	locked.Metadata.Revert(&run.Undo)
-	if run.Changed() == 0 {
-		return nil
+	for _, p := range slices.Backward(parts) {
+		if err := p.restore(ctx, graph); err != nil {
+			return err
+		}
 	}
-
-	t, err := newTarget(ctx, locked, run)
-	if err != nil {
+	if err := unblock(ctx, parts); err != nil {
 		return err
 	}
-	report.Undo = catalog.Undo{Columns: t.definition.Columns, System: run.Undo.System, InBlocks: true}
-	graph := job.Runtime.NewGraph()
-	defer graph.Close()
-	inverses, err := invert(ctx, graph, t)
-	if err != nil {
-		return err
-	}
-
-	restorer := newRestorer(graph, t, job.Cascade)
-	writer := restorer.writer
-	writer.Recorder.Codec = catalog.NewCodec(&report.Undo, report.Key)
-	if job.DryRun {
-		writer.Recorder.Preview = &catalog.Preview{Run: report.Run, Limit: job.Samples}
-	} else if run.Undo.First == nil {
-		writer.Recorder.Journal = catalog.NewJournal(locked.Tx, report.Number)
-	}
-	if err := restorer.run(ctx, inverses); err != nil {
-		return err
-	}
-
-	report.Notes = restorer.notes()
-	report.Counts = writer.Counts
-	report.Read = report.Inserted + report.Updated + report.Unchanged
-	if job.DryRun {
-		report.Changes = writer.Recorder.Preview.Diffs
+	for _, p := range slices.Backward(parts) {
+		if err := p.finish(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// findRun reads a run's record under its table's lock, and refuses one that cannot be undone.
-func findRun(ctx context.Context, table sink.Table, number int64) (*catalog.Run, error) {
-	run, err := catalog.Get(ctx, table, number)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkRun(run, table.Name()); err != nil {
-		return nil, err
-	}
-	later, err := run.LastStanding(ctx, table)
-	if err != nil {
-		return nil, err
-	}
-	if later != nil {
-		return nil, fault.Refused("run %d has changed table %s since run %d (undo it first)",
-			later.Number, later.Table, number)
-	}
-	return run, nil
-}
-
-func checkRun(run *catalog.Run, table string) error {
-	switch {
-	case run.Status != catalog.Committed:
-		return fault.Refused("run %d changed nothing: its status is %s", run.Number, run.Status)
-	case run.Mode == catalog.ModeUndo:
-		return fault.Refused("run %d is itself an undo (to redo run %d, load its files again)", run.Number, run.Undoes)
-	case run.Mode == catalog.ModeDistinct:
-		return fault.Refused("run %d merged events into sketches, from which nothing can be taken out", run.Number)
-	case run.UndoneBy != 0:
-		return fault.Refused("run %d has been undone already, by run %d", run.Number, run.UndoneBy)
-	case run.Table != table:
-		return fault.Refused("the search path now leads to table %s, and run %d was on another", table, run.Number)
-	case run.Undo.Diverted > 0:
-		return fault.Refused("a trigger stored rows of run %d outside table %s, where undo cannot follow", run.Number, table)
-	case run.Expired:
-		return fault.Refused("the undo data of run %d is no longer kept (see --keep-runs)", run.Number)
+// unblock tries again the changes that one table has refused, for as long as another table makes way for some.
+func unblock(ctx context.Context, parts []*part) error {
+	for before := int64(math.MaxInt64); len(parts) > 1; {
+		var blocked int64
+		for _, p := range parts {
+			if p.restorer == nil {
+				continue
+			}
+			if err := p.restorer.blocked.Retry(ctx, p.restorer.writer); err != nil {
+				return err
+			}
+			blocked += p.restorer.blocked.Len()
+		}
+		if blocked == 0 || blocked == before {
+			break
+		}
+		before = blocked
 	}
 	return nil
 }

@@ -112,6 +112,14 @@ func multiply(f *Frame, a, b batcher.Value) batcher.Value {
 
 // divide rounds only a quotient that has no end, and never into its whole part.
 func divide(f *Frame, a, b batcher.Value) batcher.Value {
+	if quotient, isExact, ok := divideSmall(a, b); ok {
+		f.inexact = f.inexact || !isExact
+		return quotient
+	}
+	return divideLong(f, a, b)
+}
+
+func divideLong(f *Frame, a, b batcher.Value) batcher.Value {
 	x := toDecimal(a)
 	y := toDecimal(b)
 	if y.IsZero() {

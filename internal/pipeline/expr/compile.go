@@ -12,14 +12,16 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/loader/loader/batcher"
+	"github.com/loader/loader/internal/schema/types"
 )
 
 type compiler struct {
-	source    []rune
-	funcs     Funcs
-	names     []string
-	variables map[string]term
-	err       error // the first error; compiling goes on after it, with empty terms
+	source                  []rune
+	options                 Options
+	names                   []string
+	readsClock, readsMember bool
+	variables               map[string]term
+	err                     error // the first error; compiling goes on after it, with empty terms
 }
 
 func (c *compiler) fail(format string, args ...any) term {
@@ -115,7 +117,10 @@ func (c *compiler) column(name string) term {
 	}
 	i := slices.Index(c.names, name)
 	return term{name: name, column: i, eval: func(f *Frame) batcher.Value {
-		v := f.Places[i].Value(f.row)
+		v := f.read(i)
+		if types.IsRefusal(v) {
+			return f.fail("column %s: %w", name, types.Reason(v))
+		}
 		if f.Rules.HasValue(v) {
 			f.origin.exact = f.origin.exact || v.Kind != batcher.Cell
 			return v

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
@@ -21,7 +22,11 @@ import (
 type Expression struct {
 	// Names are the columns that it reads.
 	Names []string
-	root  term
+	// ReadsClock is set if it calls now.
+	ReadsClock bool
+	// ReadsMember is set if it looks inside JSON.
+	ReadsMember bool
+	root        term
 }
 
 // term is a compiled part of an expression.
@@ -57,8 +62,25 @@ const (
 // Funcs are a Go program's own functions. They take and give text, with "" for NULL.
 type Funcs map[string]func(args ...string) (string, error)
 
+// Options says what an expression can use beyond its row.
+type Options struct {
+	Funcs Funcs
+	// Now, unless it is zero, is what the function now gives.
+	Now time.Time
+	// HasOld makes old.NAME a column, which is among the Names as OldPrefix and its name.
+	HasOld bool
+}
+
+// OldPrefix is explained at Options.HasOld.
+const OldPrefix = "old."
+
 // Compile checks an expression's syntax, and prepares it for evaluation.
 func Compile(source string, funcs Funcs) (*Expression, error) {
+	return CompileWith(source, Options{Funcs: funcs})
+}
+
+// CompileWith is Compile with more options.
+func CompileWith(source string, options Options) (*Expression, error) {
 	tree, err := parser.Parse(source)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
 		return nil, fmt.Errorf("%s, at character %d%s", syntax.Message, syntax.From+1, hint(syntax.Message))
@@ -67,9 +89,9 @@ func Compile(source string, funcs Funcs) (*Expression, error) {
 		return nil, err
 	}
 
-	c := compiler{source: []rune(source), funcs: funcs, variables: map[string]term{}}
+	c := compiler{source: []rune(source), options: options, variables: map[string]term{}}
 	root := c.compile(tree.Node)
-	return &Expression{Names: c.names, root: root}, c.err
+	return &Expression{Names: c.names, ReadsClock: c.readsClock, ReadsMember: c.readsMember, root: root}, c.err
 }
 
 // sqlSpellings maps tokens of SQL, as the parser's errors quote them, to what an expression has in their place.
@@ -78,7 +100,7 @@ var sqlSpellings = map[string]string{
 	`("AND")`:  "and",
 	`("OR")`:   "or",
 	`("LIKE")`: "contains or matches",
-	`("IS")`:   "== nil",
+	`("IS")`:   "== nil or != nil",
 }
 
 // hint returns advice to add to a syntax error that comes from writing SQL, or "".
@@ -120,6 +142,13 @@ func (e *Expression) Holds(f *Frame, row batcher.Row) (bool, error) {
 	v := f.truth(&e.root)
 	f.undecided = v.Kind == batcher.Null && f.absent
 	return v.Bits == 1, f.err
+}
+
+// IsFalse reports whether the expression is false, which NULL is not.
+func (e *Expression) IsFalse(f *Frame, row batcher.Row) (bool, error) {
+	f.start(row)
+	v := f.truth(&e.root)
+	return v.Kind == batcher.Boolean && v.Bits == 0, f.err
 }
 
 // MayNest reports whether the value can be nested JSON even though no column is.

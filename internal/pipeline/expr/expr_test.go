@@ -185,7 +185,8 @@ func TestSyntaxErrors(t *testing.T) {
 	const needsQuotes = "would be read as a number (put it in quotes, and in YAML put those in single quotes)"
 	checkResults(t, map[string]string{
 		"price >":          "syntax: unexpected token EOF",
-		"now()":            "syntax: there is no function now",
+		"today()":          "syntax: there is no function today",
+		"now()":            "syntax: now() would change every row",
 		"round()":          "syntax: round cannot take 0",
 		`word matches "("`: "syntax: error parsing regexp",
 		"{a: 1}":           "syntax: {a: 1} cannot be used here",

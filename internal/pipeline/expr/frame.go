@@ -14,6 +14,8 @@ type Frame struct {
 	Rules *columns.Rules
 	// Places says where rows hold each of the expression's Names.
 	Places []columns.Place
+	// Inputs, if set, has the value of each of the Names, from Input. Evaluation then needs no row.
+	Inputs []batcher.Value
 	// Numbers reads cells where a number is wanted.
 	Numbers types.Converter
 
@@ -45,9 +47,17 @@ func (f *Frame) fail(format string, args ...any) batcher.Value {
 // failValue fails with a message that quotes the value of t, and names its column if it has one.
 func (f *Frame) failValue(t *term, v batcher.Value, problem error) batcher.Value {
 	if t.name != "" {
-		return f.fail("column %s: %q %w", t.name, types.Excerpt(v), problem)
+		return f.fail("column %s: %q %w", t.name, types.Excerpt(f.storable(v)), problem)
 	}
 	return f.fail("%q %w", types.Excerpt(f.storable(v)), problem)
+}
+
+// read returns the value of one of the expression's Names.
+func (f *Frame) read(name int) batcher.Value {
+	if f.Inputs != nil {
+		return f.Inputs[name]
+	}
+	return f.Places[name].Value(f.row)
 }
 
 func (f *Frame) start(row batcher.Row) {

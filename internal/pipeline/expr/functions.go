@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
@@ -31,7 +32,7 @@ func binaryFunction(build func(a, b term) term) function {
 }
 
 var functions = map[string]function{
-	"abs":   decimalFunction(decimal.Decimal.Abs),
+	"abs":   unaryFunction(func(n term) term { return arithmetic(n, zero, absolute, nil) }),
 	"ceil":  decimalFunction(decimal.Decimal.Ceil),
 	"floor": decimalFunction(decimal.Decimal.Floor),
 	"int":   decimalFunction(func(d decimal.Decimal) decimal.Decimal { return d.Truncate(0) }),
@@ -59,8 +60,10 @@ var zero = constant(small(0, 0), numeric)
 
 func (c *compiler) call(name string, arguments []ast.Node) term {
 	fn, ok := functions[name]
-	if own := c.funcs[name]; own != nil {
+	if own := c.options.Funcs[name]; own != nil {
 		fn = goFunction(name, own)
+	} else if name == "now" {
+		fn = function{build: c.now}
 	} else if !ok {
 		known := slices.Sorted(maps.Keys(functions))
 		return c.fail("there is no function %s (the functions are %s)", name, strings.Join(known, ", "))
@@ -74,6 +77,14 @@ func (c *compiler) call(name string, arguments []ast.Node) term {
 		args[i] = c.compile(argument)
 	}
 	return fn.build(args)
+}
+
+func (c *compiler) now([]term) term {
+	if c.options.Now.IsZero() {
+		return c.fail("now() would change every row in every run (--touch COLUMN gives the time to the rows that change)")
+	}
+	c.readsClock = true
+	return quoted(c.options.Now.UTC().Format(time.RFC3339Nano))
 }
 
 // goFunction wraps one of a program's own functions. Its result is a cell, so that an operator can read it as any type.
@@ -104,6 +115,13 @@ func decimalFunction(apply func(decimal.Decimal) decimal.Decimal) function {
 			return fromDecimal(apply(toDecimal(v)))
 		}, nil)
 	})
+}
+
+func absolute(_ *Frame, v, _ batcher.Value) batcher.Value {
+	if isSmall(v) {
+		return small(max(v.Int(), -v.Int()), scaleOf(v))
+	}
+	return fromDecimal(toDecimal(v).Abs())
 }
 
 func roundToPlaces(args []term) term {

@@ -22,7 +22,8 @@ func (f *Frame) nested(t *term) gjson.Result {
 	return parsed
 }
 
-func fromJSON(r gjson.Result) batcher.Value {
+// FromJSON returns a part of a JSON document as a row would hold it.
+func FromJSON(r gjson.Result) batcher.Value {
 	switch r.Type {
 	case gjson.String:
 		return batcher.TextValue(r.Str)
@@ -42,17 +43,21 @@ func (c *compiler) member(n *ast.MemberNode) term {
 	if name, ok := n.Property.(*ast.StringNode); ok && n.Node.String() == "$env" {
 		return c.column(name.Value)
 	}
+	if name, ok := n.Property.(*ast.StringNode); ok && c.options.HasOld && n.Node.String() == "old" {
+		return c.column(OldPrefix + name.Value)
+	}
 
+	c.readsMember = true
 	whole := c.compile(n.Node)
 	part := c.compile(n.Property)
 	return term{eval: func(f *Frame) batcher.Value {
 		parsed := f.nested(&whole)
 		if !parsed.IsArray() {
-			return fromJSON(parsed.Get(gjson.Escape(f.text(&part).String())))
+			return FromJSON(parsed.Get(gjson.Escape(f.text(&part).String())))
 		}
 		elements := parsed.Array()
 		if i, ok := f.position(&part, len(elements)); ok && i >= 0 && i < len(elements) {
-			return fromJSON(elements[i])
+			return FromJSON(elements[i])
 		}
 		return null
 	}}
@@ -86,7 +91,7 @@ func inJSON(item, list term) term {
 			if parsed.IsObject() {
 				element = key
 			}
-			found = fromJSON(element).String() == v.String()
+			found = FromJSON(element).String() == v.String()
 			return !found
 		})
 		return batcher.BooleanValue(found)

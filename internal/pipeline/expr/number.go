@@ -94,8 +94,8 @@ var powersOfTen = func() [maxScale + 1]int64 {
 
 // number evaluates a term to a number, a date or NULL. A column of plain numbers takes a fast path.
 func (f *Frame) number(t *term) batcher.Value {
-	if t.name != "" && len(f.Places[t.column]) == 1 && len(f.Rules.Nulls) == 0 {
-		v := f.row.Value(f.Places[t.column][0])
+	if t.name != "" && len(f.Rules.Nulls) == 0 {
+		v := f.read(t.column)
 		if digits, scale, ok := f.Numbers.Digits(v); ok {
 			f.origin.exact = f.origin.exact || v.Kind != batcher.Cell
 			return small(digits, scale)

@@ -8,10 +8,12 @@ import (
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/pipeline/stage/compute"
+	"github.com/loader/loader/internal/pipeline/stage/explode"
 	"github.com/loader/loader/internal/pipeline/stage/filter"
 	"github.com/loader/loader/internal/pipeline/stage/join"
 	"github.com/loader/loader/internal/pipeline/stage/reorder"
 	"github.com/loader/loader/internal/pipeline/stage/reshape"
+	"github.com/loader/loader/internal/platform/fault"
 )
 
 // kinds has a function for each field of config.Stage. It returns nil unless that field is set.
@@ -23,10 +25,14 @@ var kinds = []func(config.Stage) pipeline.Stage{
 	reorder.SortFromConfig,
 	reorder.PartitionFromConfig,
 	join.FromConfig,
+	explode.FromConfig,
 }
 
 // FromConfig returns the stage that some valid settings describe.
 func FromConfig(settings config.Stage) (pipeline.Stage, error) {
+	if settings.Lookup != nil { // It needs a transaction, so package load adds it.
+		return nil, fault.Usage("a lookup reads a table as a load sees it, so only a load can have one (try --dry-run)")
+	}
 	for _, kind := range kinds {
 		if stage := kind(settings); stage != nil {
 			return stage, nil

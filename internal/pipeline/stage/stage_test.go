@@ -11,6 +11,7 @@ import (
 	"github.com/loader/loader/internal/pipeline/stage"
 	"github.com/loader/loader/internal/pipeline/stage/gofunc"
 	"github.com/loader/loader/internal/pipeline/stage/join"
+	"github.com/loader/loader/internal/platform/fault"
 	"github.com/loader/loader/internal/resource"
 )
 
@@ -127,7 +128,8 @@ func TestEveryFieldOfAConfigsStageIsRegistered(t *testing.T) {
 		default:
 			value.Set(reflect.New(field.Type.Elem()))
 		}
-		if _, err := stage.FromConfig(settings); err != nil {
+		// A lookup is known, and is left to a load.
+		if _, err := stage.FromConfig(settings); err != nil && !fault.IsUsage(err) {
 			t.Errorf("%s: %v", field.Name, err)
 		}
 	}

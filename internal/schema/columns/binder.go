@@ -11,6 +11,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/platform/fault"
+	"github.com/loader/loader/internal/schema/types"
 	"github.com/loader/loader/reader"
 )
 
@@ -63,13 +64,21 @@ type boundFile struct {
 func NewBinder(options Options) *Binder {
 	b := &Binder{
 		options: options,
-		namer:   namer{remembered: options.Headers, existing: map[string]string{}, reserved: options.Reserved},
+		namer: namer{
+			remembered: options.Headers,
+			existing:   map[string]string{},
+			byWords:    map[string]string{},
+			reserved:   options.Reserved,
+		},
 		files:   make([]boundFile, len(options.Files)),
 		dropped: map[string]bool{},
 	}
 	// An exact name wins over a normalised one, and an earlier column over a later one.
 	for _, name := range slices.Backward(options.Existing) {
 		b.namer.existing[Normalise(name)] = name
+		if words := snake(name); words != "" {
+			b.namer.byWords[words] = name
+		}
 	}
 	for _, name := range options.Existing {
 		b.namer.existing[name] = name
@@ -309,10 +318,13 @@ func (b *Binder) Arrange(batch *batcher.Batch) (*batcher.Batch, error) {
 	}
 	to := move.([]int)
 	width := max(slices.Max(to)+1, 0)
-	var refused []int
+	var refused, dropped []int
 	for i, slot := range to {
-		if slot == refusedSlot {
+		switch slot {
+		case refusedSlot:
 			refused = append(refused, i)
+		case droppedSlot:
+			dropped = append(dropped, i)
 		}
 	}
 
@@ -322,6 +334,10 @@ func (b *Binder) Arrange(batch *batcher.Batch) (*batcher.Batch, error) {
 		if i := slices.IndexFunc(refused, hasValue); i >= 0 {
 			reason, _ := b.refused.Load(batch.Schema.Names[refused[i]])
 			out.Reject(row.Line(), row.Raw(), fmt.Sprint(reason))
+			continue
+		}
+		if err := types.RefusalAt(row, dropped); err != nil {
+			out.Reject(row.Line(), row.Raw(), err.Error())
 			continue
 		}
 		if clash := out.AddMoved(row, width, to); clash >= 0 {

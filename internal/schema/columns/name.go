@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,6 +24,17 @@ func Normalise(name string) string {
 	lower := norm.NFC.String(strings.ToLower(name))
 	words := strings.FieldsFunc(lower, separatesWords)
 	return fit(strings.Join(words, "_"), MaxName)
+}
+
+// wordStart matches where a name in camel case starts a word: as in customerID, or in HTMLBody.
+var wordStart = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+
+// snake is Normalise that also parts the words of a name in camel case, so that customerID meets customer_id.
+func snake(name string) string {
+	if isNormalASCII(name) {
+		return name
+	}
+	return Normalise(wordStart.ReplaceAllString(name, "${1}${3}_${2}${4}"))
 }
 
 // isNormalASCII is the fast path of Normalise: most names need no change.

@@ -16,6 +16,8 @@ type namer struct {
 	remembered map[string]string
 	// existing maps the names of the table's columns, as they are and normalised, to the names.
 	existing map[string]string
+	// byWords maps those names in snake case to the names.
+	byWords  map[string]string
 	reserved []string
 
 	// These index remembered, and are built on first use.
@@ -72,6 +74,8 @@ func (n *namer) name(headers []header, used map[string]string) {
 		func(h *header) string { return n.remembered[h.id] },
 		func(h *header) string { return n.folded[fold(h.id)] },
 		n.exactName,
+		n.existingName,
+		n.likeName,
 		n.plainName,
 		func(h *header) string { return n.freeName(h.base, used) },
 	}
@@ -95,12 +99,14 @@ func (n *namer) name(headers []header, used map[string]string) {
 	for i := range headers {
 		h := &headers[i]
 		isNew := n.folded[fold(h.id)] == ""
-		if isNew && h.text != h.column && n.formers[h.column] != h.column {
+		if isNew && h.text != h.column && h.column != n.likeName(h) && n.formers[h.column] != h.column {
 			h.former = n.formers[h.column]
 		}
 	}
 	for _, h := range headers {
-		n.remember(h.id, h.column)
+		if h.column != n.likeName(&h) { // A later file may have that column's own name beside this header.
+			n.remember(h.id, h.column)
+		}
 	}
 }
 
@@ -125,10 +131,26 @@ func (n *namer) mayTake(h *header, column string, used map[string]string) bool {
 
 // exactName is plainName for a header that is its name already. It lets "id" win over "_id", wherever they stand.
 func (n *namer) exactName(h *header) string {
-	if fold(h.text) != h.base {
+	if fold(h.text) != h.base || n.likeName(h) != "" {
 		return ""
 	}
 	return n.plainName(h)
+}
+
+// existingName is plainName for a header whose column the table has.
+func (n *namer) existingName(h *header) string {
+	if n.existing[h.text] == "" && n.existing[h.base] == "" {
+		return ""
+	}
+	return n.plainName(h)
+}
+
+// likeName returns the table's column that has the header's words, if it has none of the header's own name.
+func (n *namer) likeName(h *header) string {
+	if n.existing[h.text] != "" || n.existing[h.base] != "" {
+		return ""
+	}
+	return n.byWords[snake(h.text)]
 }
 
 // plainName returns the table's column for the header, or else its name with no number.

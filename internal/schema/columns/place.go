@@ -60,6 +60,17 @@ func Locate(schema *batcher.Schema, name string) Place {
 	return place
 }
 
+// LocateAlike is Locate for a column that must exist. In a header, it also takes customerID for customer_id.
+func LocateAlike(schema *batcher.Schema, name string) Place {
+	if schema.Open {
+		return Locate(schema, name)
+	}
+	if i := findAlike(fieldsOf(schema), name); i >= 0 {
+		return Place{i}
+	}
+	return nil
+}
+
 // Means reports whether a user who says name means a JSON key. A later record may have the exact name, so keys
 // that often stand beside it do not count: "_id" and "@id" are not "id", and "user_id" is not "user.id".
 func Means(name, key string) bool {
@@ -108,6 +119,9 @@ func NoColumn(name string, headers []string) error {
 			f.Name = f.Header
 		}
 		names = append(names, f.Name)
+	}
+	if strings.EqualFold(name, "null") {
+		return fmt.Errorf("there is no column %q (in an expression, write nil for NULL)", name)
 	}
 	if len(names) == 0 {
 		return fmt.Errorf("there is no column %q", name)

@@ -33,7 +33,7 @@ func (p *Profiler) Add(file int, rows []batcher.Row, fields []int, counts func(b
 			continue
 		}
 		for _, i := range fields {
-			if v := row.Value(i); p.rules.HasValue(v) {
+			if v := row.Value(i); p.rules.HasValue(v) && !types.IsRefusal(v) {
 				profiles[i].Add(v, row.Line(), &p.rules.Dates)
 			}
 		}

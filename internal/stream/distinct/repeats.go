@@ -34,7 +34,7 @@ func (r storeRun) countedFiles() []*reader.File {
 // recordFiles remembers the content of the run's files.
 func (r storeRun) recordFiles(ctx context.Context, table sink.Table) error {
 	for _, f := range r.countedFiles() {
-		if err := catalog.RecordAppend(ctx, table, f, r.report.Number); err != nil {
+		if err := catalog.RecordAppend(ctx, table, nil, f, r.report.Number); err != nil {
 			return err
 		}
 	}
@@ -48,7 +48,7 @@ func (r storeRun) skipRepeats(ctx context.Context, table sink.Table) error {
 		return nil
 	}
 	files := r.countedFiles()
-	appendedBy, err := catalog.AppendedBy(ctx, table, files)
+	appendedBy, err := catalog.AppendedBy(ctx, table, nil, files)
 	if err != nil {
 		return err
 	}

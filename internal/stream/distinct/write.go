@@ -27,7 +27,7 @@ func storeFiles(ctx context.Context, job Job) (*catalog.Report, error) {
 	}
 	defer p.close()
 
-	r := storeRun{job: job, pass: p, report: report}
+	r := storeRun{job: job, pass: p, report: report, life: new(catalog.Attempt)}
 	return report, r.attempt(ctx, r.addFiles)
 }
 
@@ -61,7 +61,7 @@ func tryBatch(ctx context.Context, job Job, clocks clocks, pruned int64) (*catal
 	if err := p.read(ctx); err != nil {
 		return report, report.Stop(err)
 	}
-	r := storeRun{job: job, pass: p, report: report}
+	r := storeRun{job: job, pass: p, report: report, life: new(catalog.Attempt)}
 	return report, r.attempt(ctx, r.addBatch)
 }
 
@@ -77,20 +77,18 @@ type storeRun struct {
 	job    Job
 	pass   *pass
 	report *catalog.Report
+	life   *catalog.Attempt
 }
 
 // attempt does the run's work in a transaction, and records how that ends.
 func (r storeRun) attempt(ctx context.Context, work func(context.Context, catalog.Locked) error) error {
-	attempt := catalog.Attempt{
-		DB:       r.job.DB,
-		Run:      r.report.Run,
-		KeepRuns: r.job.KeepRuns,
-		Work: func(ctx context.Context, locked catalog.Locked) (*catalog.TableMetadata, error) {
-			return locked.Metadata, work(ctx, locked)
-		},
+	*r.life = catalog.Attempt{
+		DB:    r.job.DB,
+		Parts: []catalog.Part{{Run: r.report.Run, KeepRuns: r.job.KeepRuns}},
+		Work:  func(ctx context.Context, tables []catalog.Locked) error { return work(ctx, tables[0]) },
 		Hooks: r.job.Hooks,
 	}
-	return attempt.Do(ctx)
+	return r.life.Do(ctx)
 }
 
 // addFiles is the work of a run on files. Their content is remembered, so that it is counted only once.
@@ -117,7 +115,7 @@ func (r storeRun) addFiles(ctx context.Context, target catalog.Locked) error {
 	if err := r.skipRepeats(ctx, target.Table); err != nil {
 		return err
 	}
-	if err := r.report.TakeNumber(ctx, target.Tx); err != nil {
+	if err := r.life.TakeNumber(ctx, target.Tx); err != nil {
 		return err
 	}
 	if r.report.Status == catalog.Skipped {
@@ -149,7 +147,7 @@ func (r storeRun) addBatch(ctx context.Context, target catalog.Locked) error {
 	}
 
 	r.pass.describe(r.report.Run)
-	if err := r.report.TakeNumber(ctx, target.Tx); err != nil {
+	if err := r.life.TakeNumber(ctx, target.Tx); err != nil {
 		return err
 	}
 	return r.save(ctx, target, closedIn(target.Metadata))

@@ -4,6 +4,7 @@ package quote
 import (
 	"strings"
 
+	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/sink"
 )
 
@@ -38,3 +39,18 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
 // Like escapes a text with backslashes, so that it stands for itself in a pattern of LIKE.
 func Like(text string) string { return likeEscaper.Replace(text) }
+
+// Where returns a condition with some matches added to it. Its table is called t. Literal writes a value as SQL.
+func Where(condition string, d *sink.Definition, matches []sink.Match, literal func(batcher.Value) string) string {
+	for _, m := range matches {
+		switch m.Value.Kind {
+		case batcher.Absent:
+			condition += " AND 1 = 0"
+		case batcher.Null:
+			condition += " AND t." + Name(d.Columns[m.Column].Name) + " IS NULL"
+		default:
+			condition += " AND t." + Name(d.Columns[m.Column].Name) + " = " + literal(m.Value)
+		}
+	}
+	return condition
+}

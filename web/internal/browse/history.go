@@ -97,7 +97,8 @@ func keyImage(columns, keyColumns []batcher.Column, keyValues []batcher.Value) [
 // origin returns the line that last wrote a row, or nil if that is not known.
 func (t *Table) origin(ctx context.Context, row batcher.Row, history []Event) (*Origin, error) {
 	written := t.lastWriteOf(row)
-	if written.run == 0 { // A user's own table has no system columns.
+	if written.run == 0 || written.line == 0 && t.system.Partition == "" {
+		// A user's own table has no system columns, and a row that was retired or that a lookup added has no line.
 		return originFromHistory(history), nil
 	}
 
@@ -113,7 +114,11 @@ func (t *Table) origin(ctx context.Context, row batcher.Row, history []Event) (*
 	if err != nil {
 		return nil, err
 	}
-	file, line := run.Locate(written.line)
+	parts := run.On(t.Name())
+	if len(parts) != 1 { // The row does not say which of the run's jobs wrote it.
+		return originFromHistory(history), nil
+	}
+	file, line := parts[0].Locate(written.line)
 	return &Origin{Run: written.run, File: file, Line: line}, nil
 }
 

@@ -105,7 +105,8 @@ func (t *Table) readCatalog(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run.Key, nil
+	parts := run.On(t.Name())
+	return parts[len(parts)-1].Key, nil
 }
 
 func (t *Table) hasColumns(names ...string) bool {

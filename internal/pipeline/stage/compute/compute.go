@@ -2,6 +2,8 @@
 package compute
 
 import (
+	"sync/atomic"
+
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/config"
 	"github.com/loader/loader/internal/pipeline"
@@ -34,7 +36,15 @@ func addStep(p *pipeline.Pipeline, column, source string) error {
 	if err != nil {
 		return err
 	}
+	p.Computed(column)
 	p.MayNest = p.MayNest || expression.MayNest()
+	var hadRows, hadValue atomic.Bool
+	p.AddNotes(func() []string {
+		if expression.ReadsMember && hadRows.Load() && !hadValue.Load() && !p.IsTopic() {
+			return []string{name + ": every row got NULL (loader print shows what the records have)"}
+		}
+		return nil
+	})
 	outputFor := pipeline.PerSchema(func(schema *batcher.Schema) (output, error) {
 		return newOutput(schema, column), nil
 	})
@@ -51,16 +61,20 @@ func addStep(p *pipeline.Pipeline, column, source string) error {
 
 		out := batcher.New(target.schema)
 		out.Grow(b.Size())
+		hasValue := false
 		for _, row := range b.Rows {
 			v, err := expression.Value(frame, row)
 			if err != nil {
 				p.Reject(out, row, name, err)
 				continue
 			}
+			hasValue = hasValue || !v.Missing()
 			out.BeginCopy(row, len(target.schema.Names))
 			target.place.Set(out, v)
 			out.End()
 		}
+		hadRows.CompareAndSwap(false, len(out.Rows) > 0)
+		hadValue.CompareAndSwap(false, hasValue)
 		return out, nil
 	})
 	return nil

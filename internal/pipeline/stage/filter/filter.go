@@ -30,11 +30,14 @@ func (s stage) AddTo(p *pipeline.Pipeline) error {
 		return fault.Usage("%s: this is a value, and not true or false", name)
 	}
 
+	dropper := p.NewDropper()
 	p.Map(name, func(b *batcher.Batch) (*batcher.Batch, error) {
 		frame, err := condition.NewFrame(b.Schema)
 		if err != nil {
 			return nil, err
 		}
+		dropped := dropper.Watch(b.Schema)
+		defer dropped.Done()
 		before := len(b.Rows)
 		b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
 			holds, err := condition.Holds(frame, row)
@@ -44,6 +47,9 @@ func (s stage) AddTo(p *pipeline.Pipeline) error {
 			}
 			if frame.Undecided() {
 				p.Counts.Undecided.Store(true)
+			}
+			if !holds {
+				dropped.Add(row)
 			}
 			return !holds
 		})

@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/binary"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -57,12 +56,13 @@ func (s Stage) AddTo(p *pipeline.Pipeline) error {
 	if s.Type == config.LeftJoin {
 		name = "left " + name
 	}
-	ourKey, theirKey := splitKeys(s.On)
+	ourKey, theirKey := pipeline.SplitPairs(s.On)
 	j := &join{
 		name:          name,
 		keepUnmatched: s.Type == config.LeftJoin,
 		onlyCounted:   p.RowsAreOnlyCounted(),
 		pipe:          p,
+		dropper:       p.NewDropper(),
 		key:           ourKey,
 		keyIn:         pipeline.PerSchema(p.Use(name, ourKey).Places),
 		side:          newSide(sidePipe, name, theirKey, p.ValuesAreRead()),
@@ -70,18 +70,6 @@ func (s Stage) AddTo(p *pipeline.Pipeline) error {
 	p.MayNest = true
 	p.Rows = pipeline.Renumber(p.Rows.Beside(name, j.side.rows, j.choose), nil)
 	return nil
-}
-
-func splitKeys(on []string) (ours, theirs []string) {
-	for _, pair := range on {
-		our, their, differ := strings.Cut(pair, "=")
-		if !differ {
-			their = our
-		}
-		ours = append(ours, strings.TrimSpace(our))
-		theirs = append(theirs, strings.TrimSpace(their))
-	}
-	return ours, theirs
 }
 
 // placer finds a key's columns in a schema.
@@ -93,6 +81,7 @@ type join struct {
 	keepUnmatched bool
 	onlyCounted   bool
 	pipe          *pipeline.Pipeline
+	dropper       *pipeline.Dropper
 	key           []string
 	keyIn         placer
 	side          *side
@@ -140,6 +129,7 @@ func (j *join) broadcast(rows engine.Stream, index *engine.Index) engine.Stream 
 
 		out := batcher.New(schema)
 		m := matcher{join: j, width: len(b.Schema.Names), key: key, blank: j.onlyCounted}
+		m.dropped = j.dropper.Watch(b.Schema)
 		defer m.Done()
 		hash := func(*batcher.Schema) engine.HashFunc { return hasher(key, j.pipe.Rules, false) }
 		combine := func(row batcher.Row, group *engine.Group) error { return m.Combine(out, group, row) }
@@ -154,8 +144,9 @@ func (j *join) merge(rows engine.Stream) engine.Stream {
 	ours := partition(layout.Align(rows), "partition for "+j.name, j.keyIn, j.pipe.Rules, false)
 	merged := j.side.rows.Merge(j.name, ours, func() engine.Combiner {
 		m := &matcher{join: j, width: len(layout.Schema().Names), ranked: true}
+		m.dropped = j.dropper.Watch(layout.Schema())
 		for _, name := range j.key {
-			m.key = append(m.key, columns.Locate(layout.Schema(), name))
+			m.key = append(m.key, columns.LocateAlike(layout.Schema(), name))
 		}
 		return m
 	})

@@ -5,7 +5,9 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/pipeline"
 	"github.com/loader/loader/internal/schema/columns"
+	"github.com/loader/loader/internal/schema/types"
 )
 
 // matcher is the engine.Combiner that makes a row for each match. Each task has its own.
@@ -16,7 +18,8 @@ type matcher struct {
 	// ranked adds a last value, the order of the side's row, by which several matches can be sorted later.
 	ranked bool
 	// blank leaves a matched row's values out, which saves copying them.
-	blank bool
+	blank   bool
+	dropped pipeline.DropWatcher
 
 	filtered, multiplied int64
 	scratch              []byte
@@ -70,8 +73,11 @@ func (m *matcher) addMatch(out *batcher.Batch, row, match batcher.Row) error {
 // side's columns either, so they stay absent instead of becoming NULL.
 func (m *matcher) unmatched(out *batcher.Batch, row batcher.Row) {
 	omitsKey := slices.ContainsFunc(m.key, func(p columns.Place) bool { return p.Value(row).Kind == batcher.Absent })
-	if !m.join.keepUnmatched {
+	// A row whose key a lookup has refused is a reject, which must not pass for a filtered row.
+	isRefused := slices.ContainsFunc(m.key, func(p columns.Place) bool { return types.IsRefusal(p.Value(row)) })
+	if !m.join.keepUnmatched && !isRefused {
 		m.filtered++
+		m.dropped.Add(row)
 		if omitsKey {
 			m.join.pipe.Counts.Undecided.Store(true)
 		}
@@ -99,6 +105,7 @@ func (m *matcher) begin(out *batcher.Batch, row batcher.Row, rank int64) {
 }
 
 func (m *matcher) Done() {
+	m.dropped.Done()
 	m.join.pipe.Counts.Filtered.Add(m.filtered)
 	m.join.pipe.Counts.Multiplied.Add(m.multiplied)
 }

@@ -29,6 +29,7 @@ func (r rename) AddTo(p *pipeline.Pipeline) error {
 	}
 	name := pipeline.Label("rename", parts...)
 	use := p.Use(name, oldNames)
+	p.Renamed(r.assignments)
 	schemaFor := pipeline.PerSchema(func(schema *batcher.Schema) (*batcher.Schema, error) {
 		places, err := use.Places(schema)
 		if err != nil {
@@ -109,7 +110,7 @@ func (d drop) AddTo(p *pipeline.Pipeline) error {
 		if err != nil {
 			return nil, err
 		}
-		return projection.Apply(b), nil
+		return p.Project(b, projection), nil
 	})
 	return nil
 }

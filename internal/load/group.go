@@ -1,0 +1,198 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loader/loader/config"
+	"github.com/loader/loader/internal/catalog"
+)
+
+// RunAll runs some jobs as one run, which commits whole or not at all. They must have the same database.
+// There is a report however it ends.
+func RunAll(ctx context.Context, jobs []Job) (*catalog.Report, error) {
+	g, err := newGroup(jobs)
+	defer g.close()
+	if err != nil {
+		return g.stop(err), err
+	}
+	err = g.attempt.Do(ctx)
+	return catalog.Combine(g.reports), err
+}
+
+// group is the jobs of one run.
+type group struct {
+	members []*member
+	// reports has one for each of the attempt's parts: the members', and then those of their adders.
+	reports []*catalog.Report
+	attempt catalog.Attempt
+	// hasParts is set unless the run is one job on one table.
+	hasParts bool
+}
+
+// member is one of a group's jobs.
+type member struct {
+	*run
+	locked catalog.Locked
+	// parents are the quoted names of the tables that its foreign keys refer to, and sources those that it looks up.
+	parents, sources []string
+	// applied is nil until it has been loaded, and if it skipped its files.
+	applied *applied
+}
+
+// newGroup checks the jobs, before the run waits for a database or creates one. Even if it fails, the group must be
+// closed.
+func newGroup(given []Job) (*group, error) {
+	g := &group{hasParts: len(given) > 1 || slices.ContainsFunc(given, func(job Job) bool { return job.Each })}
+	jobs, notes, err := splitEach(given)
+	if err != nil {
+		return g, err
+	}
+	for _, job := range jobs {
+		m := &member{run: newRun(job)}
+		g.members = append(g.members, m)
+		g.addPart(m.report, catalog.Part{KeepRuns: job.KeepRuns, Refused: m.saveFirstRejects})
+		if err := m.check(); err != nil {
+			return g, m.blame(err, len(jobs))
+		}
+		// A job that asks for a dry run must never be written, and the others cannot be written without it.
+		g.attempt.DryRun = g.attempt.DryRun || job.DryRun
+	}
+
+	for _, m := range g.members {
+		m.job.DryRun = g.attempt.DryRun
+		for _, adder := range m.makeAdders() {
+			g.hasParts = true
+			g.addPart(adder.Report, catalog.Part{})
+		}
+	}
+	g.numberParts()
+	g.reports[0].NoteWhole(notes...)
+	g.attempt.DB = jobs[0].DB
+	g.attempt.Hooks = jobs[0].Hooks
+	g.attempt.Work = g.loadAndMeasure
+	return g, nil
+}
+
+func (g *group) addPart(report *catalog.Report, part catalog.Part) {
+	part.Run = report.Run
+	g.reports = append(g.reports, report)
+	g.attempt.Parts = append(g.attempt.Parts, part)
+}
+
+// numberParts numbers them in the order of writing, which undo reverses.
+func (g *group) numberParts() {
+	if !g.hasParts {
+		return
+	}
+	var part int64
+	for _, m := range g.members {
+		for _, adder := range m.adders {
+			part++
+			adder.Report.Part = part
+		}
+		part++
+		m.report.Part = part
+	}
+}
+
+func (g *group) close() {
+	for _, m := range g.members {
+		m.close()
+	}
+}
+
+// stop returns the report of a run that could not start.
+func (g *group) stop(err error) *catalog.Report {
+	report := catalog.NewReport(string(config.Merge))
+	if len(g.reports) > 0 {
+		report = g.reports[len(g.reports)-1]
+	}
+	_ = report.Stop(err)
+	return report
+}
+
+// blame says which job an error is of, if there are several.
+func (m *member) blame(err error, jobs int) error {
+	label := m.report.Label()
+	isNameless := m.report.Table == "" && m.report.Job == ""
+	if jobs == 1 || isNameless || strings.HasPrefix(err.Error(), label+" ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", label, err)
+}
+
+// each calls step for some members in turn.
+func (g *group) each(members iter.Seq2[int, *member], step func(*member) error) error {
+	for _, m := range members {
+		if err := step(m); err != nil {
+			return m.blame(err, len(g.members))
+		}
+	}
+	return nil
+}
+
+// load is the whole run, inside its transaction. Rows go in parents first, so that a child's lookups and foreign keys
+// find them. Deletes wait, and go children first.
+func (g *group) load(ctx context.Context, tables []catalog.Locked) error {
+	if err := g.takeTables(ctx, tables); err != nil {
+		return err
+	}
+	now := time.Now()
+	ranSQL := map[string]bool{}
+	forwards, backwards := slices.All(g.members), slices.Backward(g.members)
+	steps := []struct {
+		order iter.Seq2[int, *member]
+		do    func(*member) error
+	}{
+		{order: forwards, do: func(m *member) error { return g.write(ctx, m, now) }},
+		{order: backwards, do: func(m *member) error { return m.applied.deletePostponed(ctx) }},
+		{order: forwards, do: func(m *member) error { return m.finish(ctx, m.applied) }},
+		{order: forwards, do: func(m *member) error { return m.runSQL(ctx, m.locked.Tx, ranSQL) }},
+		{order: forwards, do: func(m *member) error { return m.record(ctx, m.applied) }},
+	}
+	for _, step := range steps {
+		if err := g.each(step.order, step.do); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeTables gives each part its table, and puts the members in the order of writing.
+func (g *group) takeTables(ctx context.Context, tables []catalog.Locked) error {
+	ofAdders := tables[len(g.members):]
+	for i, m := range g.members {
+		m.locked = tables[i]
+		for _, adder := range m.adders {
+			adder.Locked = ofAdders[0]
+			ofAdders = ofAdders[1:]
+		}
+	}
+	if len(g.members) == 1 {
+		return nil
+	}
+	if err := g.each(slices.All(g.members), func(m *member) error { return m.findParents(ctx) }); err != nil {
+		return err
+	}
+	g.members = parentsFirst(g.members)
+	g.numberParts()
+	return g.checkOverlaps()
+}
+
+// write loads one member's table. It finishes it too, unless some of its changes wait for other tables.
+func (g *group) write(ctx context.Context, m *member, now time.Time) error {
+	t := turn{Locked: m.locked, attempt: &g.attempt, now: now, company: g.companyOf(m), isDoomed: g.isDoomed}
+	var err error
+	if m.applied, err = m.loadOrStartOver(ctx, t); err != nil {
+		return err
+	}
+	if m.applied != nil && m.applied.postponed == nil {
+		return m.finish(ctx, m.applied)
+	}
+	return nil
+}
