@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -119,11 +120,16 @@ func (b *browser) enter(selector, keys string) {
 	b.act(chromedp.SendKeys(chromedp.CSS(selector), keys))
 }
 
-func (b *browser) choose(name, text string) {
+// choose takes the name and the text of one file after another.
+func (b *browser) choose(namesAndTexts ...string) {
 	b.Helper()
-	path := filepath.Join(b.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		b.Fatal(err)
+	var paths []string
+	for file := range slices.Chunk(namesAndTexts, 2) {
+		path := filepath.Join(b.TempDir(), file[0])
+		if err := os.WriteFile(path, []byte(file[1]), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		paths = append(paths, path)
 	}
-	b.act(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{path}))
+	b.act(chromedp.SetUploadFiles(chromedp.CSS("#file"), paths))
 }

@@ -116,7 +116,7 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 		t.Errorf("the chart has %s bars", got)
 	}
 	visit("hours", "/tables/visitors/windows?every=1h", "2026-03-01 08:00")
-	visit("upload", "/upload", "Choose a file")
+	visit("upload", "/upload", "Choose files")
 	b.choose("catalogue-03-15.csv", catalogue(15))
 	b.see("Dry run: nothing")
 	b.check("preview")

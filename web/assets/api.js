@@ -4,7 +4,9 @@ export function search(params = {}) {
   const entries =
     params instanceof URLSearchParams
       ? [...params]
-      : Object.entries(params).filter(([, value]) => value != null && value !== "");
+      : Object.entries(params)
+          .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+          .filter(([, value]) => value != null && value !== "");
   return entries.length ? `?${new URLSearchParams(entries)}` : "";
 }
 

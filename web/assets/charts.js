@@ -10,7 +10,8 @@ const kinds = ["inserted", "updated", "deleted", "rejected"];
 
 // changesByRun stacks each run's changes. A first load would flatten the rest, so a bar far above the usual is
 // cut off, and fades.
-export function changesByRun(runs) {
+export function changesByRun(given) {
+  const runs = given.map((run) => ({ ...run, deleted: run.deleted + run.retired }));
   const total = (run) => kinds.reduce((sum, kind) => sum + run[kind], 0);
   const totals = runs
     .map(total)

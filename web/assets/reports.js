@@ -1,12 +1,45 @@
 // Shows runs: their counts, changes and rejects, and their progress.
-import { cancel, link } from "./api.js";
+import { cancel, link, tablePath } from "./api.js";
 import { h, put } from "./dom.js";
 import * as format from "./format.js";
-import { badge, cell, grid, notice } from "./parts.js";
+import { badge, card, cell, grid, notice } from "./parts.js";
 
 export const runLink = (number) => h("a", { href: link(`runs/${number}`) }, `run ${number}`);
 
 export const statusOf = (run) => (run.undone_by ? badge("undone") : badge(run.status, run.status.replace("-", " ")));
+
+export const changedBy = (run) => run.inserted + run.updated + run.deleted + run.retired;
+
+export const tableLink = (name) => h("a", { href: link(tablePath(name)) }, name);
+
+export function scopeOf(run) {
+  const parts = Object.entries(run.scope ?? {}).map(([column, value]) => `${column}=${value}`);
+  return parts.length ? ` (${parts.join(", ")})` : "";
+}
+
+// isSum tells a run of several loads from one load whose lookups added rows. The latter's counts are that load's own.
+export const isSum = (run) => (run.tables ?? []).filter((part) => !part.added_for).length > 1;
+
+// tablesOf shows what a run of several tables did to each. A preview has no links, since a table may not exist yet.
+export function tablesOf(run) {
+  if (!run.tables) return null;
+  const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
+  const names = ["inserted", "updated", "unchanged", "deleted", "retired", "rejected"];
+  const columns = [
+    { title: "Table" },
+    { title: "From" },
+    ...names.map((name) => ({ title: name[0].toUpperCase() + name.slice(1), kind: "number" })),
+  ];
+  const rows = run.tables.map((part) => ({
+    href: run.status === "committed" && link(tablePath(part.table)),
+    cells: [
+      (part.created ? "new table " : "") + part.table + scopeOf(part),
+      part.added_for ? `a lookup for ${part.added_for}` : (part.files ?? []).map((file) => file.name).join(", "),
+      ...names.map((name) => figure(part[name])),
+    ],
+  }));
+  return card("Tables", h("span.soft", "In the order of writing"), grid("Tables", columns, rows));
+}
 
 export function runList(runs) {
   const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
@@ -26,12 +59,12 @@ export function runList(runs) {
       href: link(`runs/${run.run}`),
       cells: [
         `#${run.run}`,
-        run.table,
+        run.table + scopeOf(run),
         statusOf(run),
         run.undoes ? `undo #${run.undoes}` : run.mode,
         figure(run.inserted),
         figure(run.updated),
-        figure(run.deleted),
+        figure(run.deleted + run.retired),
         figure(run.rejected),
         format.time(run.started_at),
         format.duration(run.duration_ms),
@@ -51,6 +84,7 @@ export function counts(run) {
     "updated",
     "unchanged",
     "deleted",
+    "retired",
     "duplicates",
     "filtered",
     "rejected",
@@ -89,7 +123,13 @@ export function change(diff, title) {
     })[diff.op];
   return h(
     ".change",
-    h(".row", badge(diff.op), title ?? (diff.key ?? []).map((part) => h("strong", cell(part.new))), place(diff)),
+    h(
+      ".row",
+      badge(diff.op),
+      !title && diff.table && h("span.soft", diff.table),
+      title ?? (diff.key ?? []).map((part) => h("strong", cell(part.new))),
+      place(diff),
+    ),
     diff.fields.length > 0 &&
       h(
         "dl.whole",

@@ -1,17 +1,33 @@
-import { call, follow, get, link, tablePath } from "../api.js";
+import { call, follow, get, link } from "../api.js";
 import { stageGraph } from "../charts.js";
 import { h, put } from "../dom.js";
 import * as format from "../format.js";
 import { card, empty, heading, notice, paged, problem } from "../parts.js";
-import { change, counts, progress, reject, remarks, runLink, statusOf } from "../reports.js";
+import {
+  change,
+  changedBy,
+  counts,
+  isSum,
+  progress,
+  reject,
+  remarks,
+  runLink,
+  scopeOf,
+  statusOf,
+  tableLink,
+  tablesOf,
+} from "../reports.js";
 
 const limit = (after) => (after ? 50 : 6);
 
 async function changes(run, op, signal) {
   const path = `runs/${run.run}`;
-  const kinds = Object.entries({ insert: run.inserted, update: run.updated, delete: run.deleted }).filter(
-    ([, n]) => n > 0,
-  );
+  const parts = run.tables ?? [run];
+  const kinds = Object.entries({
+    insert: parts.some((part) => part.inserted),
+    update: parts.some((part) => part.updated + part.retired),
+    delete: parts.some((part) => part.deleted),
+  }).filter(([, isThere]) => isThere);
   if (kinds.length === 0)
     return (
       run.status === "committed" &&
@@ -60,6 +76,7 @@ async function rejects(run, signal) {
 // confirmUndo shows a dry run of the undo, and does the real one only when asked again.
 async function confirmUndo(run) {
   const [body, bar] = [h(".stack"), progress()];
+  const owned = run.table + scopeOf(run);
   const confirm = h(
     "button.primary.danger",
     { id: "confirm", disabled: true, onclick: () => attempt(false) },
@@ -71,7 +88,7 @@ async function confirmUndo(run) {
     h(
       ".stack",
       h("h2", `Undo run ${run.run}?`),
-      h("p", `The rows of ${run.table} go back to how they were before it. The undo is recorded as a new run.`),
+      h("p", `The rows of ${owned} go back to how they were before it. The undo is recorded as a new run.`),
       body,
       h(".row.end", h("button", { autofocus: true, onclick: () => dialog.close() }, "Keep it"), confirm),
     ),
@@ -83,7 +100,7 @@ async function confirmUndo(run) {
         bar.show(submission);
         if (!bar.isConnected) put(body, bar);
       });
-      put(body, report.error ? remarks(report) : counts(report));
+      put(body, remarks(report), !report.error && counts(report));
       confirm.disabled = report.status !== "dry-run";
       if (report.status === "committed" && dialog.open) {
         dialog.close();
@@ -101,10 +118,11 @@ async function confirmUndo(run) {
 
 export async function run({ name, params, signal }) {
   const run = await get(`runs/${name}`, {}, signal);
-  const table = h("a", { href: link(tablePath(run.table)) }, run.table);
+  const table = isSum(run) ? run.table : [tableLink(run.table), scopeOf(run)];
+  const mode = run.mode === "mixed" ? "Loads" : run.mode[0].toUpperCase() + run.mode.slice(1);
   const what = run.undoes
     ? ["Undo of ", runLink(run.undoes), " on ", table]
-    : [run.mode[0].toUpperCase(), run.mode.slice(1), run.created ? " into new table " : " into ", table];
+    : [mode, run.created ? " into new table " : " into ", table];
   const facts = [
     run.key && `key ${run.key.join(", ")}`,
     run.files && `from ${run.files.map((file) => file.name).join(", ")}`,
@@ -118,7 +136,7 @@ export async function run({ name, params, signal }) {
     !run.undoes &&
     !run.undone_by &&
     !run.expired &&
-    run.inserted + run.updated + run.deleted > 0;
+    (run.tables ?? [run]).some(changedBy);
   return {
     title: `Run ${run.run}`,
     content: [
@@ -130,6 +148,7 @@ export async function run({ name, params, signal }) {
       run.undone_by && notice("", "It was undone by ", runLink(run.undone_by), "."),
       remarks(run),
       counts(run),
+      tablesOf(run),
       h(".two.even", await Promise.all([changes(run, params.get("op") ?? "", signal), rejects(run, signal)])),
       run.stages &&
         card(

@@ -2,7 +2,7 @@ import { call, follow, get, link, send } from "../api.js";
 import { form, h, put, select } from "../dom.js";
 import * as format from "../format.js";
 import { card, heading, notice, problem } from "../parts.js";
-import { change, counts, progress, reject, remarks } from "../reports.js";
+import { change, changedBy, counts, isSum, progress, reject, remarks, scopeOf, tablesOf } from "../reports.js";
 
 const modes = [
   ["", "Automatic"],
@@ -21,14 +21,25 @@ const options = {
   skip: "lines above the header",
   footer: "lines at the end",
   column: "NAME:TYPE, …",
+  select: "NAME, …",
   drop: "NAME, …",
+  touch: "NAME, …",
   null: "another spelling of NULL",
   "max-rejects": "N or N%",
   "max-deletes": "N or N%",
+  "max-updates": "N or N%",
+};
+// These can be given several times, so they take one value on each line.
+const lists = {
+  scope: "COLUMN=VALUE",
+  "on-missing": "COLUMN=EXPR",
+  check: "price > 0",
 };
 const choices = {
   blank: ["null", "keep"],
   "no-header": ["true"],
+  round: ["true"],
+  history: ["true"],
   force: ["true"],
   cascade: ["true"],
   "rebuild-indexes": ["true"],
@@ -67,17 +78,27 @@ function fields(tables, jobs, formats, params) {
         Object.entries({ format: formats, ...choices }).map(([name, values]) =>
           h("label", `--${name}`, select({ name }, [["", "Default"], ...values])),
         ),
+        Object.entries(lists).map(([name, hint]) =>
+          h(
+            "label",
+            `--${name}`,
+            h("textarea", { id: name, name, rows: 2, placeholder: `${hint}, one on each line`, spellcheck: "false" }),
+          ),
+        ),
       ),
     ),
   ];
 }
 
 function preview(report, apply) {
-  const changed = report.inserted + report.updated + report.deleted;
-  const shown = report.changes ?? [];
+  const parts = report.tables ?? [report];
+  const changed = parts.reduce((sum, part) => sum + changedBy(part), 0);
+  const shown = parts.flatMap((part) => part.changes ?? []);
   const target = report.created ? `new table ${report.table}` : report.table;
   const key = report.key ? `key ${report.key.join(", ")}` : "no key";
-  const what = `${report.mode} into ${target}, ${key}`;
+  const what = isSum(report)
+    ? `load ${report.table}, all or nothing`
+    : `${report.mode} into ${target}${scopeOf(report)}, ${key}`;
   const rejects = report.sample_rejects ?? [];
   const some = (listed, all) => listed < all && h("span.soft", `${listed} of ${format.count(all)}`);
   return [
@@ -93,6 +114,7 @@ function preview(report, apply) {
       remarks(report),
       report.read > 0 && counts(report),
     ),
+    !report.error && tablesOf(report),
     h(
       ".two.even",
       shown.length > 0 &&
@@ -106,34 +128,77 @@ function preview(report, apply) {
   ];
 }
 
+// destinations lets each of several files go to the table of its name, or to a job. A file that is named after a job
+// starts with that job.
+function destinations(files, jobs) {
+  if (files.length < 2) return null;
+  const names = jobs.map((job) => job.name);
+  const ways = [
+    ["each", "Each into the table of its name"],
+    ["one", "All into one table, in order"],
+    ...(jobs.length ? [["jobs", "Each by a job"]] : []),
+  ];
+  const guessed = files.map((file) => names.find((name) => file.name.split(".")[0] === name));
+  return h(
+    ".fields",
+    h("label", "The files go", select({ id: "way", name: "way" }, ways, guessed.every(Boolean) ? "jobs" : "each")),
+    jobs.length > 0 &&
+      files.map((file, i) =>
+        h("label.by-job", `Job for ${file.name}`, select({ name: `job-${i}` }, names, guessed[i])),
+      ),
+  );
+}
+
+// parameters turns the form's values into those of the API.
+function parameters({ way, ...values }) {
+  const jobs = Object.keys(values).filter((name) => /^job-\d+$/.test(name));
+  const settings = Object.fromEntries(Object.entries(values).filter(([name]) => !jobs.includes(name)));
+  for (const name of Object.keys(lists)) settings[name] = settings[name].split("\n").map((line) => line.trim());
+  if (way === "each") settings.each = true;
+  if (way === "jobs") settings.job = jobs.map((name) => values[name]);
+  return settings;
+}
+
 export async function upload({ params, signal }) {
   const [{ tables }, { jobs, formats, max_upload }] = await Promise.all([
     get("tables", {}, signal),
     get("status", {}, signal),
   ]);
   const result = h(".stack", { id: "result", "aria-live": "polite" });
-  const title = h("strong", "Choose a file, or drop it here");
+  const title = h("strong", "Choose files, or drop them here");
   const detail = h("span", `Plain or compressed, up to ${format.bytes(max_upload)}: ${formats.join(", ")}`);
-  let file, sent;
+  const several = h("div");
+  let files = [];
+  let sent = []; // a promise of each file's upload
   let turn = 0; // rises with each edit, so that a preview of older settings is never shown
 
   function forget() {
-    sent?.then(({ id }) => call("DELETE", `uploads/${id}`, {}, { keepalive: true })).catch(() => {});
-    sent = null;
+    for (const upload of sent)
+      upload.then(({ id }) => call("DELETE", `uploads/${id}`, {}, { keepalive: true })).catch(() => {});
+    sent = [];
+  }
+
+  async function sendAll(show) {
+    const ids = [];
+    const mine = sent;
+    for (const [i, file] of files.entries()) {
+      if (file.size > max_upload)
+        throw new Error(`The file is larger than ${format.bytes(max_upload)} (see --max-upload).`);
+      const sending = h("progress", { max: file.size || 1, "aria-label": "Sending" });
+      show(h(".card.stack", h("strong", `Sending ${file.name}`), sending));
+      ids.push((await (mine[i] ??= send(file, (loaded) => (sending.value = loaded), signal))).id);
+    }
+    return ids;
   }
 
   async function submit(settings, dry) {
     const mine = ++turn;
     const show = (...content) => mine === turn && put(result, content);
     try {
-      if (!file) throw new Error("Choose a file first.");
-      if (file.size > max_upload)
-        throw new Error(`The file is larger than ${format.bytes(max_upload)} (see --max-upload).`);
-      const sending = h("progress", { max: file.size || 1, "aria-label": "Sending" });
+      if (!files.length) throw new Error("Choose a file first.");
       const bar = progress();
-      show(h(".card.stack", h("strong", `Sending ${file.name}`), sending));
-      const { id } = await (sent ??= send(file, (loaded) => (sending.value = loaded), signal));
-      const submitted = await call("POST", "runs", { ...settings, upload: id, "dry-run": dry });
+      const upload = await sendAll(show);
+      const submitted = await call("POST", "runs", { ...settings, upload, "dry-run": dry });
       const report = await follow(submitted, (submission) => {
         bar.show(submission);
         if (!bar.isConnected) show(bar);
@@ -148,16 +213,23 @@ export async function upload({ params, signal }) {
 
   function choose(event) {
     forget();
-    file = event.target.files[0];
-    if (!file) return;
-    put(title, file.name);
-    put(detail, `${format.bytes(file.size)} · choose or drop another to replace it`);
+    files = [...event.target.files];
+    put(several, destinations(files, jobs));
+    hint();
+    if (!files.length) return;
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    put(title, files.map((file) => file.name).join(", "));
+    put(detail, `${format.bytes(size)} · choose or drop again to replace ${files.length > 1 ? "them" : "it"}`);
     event.target.value = ""; // so that the same file, once mended, can be chosen again
     page.requestSubmit();
   }
 
   function hint() {
-    const job = jobs.find(({ name }) => name === page.elements.job?.value);
+    const way = page.elements.way?.value ?? "one";
+    for (const label of several.querySelectorAll(".by-job")) label.hidden = way !== "jobs";
+    page.elements.table.disabled = way !== "one";
+    if (page.elements.job) page.elements.job.disabled = way !== "one";
+    const job = way === "one" ? jobs.find(({ name }) => name === page.elements.job?.value) : undefined;
     page.elements.table.placeholder = job?.table ?? "from the file’s name";
     page.elements.key.placeholder = job?.key?.join(", ") ?? "automatic";
     page.elements.mode.options[0].text = job?.mode ? `The job’s: ${job.mode}` : "Automatic";
@@ -169,19 +241,20 @@ export async function upload({ params, signal }) {
     { ondragenter: over(true), ondragleave: over(false), ondrop: over(false) },
     title,
     detail,
-    h("input", { id: "file", type: "file", onchange: choose }),
+    h("input", { id: "file", type: "file", multiple: true, onchange: choose }),
   );
   const page = form(
     ".card.stack",
-    (settings) => submit(settings, true),
+    (values) => submit(parameters(values), true),
     drop,
+    several,
     fields(tables, jobs, formats, params),
     h(".row", h("button", { id: "preview" }, "Preview")),
   );
   page.addEventListener("input", () => {
     turn++;
     hint();
-    if (file) put(result, notice("", "The settings have changed. Preview again to see what they would do."));
+    if (files.length) put(result, notice("", "The settings have changed. Preview again to see what they would do."));
   });
   hint();
   signal.addEventListener("abort", forget);
