@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,7 +30,7 @@ func TestDocs(t *testing.T) {
 			}
 			sameTranscript(t, got, page)
 		})
-		if name == "nightly-feed.md" {
+		if name == "nightly-feed.md" || name == "application.md" {
 			t.Run(name+"/"+testdb.Postgres, func(t *testing.T) {
 				sameTranscript(t, replayPage(t, testdb.New(t, testdb.Postgres), page), page)
 			})
@@ -43,9 +44,11 @@ func replayPage(t *testing.T, db testdb.DB, page string) string {
 	if err := os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("../../examples")); err != nil {
 		t.Fatal(err)
 	}
+	// A page makes the shop's tables with the sqlite3 program. This stands in for it, on either database.
+	prelude := fmt.Sprintf("sqlite3() { sql \"$(cat examples/shop/%s.sql)\"; }\n", db.Kind)
 	return consoleBlock.ReplaceAllStringFunc(page, func(block string) string {
 		transcript := consoleBlock.FindStringSubmatch(block)[1]
-		return "```console\n" + replay(t, folder, db.URL, "", transcript) + "```\n"
+		return "```console\n" + replay(t, folder, db.URL, prelude, transcript) + "```\n"
 	})
 }
 
