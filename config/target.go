@@ -46,7 +46,7 @@ type Target struct {
 	AfterSQL []string `koanf:"after-sql" json:",omitzero"`
 }
 
-func (t *Target) validate() error {
+func (t *Target) validateTarget() error {
 	isIncomplete := func(a Assignment) bool { return !a.isComplete() }
 	hasNUL := func(a Assignment) bool { return strings.ContainsRune(a.Value, 0) }
 	isEmpty := func(c Check) bool { return strings.TrimSpace(c.Rule) == "" }

@@ -16,7 +16,7 @@ func (s *Settings) Validate() error {
 		oneOf("mode", s.Mode, Merge, Sync, Append, Replace),
 		validateStages(s.Stages),
 		validateViews(s.Views),
-		s.Target.validate(),
+		s.validateTarget(),
 		oneOf("pick", s.Pick, PickNewest),
 		require(s.Pick == "" || !s.Each, "--each loads every file, so it cannot take --pick"),
 		require(!slices.Contains(s.Select, ""), "--select has an empty name"),

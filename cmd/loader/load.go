@@ -61,8 +61,8 @@ func (c *loadCommand) addFlags(cmd *cobra.Command) {
 		`also run the daemon, during the load and after it; takes the flags of "loader serve"`)
 }
 
-// addJobFlags adds the rest of the flags that describe the load itself. "loader serve" takes them too, but has a --check
-// of its own.
+// addJobFlags adds the rest of the flags that describe the load itself. "loader serve" takes them too, but has a
+// --check of its own.
 func (c *loadCommand) addJobFlags(cmd *cobra.Command) {
 	addGuardFlags(cmd)
 	cmd.Flags().Bool("dry-run", false, "do the run, show what it changes, and roll it back")

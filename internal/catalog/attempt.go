@@ -196,7 +196,9 @@ func (a *Attempt) open(ctx context.Context, tx sink.Tx) ([]Locked, error) {
 }
 
 func (p Part) recordSuccess(ctx context.Context, locked Locked) error {
-	r, table, metadata := p.Run, locked.Table, locked.Metadata
+	r := p.Run
+	table := locked.Table
+	metadata := locked.Metadata
 	if r.isIdle() {
 		return nil
 	}

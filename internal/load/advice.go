@@ -79,7 +79,8 @@ func explainMissing(d decisions, counts diff.Counts) []string {
 		notes = append(notes, fmt.Sprintf("%s %s only because of a filter or a join %s", does, rows(counts.Dropped), remedy))
 	}
 	if counts.Elsewhere > 0 {
-		name, value := d.plan.Intent.Key[d.staged.Steady.Part], types.Excerpt(d.staged.Steady.Value)
+		name := d.plan.Intent.Key[d.staged.Steady.Part]
+		value := types.Excerpt(d.staged.Steady.Value)
 		notes = append(notes, fmt.Sprintf("every line has %s %q, and %s %s with another %[1]s "+
 			"(--scope %[1]s=%[2]s leaves those alone)", name, value, does, rows(counts.Elsewhere)))
 	}

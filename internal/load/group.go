@@ -144,7 +144,8 @@ func (g *group) load(ctx context.Context, tables []catalog.Locked) error {
 	}
 	now := time.Now()
 	ranSQL := map[string]bool{}
-	forwards, backwards := slices.All(g.members), slices.Backward(g.members)
+	forwards := slices.All(g.members)
+	backwards := slices.Backward(g.members)
 	steps := []struct {
 		order iter.Seq2[int, *member]
 		do    func(*member) error

@@ -71,7 +71,8 @@ func parentsFirst(members []*member) []*member {
 func (g *group) companyOf(m *member) apply.Company {
 	company := apply.Company{WritesLater: len(g.members) > 1 || len(m.job.AfterSQL) > 0}
 	place := slices.Index(g.members, m)
-	earlier, later := g.members[:place], g.members[place+1:]
+	earlier := g.members[:place]
+	later := g.members[place+1:]
 	if slices.ContainsFunc(later, m.overlaps) { // That job must find the rows as this one leaves them.
 		return company
 	}

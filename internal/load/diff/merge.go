@@ -121,7 +121,9 @@ func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engi
 }
 
 // check reports whether the row that a line would make passes every check. If not, it rejects the line.
-func (m *lineMerger) check(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) (bool, error) {
+func (m *lineMerger) check(
+	out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row,
+) (bool, error) {
 	m.candidate = Candidate{
 		Line:    line,
 		Values:  m.next,

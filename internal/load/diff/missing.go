@@ -34,7 +34,9 @@ func (c *comparer) addMissing(out *batcher.Batch, stored batcher.Row) error {
 
 // countCauses counts a missing row under whatever may explain why the files lack it.
 func (c *comparer) countCauses(stored batcher.Row) {
-	job, read, counts := &c.shared.job, &c.shared.read, &c.merger.counts
+	job := &c.shared.job
+	read := &c.shared.read
+	counts := &c.merger.counts
 	key := job.Plan.Key.At(read.key)
 	if dropped := job.Staged.Dropped; dropped != nil {
 		c.keyText = key.Append(c.keyText[:0], stored)

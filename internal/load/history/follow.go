@@ -92,7 +92,8 @@ func (f *follower) valueOf(position int, image []batcher.Value) batcher.Value {
 	}
 	v := image[source]
 	column := f.versions.keeper.Run.Undo.Columns[source]
-	if !v.Missing() && column.Type != batcher.TypeText && f.versions.definition.Columns[position].Type == batcher.TypeText {
+	isKeptAsText := f.versions.definition.Columns[position].Type == batcher.TypeText
+	if isKeptAsText && column.Type != batcher.TypeText && !v.Missing() {
 		return batcher.TextValue(*catalog.Shown(column, v))
 	}
 	return v

@@ -163,7 +163,8 @@ func (v *versions) replaceAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	table, number := v.table.Quoted(), v.keeper.Run.Number
+	table := v.table.Quoted()
+	number := v.keeper.Run.Number
 	err = v.exec(ctx,
 		fmt.Sprintf("DELETE FROM %s WHERE %s = %d", table, fromRun, number), // Another part of the run may have made some.
 		fmt.Sprintf("UPDATE %s SET %s = %s, %s = %d WHERE %[2]s IS NULL",

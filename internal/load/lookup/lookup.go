@@ -143,7 +143,8 @@ func (s *Stage) answer(b *batcher.Batch, l layout) error {
 	isListed := map[string]bool{}
 	for i, row := range b.Rows {
 		var isKnown bool
-		if values[i], isKnown = reader.find(row); isKnown {
+		values[i], isKnown = reader.find(row)
+		if isKnown {
 			continue
 		}
 		waiting = append(waiting, i)

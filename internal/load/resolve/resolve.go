@@ -108,7 +108,7 @@ func New(job Job, found Found) (*Target, error) {
 	return t, nil
 }
 
-// TableMetadata takes a later form of Metadata, and returns it as the table's own, with the scope's spellings set apart.
+// TableMetadata returns a later form of Metadata as the table's own, with the scope's spellings set apart.
 func (t *Target) TableMetadata(learnt *catalog.TableMetadata) *catalog.TableMetadata {
 	metadata := learnt.Clone()
 	metadata.SetSpellingsOf(nil, t.tableSpellings)

@@ -56,7 +56,8 @@ func checkRun(run *catalog.Run) error {
 }
 
 func (p *part) check(ctx context.Context) error {
-	run, table := p.run, p.locked.Table.Name()
+	run := p.run
+	table := p.locked.Table.Name()
 	switch {
 	case run.Table != table:
 		return fault.Refused("the search path now leads to table %s, and run %d was on another", table, run.Number)

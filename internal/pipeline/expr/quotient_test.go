@@ -19,7 +19,8 @@ func TestSmallQuotientsAreTheLongOnes(t *testing.T) {
 	const pairs = 50_000
 	quick := 0
 	for range pairs {
-		a, b := number(), number()
+		a := number()
+		b := number()
 		got, isExact, ok := divideSmall(a, b)
 		if !ok {
 			continue
