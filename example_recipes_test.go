@@ -90,3 +90,27 @@ func ExampleRejects() {
 	// stock.csv:3: filter stock > 0: column stock: "many" is not a decimal
 	// MG-010,many
 }
+
+func ExampleLoadAll() {
+	database, remove := tempDatabase()
+	defer remove()
+
+	brands := loader.FromReader("brands.csv", strings.NewReader("id,name\n1,Acme\n2,Birch\n"))
+	products := loader.FromReader("products.csv", strings.NewReader("sku,brand,price\nKT-100,Birch,34.5\n")).
+		Lookup(config.Lookup{Name: "brand_id", From: "brands.id", On: []string{"brand=name"}}).
+		Select("sku", "brand_id", "price")
+
+	result, err := loader.LoadAll(ctx, database,
+		loader.Load{Rows: products},
+		loader.Load{Rows: brands, Target: config.Target{Key: []string{"id"}}},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, table := range result.Tables {
+		fmt.Println("run", table.Run, "inserted", table.Inserted, "into", table.Table)
+	}
+	// Output:
+	// run 1 inserted 2 into brands
+	// run 1 inserted 1 into products
+}

@@ -21,7 +21,7 @@ var (
 	parts    = flag.String("run", "race,own,shapes", partsUsage)
 )
 
-const partsUsage = "what to measure: race, own, shapes, memory, limits, stages, pages, watch, topic; " +
+const partsUsage = "what to measure: race, own, shapes, memory, limits, stages, scope, rules, pages, watch, topic; " +
 	"sort, queries, distinct (beside DuckDB)"
 
 var benchmarks = map[string]func(*bench){
@@ -31,6 +31,8 @@ var benchmarks = map[string]func(*bench){
 	"memory":   (*bench).memory,
 	"limits":   (*bench).limits,
 	"stages":   (*bench).stages,
+	"scope":    (*bench).scope,
+	"rules":    (*bench).rules,
 	"pages":    (*bench).pages,
 	"watch":    (*bench).watch,
 	"topic":    (*bench).topic,
