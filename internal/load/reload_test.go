@@ -218,3 +218,25 @@ func TestACheckSeesUnchangedLinesTooAndTheRestAreNotStaged(t *testing.T) {
 		t.Errorf("got %+v, with %d rows staged", report.Counts, staged)
 	}
 }
+
+// The last line of k1 is unchanged. Its many earlier ones may come in several pieces, and one of them breaks the check.
+func TestACheckKnowsTheOldValueForALineThatIsOverruled(t *testing.T) {
+	header, unchanged, _ := strings.Cut(version(6000, 5), "\n")
+	for earlier, tuning := range map[int64]config.Tuning{1: {}, 20_000: {Memory: 64 << 10, BatchSize: 100}} {
+		second := header + "\nk1,4\n" + strings.Repeat("k1,6\n", int(earlier)) + unchanged
+		testdb.Each(t, func(t *testing.T, db testdb.DB) {
+			job := newJob(t, db, tuning)
+			run(t, withFile(t, job, version(6000, 5)))
+			job.Check = []config.Check{{Rule: "version >= old.version"}}
+			report := run(t, withFile(t, job, second))
+
+			want := catalog.Counts{Read: 6001 + earlier, Unchanged: 6000, Duplicates: earlier, Rejected: 1}
+			if report.Counts != want {
+				t.Errorf("after %d earlier lines, got %+v, want %+v", earlier, report.Counts, want)
+			}
+			if read := rowsOutOf(report, "read changed rows"); earlier == 1 && read > 0 {
+				t.Errorf("it read %d rows again", read)
+			}
+		})
+	}
+}

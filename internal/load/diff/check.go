@@ -40,13 +40,20 @@ type Candidate struct {
 	stored  batcher.Row
 	id      int64
 	drafter *drafter
+	// recalled stands in for a stored row that has not been read, unless it is empty.
+	recalled []batcher.Value
 }
 
 // IsStored reports whether the table has a row with this key.
 func (c *Candidate) IsStored() bool { return c.stored != nil }
 
 // Stored returns that row's value in one of the columns that the check Reads. With no such row, it is NULL.
-func (c *Candidate) Stored(column int) batcher.Value { return c.drafter.read.value(c.stored, column) }
+func (c *Candidate) Stored(column int) batcher.Value {
+	if len(c.recalled) > 0 {
+		return c.recalled[column]
+	}
+	return c.drafter.read.value(c.stored, column)
+}
 
 // IsUnchanged reports whether the table has this very row.
 func (c *Candidate) IsUnchanged() bool {

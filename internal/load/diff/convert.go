@@ -71,6 +71,13 @@ func (c *lineConverter) checkKey(line batcher.Row, group *engine.Group) error {
 
 // overwrite puts the values that a line of a file has into a row. After an error, the row is spoilt.
 func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file int) error {
+	if err := c.convertFields(row, line, file); err != nil {
+		return err
+	}
+	return c.complete(row, line.Line())
+}
+
+func (c *lineConverter) convertFields(row []batcher.Value, line batcher.Row, file int) error {
 	converters := c.plan.Converters[file]
 	c.rounded = c.rounded[:0]
 	c.fields = line.AppendValues(c.fields[:0], cap(c.fields))
@@ -103,7 +110,7 @@ func (c *lineConverter) overwrite(row []batcher.Value, line batcher.Row, file in
 			row[m.Column] = converted
 		}
 	}
-	return c.complete(row, line.Line())
+	return nil
 }
 
 // round gives a second chance to a value that its column has refused. A key is never rounded, since two could meet.

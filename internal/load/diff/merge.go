@@ -5,6 +5,7 @@ import (
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/engine"
+	"github.com/loader/loader/internal/load/digest"
 	"github.com/loader/loader/internal/load/plan"
 	"github.com/loader/loader/internal/load/rowkey"
 	"github.com/loader/loader/internal/load/stage"
@@ -30,6 +31,8 @@ type lineMerger struct {
 	last  batcher.Row
 	// hasMarker is set if one of those lines is a marker.
 	hasMarker bool
+	// recalled is empty unless the stored row has not been read, and a marker has given the values that checks read.
+	recalled []batcher.Value
 	// continues is set if the group has more pieces.
 	continues bool
 
@@ -65,6 +68,9 @@ func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batch
 		m.hasMarker = false
 		m.converter.cells.Reset()
 	}
+	if err := m.recall(group, stored); err != nil {
+		return false, err
+	}
 	m.counts.seen += int64(len(group.Rows))
 	for _, line := range group.Rows {
 		if err := m.mergeLine(out, line, group, stored); err != nil {
@@ -79,6 +85,25 @@ func (m *lineMerger) merge(out *batcher.Batch, group *engine.Group, stored batch
 	}
 	m.counts.Duplicates += max(m.lines-1, 0)
 	return m.lines > 0, nil
+}
+
+// recall is for a key whose last line is unchanged. Its row is not read again, though the earlier lines must be checked
+// against it. If they came in earlier pieces it is too late, and the run starts over.
+func (m *lineMerger) recall(group *engine.Group, stored batcher.Row) error {
+	m.recalled = m.recalled[:0]
+	if stored != nil || m.drafter.plan.Checks == nil || m.reportedAlready {
+		return nil
+	}
+	last := group.Rows[len(group.Rows)-1]
+	if !stage.IsMarker(last) {
+		return nil
+	}
+	if m.continues {
+		return digest.ErrMisjudged
+	}
+	m.recalled = append(m.recalled, m.next...)
+	clear(m.recalled)
+	return m.converter.convertFields(m.recalled, last, 0) // Where lines are dropped, all the files convert alike.
 }
 
 func (m *lineMerger) mergeLine(out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row) error {
@@ -125,12 +150,13 @@ func (m *lineMerger) check(
 	out *batcher.Batch, line batcher.Row, group *engine.Group, stored batcher.Row,
 ) (bool, error) {
 	m.candidate = Candidate{
-		Line:    line,
-		Values:  m.next,
-		Earlier: m.lines,
-		stored:  stored,
-		id:      rowkey.ID(group),
-		drafter: &m.drafter,
+		Line:     line,
+		Values:   m.next,
+		Earlier:  m.lines,
+		stored:   stored,
+		recalled: m.recalled,
+		id:       rowkey.ID(group),
+		drafter:  &m.drafter,
 	}
 	for i, judge := range m.judges {
 		reason, err := judge(&m.candidate)

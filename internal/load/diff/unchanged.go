@@ -24,8 +24,7 @@ func (c *comparison) confirmUnchanged(ctx context.Context) error {
 
 	digests := unchanged.Digests
 	var err error
-	needs := digest.Needs{Missing: c.deletes, Overruled: p.Checks != nil}
-	if c.changed, err = digests.Reread(ctx, needs); err != nil {
+	if c.changed, err = digests.Reread(ctx, c.deletes); err != nil {
 		return err
 	}
 	c.totals.add(Counts{Unchanged: digests.Skipped(), Stored: digests.Len() - c.changed.Len()})

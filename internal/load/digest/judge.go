@@ -24,14 +24,12 @@ func (s state) hasMatched() bool {
 }
 
 // isNeeded reports whether the row has to be read again.
-func (s state) isNeeded(needs Needs) bool {
+func (s state) isNeeded(wantsMissing bool) bool {
 	switch s {
-	case skipped:
+	case skipped, marked:
 		return false
-	case marked:
-		return needs.Overruled
 	case unseen:
-		return needs.Missing
+		return wantsMissing
 	default:
 		return true
 	}

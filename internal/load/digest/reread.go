@@ -15,18 +15,11 @@ import (
 // Reread is the stored rows that must be read again: those that staged lines may change, and any that are to go.
 type Reread struct {
 	table *Table
-	needs Needs
-	count int64
+	// wantsMissing is set if the run also needs the rows that had no line.
+	wantsMissing bool
+	count        int64
 	// log has the rows, for as long as they are few.
 	log engine.Spool
-}
-
-// Needs says which rows a run needs besides those that its lines may change.
-type Needs struct {
-	// Missing are the rows that had no line.
-	Missing bool
-	// Overruled are those whose last line is unchanged, after one that is not. A check must still judge the earlier one.
-	Overruled bool
 }
 
 // lookupRows is how many rows are looked up at once.
@@ -34,8 +27,8 @@ const lookupRows = 2000
 
 // Reread finds the rows to read again. It comes after the last line has been judged.
 // It returns ErrMisjudged if the index has made a false match.
-func (t *Table) Reread(ctx context.Context, needs Needs) (*Reread, error) {
-	c := &Reread{table: t, needs: needs, log: t.options.Graph.NewSpool()}
+func (t *Table) Reread(ctx context.Context, wantsMissing bool) (*Reread, error) {
+	c := &Reread{table: t, wantsMissing: wantsMissing, log: t.options.Graph.NewSpool()}
 	parts := len(t.options.Definition.Locator)
 	var claims uint64
 	var needed block
@@ -46,7 +39,7 @@ func (t *Table) Reread(ctx context.Context, needs Needs) (*Reread, error) {
 			s := t.index.find(d.Key).state()
 			claims += claimOf(d, s)
 			locator := b.nextLocator(parts)
-			if !s.isNeeded(needs) {
+			if !s.isNeeded(wantsMissing) {
 				continue
 			}
 			c.count++
@@ -104,10 +97,19 @@ func (c *Reread) Feeds(ctx context.Context, options sink.ScanOptions, key rowkey
 
 func (c *Reread) keepNeeded(b *batcher.Batch, key rowkey.Typed) *batcher.Batch {
 	var text []byte
-	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool {
+	hashes := make([]uint64, len(b.Rows))
+	for i, row := range b.Rows {
 		text = key.Append(text[:0], row)
-		return !c.table.index.find(key.Hash(text)).state().isNeeded(c.needs)
-	})
+		hashes[i] = key.Hash(text)
+	}
+
+	// In a loop of their own, the searches wait for memory side by side.
+	for i, hash := range hashes {
+		if !c.table.index.find(hash).state().isNeeded(c.wantsMissing) {
+			b.Rows[i] = nil
+		}
+	}
+	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool { return row == nil })
 	return b
 }
 

@@ -28,6 +28,8 @@ type guess struct {
 	width  int
 	// checks are bound to the stored table. A line that they refuse is staged, even if the table holds it.
 	checks rowexpr.Checks
+	// markerFields are the key's, and then those that the checks read.
+	markerFields []int
 }
 
 type guessedField struct {
@@ -51,6 +53,7 @@ func (s *stager) newGuess(file int) *guess {
 		if part.Field < 0 || !s.keepsItsColumn(&l.fields[part.Field]) {
 			return nil
 		}
+		g.markerFields = append(g.markerFields, part.Field)
 		position := l.fields[part.Field].Binding.Position
 		g.storedKey.Positions = append(g.storedKey.Positions, position)
 		g.storedKey.Types = append(g.storedKey.Types, target.Stored.Columns[position].Type)
@@ -82,6 +85,11 @@ func (s *stager) newGuess(file int) *guess {
 	slices.SortStableFunc(g.fields, func(a, b guessedField) int { return cmp.Compare(a.column, b.column) })
 	if !g.bindChecks(target) {
 		return nil
+	}
+	for _, f := range g.fields {
+		if slices.Contains(g.checks.Columns(), f.column) {
+			g.markerFields = append(g.markerFields, f.field)
+		}
 	}
 	return g
 }

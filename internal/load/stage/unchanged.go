@@ -23,8 +23,8 @@ type Unchanged struct {
 	isJudging bool
 }
 
-// markerLine is the line of a marker: a staged row that has only a key, and stands for a good line of that key whose
-// values are the stored ones.
+// markerLine is the line of a marker: a staged row that stands for a good line whose values are the stored ones.
+// It has only the key and the fields that checks read.
 const markerLine = math.MaxInt64
 
 // IsMarker reports whether a staged row is a marker.
@@ -100,25 +100,20 @@ func (u *Unchanged) skip(b *batcher.Batch) (*batcher.Batch, error) {
 			b.Rows[at] = nil
 		case digest.Mark:
 			b.Rows[at] = nil
-			u.addMarker(b, row, row.Order())
+			addMarker(b, row, u.guess.markerFields, row.Order())
 		case digest.MarkAndKeep:
-			u.addMarker(b, row, row.Order()-1)
+			addMarker(b, row, u.guess.markerFields[:len(u.guess.key.Parts)], row.Order()-1)
 		}
 	}
 	b.Rows = slices.DeleteFunc(b.Rows, func(row batcher.Row) bool { return row == nil })
 	return b, nil
 }
 
-// addMarker adds a marker with a row's key, at the end of a batch. Partitioning puts it in its order.
-func (u *Unchanged) addMarker(b *batcher.Batch, row batcher.Row, order int64) {
-	parts := u.guess.key.Parts
-	width := 0
-	for i := range parts {
-		width = max(width, parts[i].Field+1)
-	}
-	b.Begin(markerLine, nil, width)
-	for i := range parts {
-		b.Set(parts[i].Field, row.Value(parts[i].Field))
+// addMarker adds a marker with some of a row's fields, at the end of a batch. Partitioning puts it in its order.
+func addMarker(b *batcher.Batch, row batcher.Row, fields []int, order int64) {
+	b.Begin(markerLine, nil, slices.Max(fields)+1)
+	for _, field := range fields {
+		b.Set(field, row.Value(field))
 	}
 	b.End()
 	b.Rows[len(b.Rows)-1].SetOrder(order)
