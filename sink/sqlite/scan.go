@@ -49,7 +49,26 @@ func (t *table) Scan(ctx context.Context, d *sink.Definition, options sink.ScanO
 	}
 	conn := t.tx.conn
 	statement := t.selectWhere(d, options.Columns, quote.Where("1", d, options.Where, literal))
-	return []sink.Feed{conn.feed(statement, nil, conn.batchBytes)}, nil
+	feed := conn.feed(statement, nil, conn.batchBytes)
+	if options.Where != nil && !t.tx.wrote {
+		feed = t.tx.inSmallCache(feed)
+	}
+	return []sink.Feed{feed}, nil
+}
+
+// inSmallCache is for a read of scattered rows, each on a page that is needed once. Giving each of those pages fresh
+// memory would take as long as the read itself.
+func (tx *transaction) inSmallCache(feed sink.Feed) sink.Feed {
+	const smallCache = 8 << 20
+	return func(ctx context.Context, emit func(*batcher.Batch) error) error {
+		if err := tx.conn.exec(ctx, setCache(min(smallCache, tx.cacheBytes()))); err != nil {
+			return err
+		}
+		if err := feed(ctx, emit); err != nil {
+			return err
+		}
+		return tx.conn.exec(ctx, setCache(tx.cacheBytes()))
+	}
 }
 
 // literal writes a value as it would be bound.

@@ -123,9 +123,11 @@ func (tx *transaction) connect(ctx context.Context, tables []string) error {
 // cacheBytes leaves as much again for sorting.
 func (tx *transaction) cacheBytes() int { return tx.db.options.Memory / 2 }
 
+// setCache returns the statement that sizes the cache. A negative number is one of KiB.
+func setCache(bytes int) string { return fmt.Sprintf("PRAGMA cache_size = %d", -bytes/1024) }
+
 func (tx *transaction) settings() []string {
-	cacheKiB := tx.cacheBytes() / 1024
-	settings := []string{fmt.Sprintf("PRAGMA cache_size = %d", -cacheKiB), "PRAGMA fullfsync = 1"}
+	settings := []string{setCache(tx.cacheBytes()), "PRAGMA fullfsync = 1"}
 	if dir := tx.db.options.TempDir; dir != "" {
 		settings = append(settings, "PRAGMA temp_store_directory = "+quote.Text(dir))
 	}
