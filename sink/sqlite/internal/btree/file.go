@@ -12,8 +12,8 @@ import (
 var be = binary.BigEndian
 
 const (
-	// PageSize is that of the system's own cache. A smaller one saves a reload nothing, and slows a large update.
-	PageSize = 4096
+	// PageSize suits the daily reload, which rewrites a whole page twice for each changed row.
+	PageSize = 2048
 	// lockPage covers the bytes at 1 GiB that SQLite locks, and holds no data.
 	lockPage   = 1<<30/PageSize + 1
 	bufferSize = 1 << 20
