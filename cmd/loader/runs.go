@@ -133,7 +133,7 @@ func printRunDetails(out io.Writer, run *catalog.Run, report *catalog.Report) er
 	for _, file := range run.Files {
 		p.line("From %s", file.Name)
 	}
-	if !hasSeveralLoads(run) {
+	if !run.IsSum() {
 		p.counts(run)
 	}
 

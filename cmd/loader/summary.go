@@ -20,7 +20,7 @@ import (
 func printSummary(out io.Writer, report *catalog.Report) error {
 	var p page
 	p.headline(report.Run)
-	if !hasSeveralLoads(report.Run) {
+	if !report.IsSum() {
 		p.counts(report.Run)
 		p.changes(report)
 	}
@@ -28,20 +28,9 @@ func printSummary(out io.Writer, report *catalog.Report) error {
 	return p.print(out)
 }
 
-// hasSeveralLoads reports whether a run's own counts are sums. They are not if it only added rows for its lookups.
-func hasSeveralLoads(run *catalog.Run) bool {
-	loads := 0
-	for _, part := range run.Parts() {
-		if part.AddedFor == "" {
-			loads++
-		}
-	}
-	return loads > 1
-}
-
 // parts adds a paragraph for each of a run's tables, but for one that the run's own counts are of.
 func (p *page) parts(report *catalog.Report) {
-	isSum := hasSeveralLoads(report.Run)
+	isSum := report.IsSum()
 	for _, part := range report.Tables {
 		if !isSum && part.AddedFor == "" {
 			continue
@@ -105,7 +94,7 @@ var keySourceSuffixes = map[catalog.KeySource]string{
 }
 
 func describeRun(run *catalog.Run) string {
-	switch isSum := hasSeveralLoads(run); {
+	switch isSum := run.IsSum(); {
 	case isSum && run.Undoes != 0:
 		return fmt.Sprintf("undo of run %d on %s", run.Undoes, run.Table)
 	case isSum:

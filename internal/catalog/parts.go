@@ -36,12 +36,20 @@ func (r *Run) On(table string) []*Run {
 // isIdle reports whether a part was only kept ready for a lookup, which then added nothing. It has no record.
 func (r *Run) isIdle() bool { return r.AddedFor != "" && r.Changed() == 0 }
 
+// loadsAmong leaves out the parts that only have what a lookup added.
+func loadsAmong(parts []*Run) []*Run {
+	return slices.DeleteFunc(slices.Clone(parts), func(part *Run) bool { return part.AddedFor != "" })
+}
+
+// IsSum reports whether the run's counts are the sums of several loads. The rows that lookups added are not a load.
+func (r *Run) IsSum() bool { return len(loadsAmong(r.Parts())) > 1 }
+
 // whole returns the run that has these parts, in order. Its counts leave out the rows that lookups added.
 func whole(parts []*Run) *Run {
 	if len(parts) == 1 && parts[0].Part == 0 {
 		return parts[0]
 	}
-	loads := slices.DeleteFunc(slices.Clone(parts), func(part *Run) bool { return part.AddedFor != "" })
+	loads := loadsAmong(parts)
 	if len(loads) == 0 { // Only a list of one table's runs can have these alone.
 		loads = parts
 	}

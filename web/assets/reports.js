@@ -8,6 +8,8 @@ export const runLink = (number) => h("a", { href: link(`runs/${number}`) }, `run
 
 export const statusOf = (run) => (run.undone_by ? badge("undone") : badge(run.status, run.status.replace("-", " ")));
 
+const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
+
 export const changedBy = (run) => run.inserted + run.updated + run.deleted + run.retired;
 
 export const tableLink = (name) => h("a", { href: link(tablePath(name)) }, name);
@@ -23,7 +25,6 @@ export const isSum = (run) => (run.tables ?? []).filter((part) => !part.added_fo
 // tablesOf shows what a run of several tables did to each. A preview has no links, since a table may not exist yet.
 export function tablesOf(run) {
   if (!run.tables) return null;
-  const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
   const names = ["inserted", "updated", "unchanged", "deleted", "retired", "rejected"];
   const columns = [
     { title: "Table" },
@@ -42,7 +43,6 @@ export function tablesOf(run) {
 }
 
 export function runList(runs) {
-  const figure = (n) => (n ? format.count(n) : h("span.soft", "–"));
   const columns = [
     { title: "Run" },
     { title: "Table" },

@@ -8,7 +8,6 @@ package retry
 
 import (
 	"context"
-	"slices"
 
 	"github.com/loader/loader/batcher"
 	"github.com/loader/loader/internal/load/apply"
@@ -49,7 +48,7 @@ func replace(ctx context.Context, job diff.Job, refused *apply.Refused) (diff.Co
 		UsesDatabase: true,
 		NewJudge:     diff.Stateless(func(c *diff.Candidate) (string, error) { return try(ctx, refused, c) }),
 	}
-	job.Checks = append(slices.Clone(job.Checks), trial)
+	job.Checks = []diff.Check{trial}
 	again, err := diff.CompareAgain(ctx, job, refused.Rows)
 	if err != nil {
 		return diff.Counts{}, err

@@ -86,8 +86,9 @@ func (s *stager) newGuess(file int) *guess {
 	if !g.bindChecks(target) {
 		return nil
 	}
+	checked := g.checks.Columns()
 	for _, f := range g.fields {
-		if slices.Contains(g.checks.Columns(), f.column) {
+		if slices.Contains(checked, f.column) {
 			g.markerFields = append(g.markerFields, f.field)
 		}
 	}
